@@ -1,0 +1,73 @@
+/* Bump allocation from chunks that grow with the arena, so small arenas stay small. */
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = 8 };
+
+struct ArenaChunk {
+    struct ArenaChunk *previous;
+};
+
+static char *add_chunk(Arena *arena, size_t size) {
+    struct ArenaChunk *chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    if (!chunk)
+        out_of_memory();
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    arena->total += size;
+    return (char *)(chunk + 1);
+}
+
+static void *take(Arena *arena, size_t size) {
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (size > arena->left || !arena->next) {
+        size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
+#ifdef __SANITIZE_ADDRESS__
+        chunk_size = 0; /* A chunk for each piece lets the sanitizer see overruns. */
+#endif
+        if (size >= chunk_size / 2)
+            return add_chunk(arena, size);
+        arena->next = add_chunk(arena, chunk_size);
+        arena->left = chunk_size;
+    }
+    void *piece = arena->next;
+    arena->next += size;
+    arena->left -= size;
+    return piece;
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    return memset(take(arena, size), 0, size);
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size) {
+    void *copy = take(arena, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_string(Arena *arena, const char *text, size_t length) {
+    char *copy = take(arena, length + 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t item_size) {
+    if (*capacity > UINT32_MAX / 2)
+        out_of_memory();
+    size_t old_size = *capacity * item_size;
+    *capacity = *capacity ? 2 * *capacity : 4;
+    void *grown = take(arena, *capacity * item_size);
+    return old_size ? memcpy(grown, items, old_size) : grown;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->chunks) {
+        struct ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->previous;
+        free(chunk);
+    }
+    *arena = (Arena){0};
+}

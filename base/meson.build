@@ -1,0 +1,5 @@
+sources += files(
+  'arena.c',
+  'table.c',
+  'text.c',
+)

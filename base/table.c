@@ -1,0 +1,55 @@
+/* Open addressing with linear probing, at most half full. */
+#include "base/table.h"
+
+struct TableEntry {
+    uint64_t hash;
+    void *item; /* NULL in a free entry. */
+};
+
+static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
+                                const void *key) {
+    for (uint64_t at = hash * 0x9e3779b97f4a7c15U >> 32;; at++) {
+        struct TableEntry *entry = &table->entries[at & (table->capacity - 1)];
+        if (!entry->item || (entry->hash == hash && (!matches || matches(entry->item, key))))
+            return entry;
+    }
+}
+
+static bool never(const void *item, const void *key) {
+    (void)item, (void)key;
+    return false;
+}
+
+static void grow(Arena *arena, Table *table) {
+    Table old = *table;
+    table->capacity = old.capacity ? 2 * old.capacity : 16;
+    table->entries = NEW_ARRAY(arena, struct TableEntry, table->capacity);
+    for (uint32_t i = 0; i < old.capacity; i++)
+        if (old.entries[i].item)
+            *probe(table, old.entries[i].hash, never, NULL) = old.entries[i];
+}
+
+void *table_find(const Table *table, uint64_t hash, TableMatch *matches, const void *key) {
+    return table->count ? probe(table, hash, matches, key)->item : NULL;
+}
+
+void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches, const void *key) {
+    if (2 * table->count >= table->capacity)
+        grow(arena, table);
+    struct TableEntry *entry = probe(table, hash, matches, key);
+    table->count += !entry->item;
+    entry->hash = hash;
+    return &entry->item;
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
+    const unsigned char *bytes = data;
+    uint64_t word = 0;
+    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    for (word = size; size; size--)
+        word = word << 8 | bytes[size - 1];
+    return hash_mix(hash, word);
+}

@@ -1,0 +1,27 @@
+/* Hash tables in an arena. They cannot be listed, so output never depends on a hash. */
+#ifndef BASE_TABLE_H
+#define BASE_TABLE_H
+
+#include "base/arena.h"
+
+/* A set of items, each found by a hash and a test of equality. `{0}` is empty. */
+typedef struct {
+    struct TableEntry *entries;
+    uint32_t count, capacity;
+} Table;
+
+typedef bool TableMatch(const void *item, const void *key);
+
+/* The item with this hash for which `matches(item, key)` holds, or NULL. With no `matches`, the
+ * hash itself is the key: the table then maps integers (or pointers, as integers) to items. */
+void *table_find(const Table *table, uint64_t hash, TableMatch *matches, const void *key);
+/* The place of that item, made (holding NULL) if there is none. The next call may move it. */
+void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches, const void *key);
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;
+    return hash ^ hash >> 29;
+}
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t size);
+
+#endif

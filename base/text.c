@@ -1,0 +1,78 @@
+/* A buffer that doubles when it is full. */
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void reserve(Text *text, size_t more) {
+    if (text->chars && text->capacity - text->length >= more)
+        return;
+    text->capacity = MAX(2 * text->capacity, text->length + more + 128);
+    char *grown = realloc(text->chars, text->capacity);
+    if (!grown)
+        out_of_memory();
+    text->chars = grown;
+}
+
+void text_bytes(Text *text, const char *chars, size_t length) {
+    reserve(text, length);
+    if (length)
+        memcpy(text->chars + text->length, chars, length);
+    text->length += length;
+}
+
+void text_int(Text *text, int64_t number) {
+    char digits[20];
+    size_t at = sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        digits[--at] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        digits[--at] = '-';
+    text_bytes(text, digits + at, sizeof digits - at);
+}
+
+void text_vformat(Text *text, const char *format, va_list arguments) {
+    for (size_t room = 64;;) {
+        reserve(text, room);
+        va_list copy;
+        va_copy(copy, arguments);
+        int length = vsnprintf(text->chars + text->length, room, format, copy);
+        va_end(copy);
+        if (length < 0)
+            out_of_memory();
+        if ((size_t)length < room) {
+            text->length += (size_t)length;
+            return;
+        }
+        room = (size_t)length + 1;
+    }
+}
+
+void text_format(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+void text_free(Text *text) {
+    free(text->chars);
+    *text = (Text){0};
+}
+
+char *text_finish(Text *text, Arena *arena) {
+    char *string = arena_string(arena, text->chars, text->length);
+    text_free(text);
+    return string;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    return text_finish(&text, arena);
+}

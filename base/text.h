@@ -1,0 +1,37 @@
+/* Text that grows at its end. All output is built in one, and only cli/ writes it to a file. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stdarg.h>
+
+#include "base/arena.h"
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* `{0}` is empty. It owns its memory until text_free; `chars` has no closing NUL. */
+typedef struct {
+    char *chars;
+    size_t length, capacity;
+} Text;
+
+void text_bytes(Text *text, const char *chars, size_t length);
+void text_int(Text *text, int64_t number);
+PRINTF_LIKE(2) void text_format(Text *text, const char *format, ...);
+void text_vformat(Text *text, const char *format, va_list arguments);
+void text_free(Text *text);
+/* Moves the text into an arena as a C string, and leaves `text` empty. */
+char *text_finish(Text *text, Arena *arena);
+PRINTF_LIKE(2) char *arena_format(Arena *arena, const char *format, ...);
+
+static inline void text_add(Text *text, const char *string) {
+    text_bytes(text, string, strlen(string));
+}
+
+static inline void text_char(Text *text, char c) {
+    if (text->length < text->capacity)
+        text->chars[text->length++] = c;
+    else
+        text_bytes(text, &c, 1);
+}
+
+#endif

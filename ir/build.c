@@ -1,0 +1,145 @@
+/* Shorthands for making instructions. */
+#include "ir/build.h"
+
+IrBuilder ir_builder_before(IrFunction *fn, IrValue *inst) {
+    return (IrBuilder){fn,         inst->block,      inst,
+                       inst->span, inst->lane_spans, ir_lane_span_count(inst)};
+}
+
+IrValue *ir_build(IrBuilder *b, IrOp op, const IrType *type, IrValue *const *args, uint32_t count) {
+    IrValue *inst = ir_new_inst(b->fn, op, type, args, count);
+    inst->span = b->span;
+    if (b->lane_spans && ir_lane_span_count(inst) == b->lane_count)
+        inst->lane_spans = b->lane_spans;
+    ir_insert(b->block, op == IR_PHI ? b->block->first : b->before, inst);
+    return inst;
+}
+
+IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *x) {
+    return ir_build(b, op, x->type, &x, 1);
+}
+
+IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y) {
+    return ir_build(b, op, x->type, (IrValue *[]){x, y}, 2);
+}
+
+IrValue *ir_binary_const(IrBuilder *b, IrOp op, IrValue *x, uint64_t y) {
+    return ir_binary(b, op, x, ir_const(b->fn->module, x->type, y));
+}
+
+IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y) {
+    IrOp op = predicate & CMP_INTEGER ? IR_ICMP : IR_FCMP;
+    IrValue *test =
+        ir_build(b, op, ir_with_int_bits(b->fn->module, x->type, 1), (IrValue *[]){x, y}, 2);
+    test->predicate = predicate;
+    return test;
+}
+
+IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no) {
+    return ir_build(b, IR_SELECT, yes->type, (IrValue *[]){condition, yes, no}, 3);
+}
+
+IrValue *ir_cast(IrBuilder *b, IrOp op, IrValue *x, const IrType *type) {
+    return x->type == type ? x : ir_build(b, op, type, &x, 1);
+}
+
+IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed) {
+    IrOp extend = is_signed ? IR_SEXT : IR_ZEXT;
+    return ir_cast(b, bits < x->type->bits ? IR_TRUNC : extend, x,
+                   ir_with_int_bits(b->fn->module, x->type, bits));
+}
+
+static IrValue *index_const(IrBuilder *b, uint64_t index) {
+    return ir_const(b->fn->module, ir_int_type(b->fn->module, 64), index);
+}
+
+IrValue *ir_extract(IrBuilder *b, IrValue *vector, uint32_t lane) {
+    return ir_build(b, IR_EXTRACT, vector->type->lane, (IrValue *[]){vector, index_const(b, lane)},
+                    2);
+}
+
+IrValue *ir_insert_lane(IrBuilder *b, IrValue *vector, IrValue *scalar, uint32_t lane) {
+    return ir_build(b, IR_INSERT, vector->type, (IrValue *[]){vector, scalar, index_const(b, lane)},
+                    3);
+}
+
+/* As ir_shuffle, for a mask that is in the function's arena already. */
+static IrValue *shuffle_by(IrBuilder *b, IrValue *x, IrValue *y, const int32_t *mask,
+                           uint32_t lanes) {
+    bool identity = lanes == x->type->lanes;
+    for (uint32_t i = 0; identity && i < lanes; i++)
+        identity = mask[i] == MASK_UNDEF || mask[i] == (int32_t)i;
+    if (identity)
+        return x;
+    IrModule *module = b->fn->module;
+    IrValue *sources[] = {x, y ? y : ir_poison(module, x->type)};
+    IrValue *shuffle =
+        ir_build(b, IR_SHUFFLE, ir_vector_type(module, x->type->lane, lanes), sources, 2);
+    shuffle->mask = mask;
+    return shuffle;
+}
+
+IrValue *ir_shuffle(IrBuilder *b, IrValue *x, IrValue *y, const int32_t *mask, uint32_t lanes) {
+    return shuffle_by(b, x, y, COPY_ARRAY(&b->fn->arena, int32_t, mask, lanes), lanes);
+}
+
+IrValue *ir_slice(IrBuilder *b, IrValue *x, uint32_t first, uint32_t step, uint32_t lanes) {
+    int32_t *mask = NEW_ARRAY(&b->fn->arena, int32_t, lanes);
+    for (uint32_t i = 0, from = first; i < lanes; i++, from += step)
+        mask[i] = from < x->type->lanes ? (int32_t)from : MASK_UNDEF;
+    return shuffle_by(b, x, NULL, mask, lanes);
+}
+
+IrValue *ir_concat(IrBuilder *b, IrValue *x, IrValue *y) {
+    uint32_t left = x->type->lanes, right = y->type->lanes, width = MAX(left, right);
+    int32_t *mask = NEW_ARRAY(&b->fn->arena, int32_t, left + right);
+    for (uint32_t i = 0; i < left + right; i++)
+        mask[i] = (int32_t)(i < left ? i : i - left + width);
+    x = ir_slice(b, x, 0, 1, width);
+    y = ir_slice(b, y, 0, 1, width);
+    return shuffle_by(b, x, y, mask, left + right);
+}
+
+IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes) {
+    IrModule *module = b->fn->module;
+    const IrType *type = ir_vector_type(module, scalar->type, lanes);
+    if (ir_is_constant(scalar))
+        return ir_const_splat(module, type, scalar);
+    return ir_slice(b, ir_insert_lane(b, ir_poison(module, type), scalar, 0), 0, 0, lanes);
+}
+
+IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes) {
+    if (!bytes)
+        return pointer;
+    IrValue *moved = ir_binary(b, IR_GEP, pointer, index_const(b, (uint64_t)bytes));
+    moved->element = ir_int_type(b->fn->module, 8);
+    return moved;
+}
+
+IrValue *ir_load(IrBuilder *b, const IrType *type, IrValue *pointer, uint32_t align) {
+    IrValue *load = ir_build(b, IR_LOAD, type, &pointer, 1);
+    load->align = align;
+    return load;
+}
+
+IrValue *ir_store(IrBuilder *b, IrValue *value, IrValue *pointer, uint32_t align) {
+    IrValue *store =
+        ir_build(b, IR_STORE, ir_void_type(b->fn->module), (IrValue *[]){value, pointer}, 2);
+    store->align = align;
+    return store;
+}
+
+IrValue *ir_phi(IrBuilder *b, const IrType *type) {
+    return ir_build(b, IR_PHI, type, NULL, b->block->preds.count);
+}
+
+void ir_jump(IrBuilder *b, IrBlock *target) {
+    ir_build(b, IR_JUMP, ir_void_type(b->fn->module), NULL, 0);
+    ir_add_edge(b->fn, b->block, target);
+}
+
+void ir_branch(IrBuilder *b, IrValue *condition, IrBlock *yes, IrBlock *no) {
+    ir_build(b, IR_BRANCH, ir_void_type(b->fn->module), &condition, 1);
+    ir_add_edge(b->fn, b->block, yes);
+    ir_add_edge(b->fn, b->block, no);
+}

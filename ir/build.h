@@ -1,0 +1,50 @@
+/* Makes instructions at a place in a block. Nothing is folded, except where a comment says so. */
+#ifndef IR_BUILD_H
+#define IR_BUILD_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    IrFunction *fn;
+    IrBlock *block;
+    IrValue *before; /* NULL for the end of the block. */
+    /* Where new instructions come from. They take the lane spans if they have `lane_count` lanes.
+     */
+    Span span;
+    const Span *lane_spans;
+    uint32_t lane_count;
+} IrBuilder;
+
+/* Builds before `inst`, and passes its place in the source on to what is built. */
+IrBuilder ir_builder_before(IrFunction *fn, IrValue *inst);
+
+IrValue *ir_build(IrBuilder *b, IrOp op, const IrType *type, IrValue *const *args, uint32_t count);
+/* These three give a result of the type of `x`. */
+IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *x);
+IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y);
+IrValue *ir_binary_const(IrBuilder *b, IrOp op, IrValue *x, uint64_t y);
+IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y);
+IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no);
+/* Returns `x` itself if it has that type. */
+IrValue *ir_cast(IrBuilder *b, IrOp op, IrValue *x, const IrType *type);
+/* Truncates or extends integer lanes, or returns `x`. */
+IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed);
+IrValue *ir_extract(IrBuilder *b, IrValue *vector, uint32_t lane);
+IrValue *ir_insert_lane(IrBuilder *b, IrValue *vector, IrValue *scalar, uint32_t lane);
+/* Copies the mask. `y` may be NULL for poison. Returns `x` for an identity of it. */
+IrValue *ir_shuffle(IrBuilder *b, IrValue *x, IrValue *y, const int32_t *mask, uint32_t lanes);
+/* Lanes `first`, `first + step` and so on; those past the end of `x` are poison. */
+IrValue *ir_slice(IrBuilder *b, IrValue *x, uint32_t first, uint32_t step, uint32_t lanes);
+/* The lanes of `x`, then those of `y`. The two may differ in length. */
+IrValue *ir_concat(IrBuilder *b, IrValue *x, IrValue *y);
+IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes);
+/* The pointer so many bytes further on, or `pointer` itself for 0. */
+IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes);
+IrValue *ir_load(IrBuilder *b, const IrType *type, IrValue *pointer, uint32_t align);
+IrValue *ir_store(IrBuilder *b, IrValue *value, IrValue *pointer, uint32_t align);
+/* Goes first in the block. Its operands start as NULL. */
+IrValue *ir_phi(IrBuilder *b, const IrType *type);
+void ir_jump(IrBuilder *b, IrBlock *target);
+void ir_branch(IrBuilder *b, IrValue *condition, IrBlock *yes, IrBlock *no);
+
+#endif

@@ -1,0 +1,272 @@
+/* The intermediate representation: modules of globals, functions of blocks, values in SSA form.
+ *
+ * Everything lives in an arena and never moves. Values and blocks also have small ids, which index
+ * the side tables of a pass. There are no use lists to keep right: a pass marks a value as replaced
+ * and ir_apply_replacements rewrites all uses in one sweep; ir/uses.h finds users on demand. */
+#ifndef IR_IR_H
+#define IR_IR_H
+
+#include "base/source.h"
+#include "ir/ops.h"
+#include "ir/type.h"
+
+typedef struct IrValue IrValue;
+typedef struct IrBlock IrBlock;
+typedef struct IrFunction IrFunction;
+typedef struct IrGlobal IrGlobal;
+typedef VEC(IrValue *) IrValues;
+typedef VEC(IrBlock *) IrBlocks;
+
+/* The entries of a shuffle mask that are no index. Only the back end uses MASK_ZERO. */
+enum { MASK_UNDEF = -1, MASK_ZERO = -2 };
+
+typedef enum {
+    ATTR_ZEROEXT = 1 << 0,
+    ATTR_SIGNEXT = 1 << 1,
+    ATTR_NOALIAS = 1 << 2,
+    ATTR_BYVAL = 1 << 3,
+    ATTR_SRET = 1 << 4,
+    ATTR_NOUNDEF = 1 << 5,
+    /* Of a function or a call: */
+    ATTR_READNONE = 1 << 6,
+    ATTR_READONLY = 1 << 7,
+    ATTR_WILLRETURN = 1 << 8,
+    ATTR_NOUNWIND = 1 << 9,
+    ATTR_NORETURN = 1 << 10,
+    ATTR_RETURNS_TWICE = 1 << 11,
+    ATTR_COLD = 1 << 12,
+    ATTR_NO_RED_ZONE = 1 << 13,
+} IrAttribute;
+
+/* A parameter or a result, as a function or a call declares it. */
+typedef struct {
+    const IrType *type;
+    const IrType *pointee; /* With byval or sret. */
+    uint32_t attributes, align;
+    uint64_t dereferenceable;
+} IrParam;
+
+/* Lives in the module's arena. A call's lists every argument; the first `fixed_count` are named. */
+typedef struct {
+    IrParam result;
+    IrParam *params;
+    uint32_t param_count, fixed_count, attributes;
+    bool variadic;
+} IrSignature;
+
+/* A constant, a parameter or an instruction. Operands, where no signature in ir/ops.h gives them:
+ *
+ *   ELEMENTS       a vector's lanes, an array's elements or a struct's fields
+ *   DISTANCE       two ADDRESSes: the first less the second, cut to the type
+ *   SELECT         condition (one i1, or one a lane), true value, false value
+ *   GEP            base, index. Always one index, of i64 lanes, that counts `element`s. In a vector
+ *                  GEP both operands are vectors.
+ *   SHUFFLE        two vectors of one type; `mask` has an entry for each lane of the result
+ *   EXTRACT_VALUE  aggregate; INSERT_VALUE aggregate, member. One `index`: deeper paths are chains.
+ *   ALLOCA         how many `element`s
+ *   PHI            one for each of the block's `preds`, in that order
+ *   CALL           callee, arguments
+ *   BRANCH         condition; the block's `succs` are for true and for false
+ *   SWITCH         value, case constants; succs[0] is the default and succs[i] goes with args[i]
+ *   RET            the result, if there is one */
+struct IrValue {
+    IrOp op;
+    IrPredicate predicate;
+    uint32_t flags;
+    uint32_t id; /* From 1 and below the function's `value_count`. Every constant has 0. */
+    uint32_t arg_count;
+    IrValue **args;
+    const IrType *type;
+    union {
+        struct { /* CONST: an integer, zero-extended; a float's bits; a pointer's address. */
+            uint64_t bits;
+            const uint64_t *words; /* Only above 64 bits: all its words, the lowest first. */
+        };
+        struct { /* ADDRESS, whose type is ptr or an integer. */
+            IrGlobal *global;
+            int64_t offset;
+        };
+        struct { /* GEP, ALLOCA and the instructions that touch memory. */
+            const IrType *element;
+            uint32_t align;
+            /* Accesses with the same nonzero scope and different groups share no byte. */
+            uint16_t scope, group;
+        };
+        const char *bytes;            /* STRING: as many as the type's size. */
+        const int32_t *mask;          /* SHUFFLE */
+        const IrSignature *signature; /* CALL */
+        uint32_t index;               /* PARAM, EXTRACT_VALUE, INSERT_VALUE */
+    };
+    IrBlock *block; /* NULL for a constant, a parameter or a removed instruction. */
+    IrValue *prev, *next;
+    IrValue *replacement;
+    const char
+        *name; /* Without the %; may be NULL, and need not be unique. In the module's arena. */
+    Span span;
+    const Span *lane_spans; /* NULL, or for each lane the input value that it stands for. */
+};
+
+struct IrBlock {
+    uint32_t id; /* Its index in the function's `blocks`. */
+    const char *name;
+    Span span;
+    IrValue *first, *last; /* Phis come first and the terminator last. */
+    IrBlocks preds;        /* Each predecessor once, however many edges come from it. */
+    IrBlocks succs;        /* The terminator's targets, which may repeat. */
+    uint8_t unlikely;      /* 0, or 1 + the index in `succs` of a branch's rare side. */
+};
+
+struct IrFunction {
+    Arena arena; /* Holds the parameters, blocks and instructions. */
+    IrModule *module;
+    IrGlobal *global;
+    const IrSignature *signature;
+    IrValue **params;
+    IrBlocks blocks; /* The first is the entry, which has no predecessor. */
+    uint32_t value_count;
+    uint16_t scope_count; /* The last scope of accesses handed out. */
+};
+
+typedef enum { GLOBAL_VARIABLE, GLOBAL_FUNCTION, GLOBAL_ALIAS } IrGlobalKind;
+typedef enum {
+    LINK_EXTERNAL,
+    LINK_PRIVATE,
+    LINK_INTERNAL,
+    LINK_AVAILABLE_EXTERNALLY,
+    LINK_LINKONCE,
+    LINK_LINKONCE_ODR,
+    LINK_WEAK,
+    LINK_WEAK_ODR,
+    LINK_COMMON,
+    LINK_APPENDING,
+    LINK_EXTERN_WEAK,
+} IrLinkage;
+typedef enum { VISIBILITY_DEFAULT, VISIBILITY_HIDDEN, VISIBILITY_PROTECTED } IrVisibility;
+typedef enum {
+    TLS_NONE,
+    TLS_GENERAL_DYNAMIC,
+    TLS_LOCAL_DYNAMIC,
+    TLS_INITIAL_EXEC,
+    TLS_LOCAL_EXEC
+} IrTlsModel;
+
+struct IrGlobal {
+    IrGlobalKind kind;
+    uint32_t id;      /* Its index in the module's `globals`. */
+    const char *name; /* Without the @, quotes or escapes. */
+    Span span;
+    IrLinkage linkage;
+    IrVisibility visibility;
+    IrTlsModel tls;
+    bool dso_local, unnamed_addr, constant;
+    uint32_t align; /* 0 if none is given. */
+    const char *section, *comdat;
+    const IrType *type;           /* Of a variable. */
+    IrValue *initializer;         /* NULL in a declaration. What an alias stands for. */
+    const IrSignature *signature; /* Of a function. */
+    IrFunction *body;             /* NULL in a declaration. */
+};
+
+/* `{0}` is an empty module. It must not move once it is used. */
+struct IrModule {
+    Arena arena;
+    VEC(IrGlobal *) globals;
+    Table globals_by_name, types, constants;
+    const IrType *scalar_types[TYPE_PTR + 1][65];
+};
+
+#define IR_EACH_BLOCK(block, fn) VEC_EACH (block, (fn)->blocks)
+/* The body may remove `inst`. What it inserts next to `inst` is not visited. */
+#define IR_EACH_INST(inst, block)                                                                \
+    for (IrValue *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
+         inst = inst##_next)
+#define IR_EACH_PHI(phi, block)                      \
+    for (IrValue *phi = (block)->first, *phi##_next; \
+         phi && phi->op == IR_PHI && (phi##_next = phi->next, true); phi = phi##_next)
+
+/* Modules and functions. */
+
+IrGlobal *ir_find_global(const IrModule *module, const char *name);
+/* The global of this name, which is added if the module has none. */
+IrGlobal *ir_add_global(IrModule *module, const char *name);
+void ir_free_module(IrModule *module);
+/* Gives `global`, which has a signature, a body with parameters and no block. */
+IrFunction *ir_new_function(IrModule *module, IrGlobal *global);
+/* A scratch copy with the same ids, which the caller frees or hands to ir_adopt_body. */
+IrFunction *ir_clone_function(const IrFunction *fn);
+/* Puts the copy's body in place of `fn`'s, and frees the old body and the copy. */
+void ir_adopt_body(IrFunction *fn, IrFunction *copy);
+void ir_free_function(IrFunction *fn);
+
+/* Instructions. ir/build.h is the handy way to make them. */
+
+/* An instruction in no block. With no `args`, its operands start as NULL. */
+IrValue *ir_new_inst(IrFunction *fn, IrOp op, const IrType *type, IrValue *const *args,
+                     uint32_t arg_count);
+/* A copy in no block, with a new id and the same operands. */
+IrValue *ir_copy_inst(IrFunction *fn, const IrValue *inst);
+/* Links `inst` into `block` before `before`, or at the end if that is NULL. */
+void ir_insert(IrBlock *block, IrValue *before, IrValue *inst);
+void ir_remove(IrValue *inst);
+/* Removes `old` and marks its uses to become uses of `value`. */
+void ir_replace(IrValue *old, IrValue *value);
+/* What a value has been replaced with, or the value itself. */
+IrValue *ir_resolve(IrValue *value);
+void ir_resolve_args(IrValue *inst);
+void ir_apply_replacements(IrFunction *fn);
+IrValue *ir_first_non_phi(const IrBlock *block);
+
+static inline bool ir_is_constant(const IrValue *value) {
+    return value->id == 0;
+}
+static inline bool ir_is_undefined(const IrValue *value) {
+    return value->op == IR_UNDEF || value->op == IR_POISON;
+}
+/* How many `lane_spans` it has, if any: a store has those of the value that it stores. */
+static inline uint32_t ir_lane_span_count(const IrValue *inst) {
+    return (inst->op == IR_STORE ? inst->args[0] : inst)->type->lanes;
+}
+bool ir_reads_memory(const IrValue *inst);
+/* A volatile access counts as a write, and so does a call that may not return. */
+bool ir_writes_memory(const IrValue *inst);
+/* Whether it must stay although nothing uses it. */
+bool ir_has_effect(const IrValue *inst);
+
+/* Blocks and edges. */
+
+IrBlock *ir_new_block(IrFunction *fn, const char *name);
+/* Adds a target to `from`. If that makes it a new predecessor, each phi of `to` gains a last
+ * operand, which is NULL until the caller sets it. */
+void ir_add_edge(IrFunction *fn, IrBlock *from, IrBlock *to);
+/* The index of `pred` in `block->preds`, or their count if it is none of them. */
+uint32_t ir_pred_index(const IrBlock *block, const IrBlock *pred);
+/* Drops a predecessor and its operand in each phi. The last predecessor takes its index. */
+void ir_remove_pred(IrBlock *block, const IrBlock *pred);
+
+/* Constants. A module holds each once, so `==` compares them. A vector constant is always UNDEF,
+ * POISON or ELEMENTS; only arrays and structs can be ZEROS, and only arrays of i8 a STRING. */
+
+/* `bits` is cut to the lane's width, or zero-extended to it. For a vector type, a splat. */
+IrValue *ir_const(IrModule *module, const IrType *type, uint64_t bits);
+/* A scalar integer of any width, from as many words as it needs. */
+IrValue *ir_const_words(IrModule *module, const IrType *type, const uint64_t *words);
+IrValue *ir_const_float(IrModule *module, const IrType *type, double number);
+IrValue *ir_const_zero(IrModule *module, const IrType *type);
+IrValue *ir_undef(IrModule *module, const IrType *type);
+IrValue *ir_poison(IrModule *module, const IrType *type);
+IrValue *ir_const_elements(IrModule *module, const IrType *type, IrValue *const *elements);
+/* `lane` itself if the type is no vector. */
+IrValue *ir_const_splat(IrModule *module, const IrType *type, IrValue *lane);
+IrValue *ir_const_string(IrModule *module, const IrType *type, const char *bytes);
+IrValue *ir_const_address(IrModule *module, const IrType *type, IrGlobal *global, int64_t offset);
+IrValue *ir_const_distance(IrModule *module, const IrType *type, IrValue *to, IrValue *from);
+/* A lane, element or field of a constant. A scalar is its own lane. */
+IrValue *ir_const_element(IrModule *module, IrValue *constant, uint64_t index);
+/* Whether `value` is one number of at most 64 bits in each lane that is not poison, and which. */
+bool ir_match_const(const IrValue *value, uint64_t *bits);
+bool ir_is_const(const IrValue *value, uint64_t bits); /* `bits` is first cut to the lane. */
+double ir_float_value(const IrValue *constant);
+/* The constant `c` for which `x op c` is `x`, or NULL. */
+IrValue *ir_identity(IrModule *module, IrOp op, const IrType *type);
+
+#endif

@@ -1,0 +1,26 @@
+project(
+  'slpc',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'optimization=2', 'debug=false', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+# Folding and the interpreter must round each operation as the IR says.
+add_project_arguments('-ffp-contract=off', '-Wshadow', '-Wvla', language: 'c')
+libm = cc.find_library('m', required: false)
+root = include_directories('.')
+
+# Each folder adds its files to `sources`.
+sources = []
+subdir('base')
+subdir('ir')
+subdir('frontend')
+subdir('slp')
+subdir('x86')
+core = static_library('slpc', sources, include_directories: root, dependencies: libm)
+
+subdir('cli')
+subdir('tests')
