@@ -186,6 +186,7 @@ typedef enum {
     X(APPLY_SIGN, "apply.sign", "T:TT", INT_OP | OP_IDIOM) /* -a, 0 or a, by the sign of b */ \
     X(SNARROW, "snarrow", "U:T", INT_OP | OP_IDIOM) /* Signed, clamped to half the bits, signed. */ \
     X(UNARROW, "unarrow", "U:T", INT_OP | OP_IDIOM) /* Signed, clamped to half the bits, unsigned. */ \
+    X(LOOKUP, "lookup", "", OP_INT | OP_IDIOM) /* 16 i8 entries, n i8 indices below 16, to n i8 */ \
     X(DOT_WORDS, "dot.words", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 2n i16 products to n i32 sums */ \
     X(DOT_BYTES, "dot.bytes", "", OP_INT | OP_IDIOM) /* 2n u8 * s8 products to n saturated i16 sums */ \
     X(SUM_DIFFS, "sum.diffs", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 8n u8 distances to n i64 sums */

@@ -1,3 +1,4 @@
 sources += files(
+  'combine/combine.c',
   'slp.c',
 )
