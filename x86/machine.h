@@ -1,0 +1,290 @@
+/* Machine code: x86 instructions in SSA form over virtual registers.
+ *
+ * Three tables state the instructions, a row each:
+ *
+ *     X(VPADDD, "vpaddd", "b*,a,v", X86_COMMUTES, "015", 1)
+ *       name    mnemonic  operands  properties    micro-ops, latency (on Skylake)
+ *
+ * Mnemonic   `?` stands for the suffix of the instruction's size and `@` for its condition.
+ * Operands   In AT&T order: `a`, `b`, `c` are the arguments, `i` the immediate, `m` an address, and
+ *            the result is `r` in a general register or `v` in a vector register. Each is as wide
+ *            as the instruction's size, unless a count of bytes (`a4`) or a fraction (`a/2`)
+ *            follows. The width names the register, and is the bytes read if the operand is
+ *            memory. (Beside a vector register, a general one is named by 32 bits or more.)
+ *            `*` marks the argument that may be memory: later passes fold loads, constants and
+ *            spilled values into it.
+ * Micro-ops  For each, the ports that can run it; `-` needs none, and `d5` keeps the divider busy
+ *            for 5 cycles at 16 bytes or less. Leave loads and stores out.
+ *
+ * The flags are no value. An instruction that reads them is glued to the one before it, and passes
+ * move, keep or drop such a group as a whole. */
+#ifndef X86_MACHINE_H
+#define X86_MACHINE_H
+
+#include "ir/alias.h"
+#include "x86/ops.h"
+#include "x86/shuffle/ops.h"
+#include "x86/vector/ops.h"
+#include "x86/x86.h"
+
+typedef enum {
+    X86_COMMUTES = 1 << 0, /* a and b may trade places. */
+    X86_TIED = 1 << 1,     /* The result overwrites a. */
+    /* a * b + c. The row gives the 213 form, "c*,b,v"; the allocator picks among the three. */
+    X86_FMA = 1 << 2,
+    X86_LOADS = 1 << 3,  /* From `m`. */
+    X86_STORES = 1 << 4, /* To `m`. */
+    X86_SETS_FLAGS = 1 << 5,
+    X86_USES_FLAGS = 1 << 6,
+    X86_GLUED = 1 << 7,
+    X86_TESTS_RESULT = 1 << 8, /* Sets the zero and sign flags by its result. */
+    X86_COPIES_MEMORY = 1 << 9,
+    X86_BARRIER = 1 << 10, /* Stays, and keeps its order with all that touches memory. */
+    X86_TRAPS = 1 << 11,
+    X86_ENDS_BLOCK = 1 << 12,
+    X86_CLOBBERS = 1 << 13,   /* Every register that the caller saves. */
+    X86_RAX_TO_RAX = 1 << 14, /* These two take a in %rax, and overwrite %rax and %rdx. */
+    X86_RAX_TO_RDX = 1 << 15,
+    X86_COUNT_IN_CL = 1 << 16,
+    X86_READS_FLAGS = X86_USES_FLAGS | X86_GLUED,
+    X86_PLAIN_LOAD = X86_LOADS | X86_COPIES_MEMORY, /* The result starts with the bytes at `m`. */
+    X86_UPDATES = X86_LOADS | X86_STORES | X86_SETS_FLAGS,
+    X86_CALLS = X86_BARRIER | X86_CLOBBERS | X86_SETS_FLAGS,
+} X86Property;
+
+#define X86_OPS(X) X86_SCALAR_OPS(X) X86_VECTOR_OPS(X) X86_SHUFFLE_OPS(X)
+#define AS_ENUM(op, ...) X86_##op,
+typedef enum __attribute__((packed)) { X86_NO_OP, X86_OPS(AS_ENUM) X86_OP_COUNT } X86Op;
+#undef AS_ENUM
+
+typedef struct {
+    const char *mnemonic, *operands;
+    uint32_t properties;
+    const char *micro_ops;
+    uint8_t latency;
+} X86OpInfo;
+
+extern const X86OpInfo x86_op_info[X86_OP_COUNT];
+
+typedef struct {
+    char letter;
+    uint8_t bytes, shift; /* The width is `bytes`, or else the size shifted right. */
+} X86Operand;
+
+enum { X86_MAX_MICRO_OPS = 6 };
+
+/* A row's strings, decoded. */
+typedef struct {
+    X86Operand operands[4], result, memory; /* A missing one has no letter. */
+    uint8_t operand_count, micro_op_count, divider;
+    uint8_t ports[X86_MAX_MICRO_OPS]; /* For each micro-op, a bit for each port. */
+} X86Form;
+
+X86Form x86_decode_form(X86Op op);
+
+static inline uint32_t x86_operand_width(X86Operand operand, uint32_t size) {
+    return operand.bytes ? operand.bytes : size >> operand.shift;
+}
+
+/* In the processor's order, so that `^ 1` negates one. The last two take two jumps. */
+// clang-format off
+typedef enum __attribute__((packed)) {
+    CC_O, CC_NO, CC_B, CC_AE, CC_E, CC_NE, CC_BE, CC_A,
+    CC_S, CC_NS, CC_P, CC_NP, CC_L, CC_GE, CC_LE, CC_G, CC_E_AND_NP, CC_NE_OR_P
+} X86Condition;
+
+/* The processor's registers, and the place of a value that is in none. */
+enum {
+    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+    XMM0, REGISTER_COUNT = XMM0 + 16, NOWHERE = REGISTER_COUNT
+};
+// clang-format on
+
+/* A virtual register; 0 is none. */
+typedef uint32_t X86Reg;
+
+typedef struct {
+    uint8_t bytes[32];
+    uint32_t size;
+    uint32_t label; /* 0 until some emitted instruction needs it. */
+} X86Constant;
+
+typedef enum __attribute__((packed)) {
+    AT_REGISTERS,
+    AT_SLOT,     /* In the frame. */
+    AT_SPILL,    /* The home of the virtual register `slot`. */
+    AT_INCOMING, /* Among the arguments on the stack. */
+    AT_OUTGOING, /* Among those of the next call. */
+    AT_CONSTANT, /* This and the rest go by %rip. */
+    AT_TABLE,    /* The jump table of the block `slot`. */
+    AT_GLOBAL,
+    AT_GOT,       /* Where the global's address is kept. */
+    AT_GOT_TPOFF, /* Where its distance from the thread pointer is kept. */
+} X86Anchor;
+
+/* An address, but for its registers. */
+typedef struct {
+    X86Anchor anchor;
+    uint8_t scale;
+    bool is_volatile;
+    int32_t offset;
+    union {
+        uint32_t slot;
+        X86Constant *constant;
+        const IrGlobal *global;
+    };
+    const IrBase *region; /* For alias analysis; NULL if it may be anywhere. */
+    int64_t position;     /* From the start of `region`. */
+} X86Place;
+
+typedef struct {
+    X86Reg base, index;
+    X86Place place;
+} X86Address;
+
+static inline X86Address x86_displace(X86Address address, int64_t bytes) {
+    address.place.offset += (int32_t)bytes;
+    address.place.position += bytes;
+    return address;
+}
+
+/* The indices of an instruction's `uses`. A phi has one from USE_A on for each predecessor. A call
+ * has its target in USE_A; it and a return list what they pass in registers from USE_PASSED on. */
+enum { USE_BASE, USE_INDEX, USE_A, USE_B, USE_C, USE_PASSED };
+
+typedef struct X86Block X86Block;
+
+typedef struct X86Inst {
+    X86Op op;
+    uint8_t size; /* In bytes: 1 to 8 for general registers, 16 or 32 for vectors. */
+    X86Condition condition;
+    uint8_t folded; /* 0, or the index of the use that `place` has replaced. */
+    uint8_t result_at, uses_at[USE_PASSED]; /* The registers, once allocated. */
+    X86Reg result;
+    uint32_t use_count;
+    uint32_t position; /* For each pass to number instructions as it likes. */
+    union {
+        int64_t immediate;
+        const uint8_t *passed_in; /* The register of each use from USE_PASSED on. */
+    };
+    X86Place place;
+    const IrValue *origin; /* Gives its span and its lanes' spans. May be NULL. */
+    /* NULL, or text in which %v, %a, %b and %c stand for the operands: "%v = %a[1,0]". */
+    const char *comment;
+    X86Block *block; /* NULL for a constant: the allocator makes those where they are needed. */
+    struct X86Inst *prev, *next;
+    X86Reg uses[];
+} X86Inst;
+
+typedef VEC(X86Block *) X86Blocks;
+
+typedef struct X86Loop {
+    X86Block *header;
+    struct X86Loop *parent;
+    uint32_t depth;
+    uint32_t last; /* The id of its last block: a loop's blocks are numbered in a row. */
+    bool has_inner;
+} X86Loop;
+
+struct X86Block {
+    uint32_t id; /* Its index in the function's `blocks`. */
+    X86Inst *first, *last;
+    X86Blocks preds, succs; /* A branch goes to succs[0] if its condition holds. */
+    X86Blocks table;        /* The targets of a jump table, which may repeat. */
+    X86Loop *loop;
+    X86Block *dominator;
+    float frequency; /* How often it is expected to run in one call. */
+    bool aligned;
+};
+
+typedef struct {
+    X86Inst *def;
+    bool is_vector;
+    uint8_t size;      /* The bytes that count, and that a spill keeps. */
+    uint8_t zero_from; /* Of a general register: all bits from this one up are known to be 0. */
+    uint8_t sign_from; /* It is known to be the sign extension of so many bits. */
+    uint32_t slot;     /* Its home in the frame, if it is ever spilled. */
+} X86RegInfo;
+
+typedef struct {
+    uint64_t size;
+    uint32_t align;
+    int64_t offset; /* From the stack pointer after the prologue. */
+} X86Slot;
+
+typedef struct {
+    VEC(X86Slot) slots; /* From 1. */
+    uint64_t outgoing;  /* The bytes of arguments that calls pass on the stack. */
+    uint64_t size;      /* What the prologue takes from the stack pointer, after its pushes. */
+    uint32_t align;
+    uint32_t used; /* A bit for each register that is ever written. */
+    bool has_calls, is_dynamic, has_pointer, returns_twice;
+} X86Frame;
+
+struct X86Function {
+    Arena arena;
+    X86Backend *backend;
+    IrFunction *ir;
+    IrAliases *aliases;
+    X86Blocks blocks; /* Each comes after its dominator, and no edge is critical. */
+    VEC(X86RegInfo) regs;
+    X86Frame frame;
+    bool is_allocated;
+};
+
+struct X86Backend {
+    IrTarget target; /* Its `state` is this back end. */
+    Arena arena;
+    X86Form forms[X86_OP_COUNT];
+    Table constants;
+    VEC(X86Constant *) pool;    /* Those that have a label. */
+    struct X86Planner *planner; /* The memos of x86/shuffle/, in `arena`; NULL at first. */
+    Table inst_costs;           /* The memo of x86_inst_cost. */
+};
+
+#define X86_EACH_INST(inst, block)                                                               \
+    for (X86Inst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
+         inst = inst##_next)
+
+/* Whether the instruction has any of these properties. */
+static inline bool x86_is(const X86Inst *inst, uint32_t properties) {
+    return x86_op_info[inst->op].properties & properties;
+}
+static inline const X86Form *x86_form(const X86Function *fn, const X86Inst *inst) {
+    return &fn->backend->forms[inst->op];
+}
+static inline X86Inst *x86_def(const X86Function *fn, X86Reg reg) {
+    return fn->regs.items[reg].def;
+}
+static inline bool x86_is_constant(const X86Function *fn, X86Reg reg) {
+    return !x86_def(fn, reg)->block;
+}
+static inline bool x86_reads_memory(const X86Inst *inst) {
+    return inst->folded || x86_is(inst, X86_LOADS);
+}
+/* How many bytes it touches, or would with a load folded in. */
+static inline uint32_t x86_memory_width(const X86Function *fn, const X86Inst *inst) {
+    return x86_operand_width(x86_form(fn, inst)->memory, inst->size);
+}
+
+/* An instruction in no block, with room for `use_count` uses and never fewer than USE_PASSED. */
+X86Inst *x86_new_inst(X86Function *fn, X86Op op, uint32_t size, uint32_t use_count);
+/* Gives `def` a result. */
+X86Reg x86_new_reg(X86Function *fn, X86Inst *def, bool is_vector, uint32_t size);
+/* Links `inst` into `block` before `before`, or at the end if that is NULL. */
+void x86_insert(X86Block *block, X86Inst *before, X86Inst *inst);
+void x86_remove(X86Inst *inst);
+void x86_set_address(X86Inst *inst, X86Address address);
+X86Address x86_address_in(const X86Inst *inst);
+uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align);
+/* The plain load and store of 1, 2, 4 or 8 bytes, or for a vector register 4, 8, 16 or 32. */
+X86Op x86_load_op(bool is_vector, uint32_t size);
+X86Op x86_store_op(bool is_vector, uint32_t size);
+
+/* The members of IrTarget. */
+int x86_inst_cost(const IrTarget *target, const IrValue *inst);
+int x86_shuffle_cost(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,
+                     uint32_t lanes, bool in_memory);
+int64_t x86_price(const IrTarget *target, IrFunction *fn);
+
+#endif

@@ -1,0 +1,53 @@
+/* The back end for x86-64-v3: from IR to position-independent GNU assembly.
+ *
+ * A function goes through select, optimize, schedule, allocate, lay out and emit, in that order.
+ * Its IR must live until the last of them. */
+#ifndef X86_X86_H
+#define X86_X86_H
+
+#include "ir/target.h"
+
+typedef struct X86Backend X86Backend;
+typedef struct X86Function X86Function;
+
+/* One back end serves one module. */
+X86Backend *x86_new_backend(void);
+void x86_free_backend(X86Backend *backend);
+const IrTarget *x86_target(X86Backend *backend);
+
+/* Makes machine instructions in SSA form. Returns NULL if `fn` holds something that cannot be
+ * compiled, and says what in `diags`, if there are any. The blocks of `fn` stay as they are. */
+X86Function *x86_select(X86Backend *backend, IrFunction *fn, Diagnostics *diags);
+/* Drops repeated and dead instructions, hoists invariants and folds loads. */
+void x86_optimize(X86Function *fn);
+void x86_schedule(X86Function *fn);
+void x86_allocate(X86Function *fn);
+/* Between allocate and lay out: whether each operand holds the value that it should. If not, adds
+ * a line about the first fault to `why`. */
+bool x86_check_allocation(const X86Function *fn, Text *why);
+/* Orders the blocks, sizes the frame and tidies up. */
+void x86_lay_out(X86Function *fn);
+/* For study, after any of the passes above. */
+void x86_print(const X86Function *fn, Text *out);
+void x86_free_function(X86Function *fn);
+
+/* Where the line of assembly that starts at `offset` in the output comes from. */
+typedef struct {
+    size_t offset;
+    Span span;
+    const Span *lane_spans; /* NULL, or `lane_count` of them, which live as long as the IR. */
+    uint32_t lane_count;
+} X86Line;
+
+typedef struct {
+    Arena *arena;
+    VEC(X86Line) lines;
+} X86Lines;
+
+/* With `lines`, adds one entry for each instruction that has a place in the source. */
+void x86_emit(X86Function *fn, Text *out, X86Lines *lines);
+/* Ends the file: variables, aliases, constructors, the constant pool and the stack note. Returns
+ * false after an error in `diags`. */
+bool x86_emit_data(X86Backend *backend, IrModule *module, Text *out, Diagnostics *diags);
+
+#endif
