@@ -19,6 +19,7 @@ typedef struct {
     Arena *arena; /* Lasts until the function is selected. */
     IrUses uses;
     X86Block *block;       /* Where instructions go. */
+    X86Inst *before;       /* NULL for the end of the block. Restore both after a detour. */
     const IrValue *origin; /* What they are made for. */
     /* Expands an operation into simpler IR, in a scratch block. What it builds is selected when
      * the parts of any of it are asked for, or else when the current instruction is done. */

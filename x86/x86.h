@@ -11,12 +11,12 @@ typedef struct X86Backend X86Backend;
 typedef struct X86Function X86Function;
 
 /* One back end serves one module. */
-X86Backend *x86_new_backend(void);
+X86Backend *x86_new_backend(IrModule *module);
 void x86_free_backend(X86Backend *backend);
 const IrTarget *x86_target(X86Backend *backend);
 
 /* Makes machine instructions in SSA form. Returns NULL if `fn` holds something that cannot be
- * compiled, and says what in `diags`, if there are any. The blocks of `fn` stay as they are. */
+ * compiled, and says what in `diags`, if there are any. Rewrites the vector types of `fn`. */
 X86Function *x86_select(X86Backend *backend, IrFunction *fn, Diagnostics *diags);
 /* Drops repeated and dead instructions, hoists invariants and folds loads. */
 void x86_optimize(X86Function *fn);
@@ -48,6 +48,6 @@ typedef struct {
 void x86_emit(X86Function *fn, Text *out, X86Lines *lines);
 /* Ends the file: variables, aliases, constructors, the constant pool and the stack note. Returns
  * false after an error in `diags`. */
-bool x86_emit_data(X86Backend *backend, IrModule *module, Text *out, Diagnostics *diags);
+bool x86_emit_data(X86Backend *backend, Text *out, Diagnostics *diags);
 
 #endif
