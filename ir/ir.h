@@ -92,6 +92,9 @@ struct IrValue {
             /* Accesses with the same nonzero scope and different groups share no byte. */
             uint16_t scope, group;
         };
+        struct { /* MACHINE: an instruction of the target, done on each register of a vector. */
+            uint32_t opcode, immediate;
+        };
         const char *bytes;            /* STRING: as many as the type's size. */
         const int32_t *mask;          /* SHUFFLE */
         const IrSignature *signature; /* CALL */

@@ -179,6 +179,7 @@ typedef enum {
     X(STACK_RESTORE, "stackrestore", "v:p", MEMORY_CALL) \
     X(THREAD_ADDRESS, "threadlocal.address", "p:p", OP_INTRINSIC) \
     X(TRAP, "trap", "v:", MEMORY_CALL) \
+    X(MACHINE, "machine", "", 0) /* Made only by a back end, for itself. */ \
     X(AVERAGE, "average", "T:TT", INT_OP | OP_COMMUTES | OP_IDIOM) /* (a + b + 1) >> 1, unsigned */ \
     X(SMUL_HIGH, "smul.high", "T:TT", INT_OP | OP_COMMUTES | OP_IDIOM) \
     X(UMUL_HIGH, "umul.high", "T:TT", INT_OP | OP_COMMUTES | OP_IDIOM) \
