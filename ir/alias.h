@@ -5,7 +5,7 @@
 #ifndef IR_ALIAS_H
 #define IR_ALIAS_H
 
-#include "ir/ir.h"
+#include "ir/linear.h"
 
 typedef struct IrAliases IrAliases;
 
@@ -15,6 +15,7 @@ typedef struct {
      * way there that cannot be seen through. */
     IrValue *object;
     uint16_t scope, group; /* Those of the accesses. */
+    const IrSum *sum;
 } IrBase;
 
 typedef struct {
@@ -27,9 +28,12 @@ typedef struct {
 IrAliases *ir_analyze_aliases(IrFunction *fn, Arena *arena);
 /* The bytes that a LOAD or a STORE touches. */
 IrAddress ir_address_of(IrAliases *aliases, const IrValue *access);
-/* Whether accesses through two different bases can ever share a byte. */
+IrAddress ir_address_at(IrAliases *aliases, IrValue *pointer, uint64_t size);
+/* Whether accesses through two different bases, one of them a write, can ever share a byte. */
 bool ir_bases_may_alias(IrAliases *aliases, const IrBase *a, const IrBase *b);
 bool ir_may_alias(IrAliases *aliases, IrAddress a, IrAddress b);
+/* Whether only this function's loads and stores reach the object, so that no call touches it. */
+bool ir_is_private(IrAliases *aliases, const IrBase *base);
 /* Whether these bytes can be read anywhere in the function without a fault. */
 bool ir_is_dereferenceable(IrAliases *aliases, IrAddress address);
 

@@ -1,4 +1,5 @@
-/* The shape of the control flow: an order of the blocks, dominators and natural loops. */
+/* The shape of the control flow: an order of the blocks, dominators and natural loops.
+ * A cycle with several entries is no loop here. ir/edges.h changes the shape. */
 #ifndef IR_CFG_H
 #define IR_CFG_H
 
@@ -8,6 +9,8 @@ typedef struct IrLoop {
     IrBlock *header;
     struct IrLoop *parent;
     uint32_t depth; /* 1 for an outermost loop. */
+    /* It and the loops within it are numbered from `number` up; an innermost one has size 1. */
+    uint32_t number, size;
 } IrLoop;
 
 typedef struct {
@@ -25,8 +28,10 @@ typedef struct {
 } IrCfg;
 
 IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena);
-/* A block dominates itself. */
+/* A block dominates itself; no other dominates an unreachable one. */
 bool ir_dominates(const IrCfg *cfg, const IrBlock *a, const IrBlock *b);
 bool ir_loop_contains(const IrCfg *cfg, const IrLoop *loop, const IrBlock *block);
+/* The one block outside of the loop that leads into it, or NULL if there are several. */
+IrBlock *ir_loop_entry(const IrCfg *cfg, const IrLoop *loop);
 
 #endif

@@ -73,6 +73,7 @@ IrFunction *ir_clone_function(const IrFunction *fn) {
         IrBlock *twin = ir_new_block(copy, block->name);
         twin->span = block->span;
         twin->unlikely = block->unlikely;
+        twin->fallback = block->fallback;
         IR_EACH_INST (inst, block)
             ir_insert(twin, NULL, clone_value(copy, inst, by_id));
     }

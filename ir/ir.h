@@ -117,6 +117,7 @@ struct IrBlock {
     IrBlocks preds;        /* Each predecessor once, however many edges come from it. */
     IrBlocks succs;        /* The terminator's targets, which may repeat. */
     uint8_t unlikely;      /* 0, or 1 + the index in `succs` of a branch's rare side. */
+    bool fallback;         /* The original code behind an overlap test: it stays scalar. */
 };
 
 struct IrFunction {

@@ -1,5 +1,11 @@
 sources += files(
+  'alias.c',
   'build.c',
+  'cfg.c',
+  'divide.c',
+  'edges.c',
+  'fold.c',
+  'linear.c',
   'constant.c',
   'idiom.c',
   'ir.c',

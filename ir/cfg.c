@@ -1,0 +1,190 @@
+/* Finds the order of blocks, their dominators and their loops, all without recursion.
+ *
+ * Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph", 1979, in its
+ * simple form. Loops are found from the inside out, by walking back from each back edge. */
+#include "ir/cfg.h"
+
+/* A reachable block, under its number in the depth-first search. Numbers start at 1. */
+typedef struct {
+    IrBlock *block;
+    uint32_t parent, succs_seen;
+    uint32_t semi, dominator;
+    uint32_t ancestor, best; /* The forest of finished nodes, with compressed paths. */
+    uint32_t bucket, next;   /* The list of nodes whose semidominator this is. */
+} Node;
+
+typedef struct {
+    Node *nodes;
+    uint32_t *numbers; /* By block id; 0 if unreachable. */
+    uint32_t *path;
+    uint32_t count;
+} Search;
+
+static uint32_t discover(Search *search, IrBlock *block, uint32_t parent) {
+    uint32_t n = search->numbers[block->id] = ++search->count;
+    search->nodes[n] = (Node){.block = block, .parent = parent, .semi = n, .best = n};
+    return n;
+}
+
+/* Takes the last successor first, so that the reversed order starts with the first. */
+static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
+    for (uint32_t n = discover(search, entry, 0); n;) {
+        Node *node = &search->nodes[n];
+        IrBlocks succs = node->block->succs;
+        if (node->succs_seen == succs.count) {
+            cfg->order.items[cfg->order.count++] = node->block;
+            n = node->parent;
+            continue;
+        }
+        IrBlock *succ = succs.items[succs.count - ++node->succs_seen];
+        if (!search->numbers[succ->id])
+            n = discover(search, succ, n);
+    }
+    for (uint32_t i = 0, j = cfg->order.count - 1; i < j; i++, j--)
+        SWAP(cfg->order.items[i], cfg->order.items[j]);
+    VEC_EACH (block, cfg->order)
+        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = block_index};
+}
+
+/* The node with the lowest semidominator on the path from `n` to its root in the forest. */
+static uint32_t best_ancestor(Search *search, uint32_t n) {
+    Node *nodes = search->nodes;
+    uint32_t depth = 0;
+    for (uint32_t at = n; nodes[nodes[at].ancestor].ancestor; at = nodes[at].ancestor)
+        search->path[depth++] = at;
+    while (depth) {
+        Node *node = &nodes[search->path[--depth]], *above = &nodes[node->ancestor];
+        if (nodes[above->best].semi < nodes[node->best].semi)
+            node->best = above->best;
+        node->ancestor = above->ancestor;
+    }
+    return nodes[n].best;
+}
+
+static void find_dominators(IrCfg *cfg, Search *search) {
+    Node *nodes = search->nodes;
+    for (uint32_t n = search->count; n > 1; n--) {
+        Node *node = &nodes[n], *parent = &nodes[node->parent];
+        VEC_EACH (pred, node->block->preds)
+            if (search->numbers[pred->id]) {
+                uint32_t best = best_ancestor(search, search->numbers[pred->id]);
+                node->semi = MIN(node->semi, nodes[best].semi);
+            }
+        node->next = nodes[node->semi].bucket;
+        nodes[node->semi].bucket = n;
+        node->ancestor = node->parent;
+        for (uint32_t waiting = parent->bucket; waiting; waiting = nodes[waiting].next) {
+            uint32_t best = best_ancestor(search, waiting);
+            nodes[waiting].dominator = nodes[best].semi < nodes[waiting].semi ? best : node->parent;
+        }
+        parent->bucket = 0;
+    }
+    for (Node *node = nodes + 2; node <= nodes + search->count; node++) {
+        if (node->dominator != node->semi)
+            node->dominator = nodes[node->dominator].dominator;
+        cfg->info[node->block->id].dominator = nodes[node->dominator].block;
+    }
+}
+
+/* A dominator precedes its children in the order, so two sweeps do the work of a walk. */
+static void number_dominator_tree(IrCfg *cfg, Arena *scratch) {
+    uint32_t *below = NEW_ARRAY(scratch, uint32_t, cfg->order.count); /* By rank. */
+    for (uint32_t rank = cfg->order.count - 1; rank > 0; rank--) {
+        const IrBlock *dominator = cfg->info[cfg->order.items[rank]->id].dominator;
+        below[cfg->info[dominator->id].rank] += below[rank] + 1;
+    }
+    VEC_EACH (block, cfg->order) {
+        IrBlockInfo *info = &cfg->info[block->id];
+        if (info->dominator) {
+            info->enter = cfg->info[info->dominator->id].leave;
+            cfg->info[info->dominator->id].leave += 2 * below[info->rank] + 2;
+        }
+        info->leave = info->enter + 1;
+    }
+}
+
+/* The header of the outermost loop found so far around a block, or the block itself. */
+static IrBlock *outermost(IrBlock **merged_into, IrBlock *block) {
+    for (IrBlock *up; (up = merged_into[block->id]); block = merged_into[block->id])
+        if (merged_into[up->id])
+            merged_into[block->id] = merged_into[up->id];
+    return block;
+}
+
+static void number_loop(IrLoop *loop, uint32_t *next_outermost, uint32_t *next_within) {
+    uint32_t *next = loop->parent ? &next_within[loop->parent->number] : next_outermost;
+    loop->depth = loop->parent ? loop->parent->depth + 1 : 1;
+    loop->number = *next;
+    *next += loop->size;
+    next_within[loop->number] = loop->number + 1;
+}
+
+static void find_loops(IrCfg *cfg, uint32_t block_count, Arena *arena, Arena *scratch) {
+    IrBlock **merged_into = NEW_ARRAY(scratch, IrBlock *, block_count);
+    VEC(IrLoop *) loops = {0};
+    IrBlocks work = {0};
+    for (uint32_t rank = cfg->order.count - 1; rank > 0; rank--) {
+        IrBlock *header = cfg->order.items[rank];
+        VEC_EACH (pred, header->preds)
+            if (ir_dominates(cfg, header, pred))
+                VEC_PUSH(scratch, work, pred);
+        if (!work.count)
+            continue;
+        IrLoop *loop = cfg->info[header->id].loop = NEW(arena, IrLoop);
+        *loop = (IrLoop){.header = header, .size = 1};
+        VEC_PUSH(scratch, loops, loop);
+        while (work.count) {
+            IrBlock *block = outermost(merged_into, VEC_POP(work));
+            IrBlockInfo *info = &cfg->info[block->id];
+            if (block == header || !info->reachable)
+                continue;
+            merged_into[block->id] = header;
+            loop->size += info->loop ? info->loop->size : 0;
+            *(info->loop ? &info->loop->parent : &info->loop) = loop;
+            VEC_EACH (pred, block->preds)
+                VEC_PUSH(scratch, work, pred);
+        }
+    }
+    uint32_t next_outermost = 0, *next_within = NEW_ARRAY(scratch, uint32_t, loops.count);
+    while (loops.count)
+        number_loop(VEC_POP(loops), &next_outermost, next_within);
+}
+
+IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
+    uint32_t count = fn->blocks.count;
+    IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
+                 NEW_ARRAY(arena, IrBlockInfo, count)};
+    Arena scratch = {0};
+    Search search = {.nodes = NEW_ARRAY(&scratch, Node, count + 1),
+                     .numbers = NEW_ARRAY(&scratch, uint32_t, count),
+                     .path = NEW_ARRAY(&scratch, uint32_t, count)};
+    order_blocks(&cfg, &search, fn->blocks.items[0]);
+    find_dominators(&cfg, &search);
+    number_dominator_tree(&cfg, &scratch);
+    find_loops(&cfg, count, arena, &scratch);
+    arena_free(&scratch);
+    return cfg;
+}
+
+bool ir_dominates(const IrCfg *cfg, const IrBlock *a, const IrBlock *b) {
+    const IrBlockInfo *above = &cfg->info[a->id], *below = &cfg->info[b->id];
+    return a == b ||
+           (below->reachable && above->enter <= below->enter && below->leave <= above->leave);
+}
+
+bool ir_loop_contains(const IrCfg *cfg, const IrLoop *loop, const IrBlock *block) {
+    const IrLoop *inner = cfg->info[block->id].loop;
+    return inner && inner->number - loop->number < loop->size;
+}
+
+IrBlock *ir_loop_entry(const IrCfg *cfg, const IrLoop *loop) {
+    IrBlock *entry = NULL;
+    VEC_EACH (pred, loop->header->preds) {
+        if (ir_loop_contains(cfg, loop, pred))
+            continue;
+        if (entry)
+            return NULL;
+        entry = pred;
+    }
+    return entry;
+}

@@ -1,0 +1,41 @@
+/* Sees a pointer or an index as a linear form: root + scale * index + ... + offset, modulo 2^64. */
+#ifndef IR_LINEAR_H
+#define IR_LINEAR_H
+
+#include "ir/build.h"
+
+enum { IR_MAX_TERMS = 6 };
+
+typedef struct {
+    IrValue *index;
+    bool is_signed; /* How an index of under 64 bits is extended. */
+    uint64_t scale;
+} IrTerm;
+
+/* The part of a form that is not constant. Each is held once, so `==` compares them. */
+typedef struct {
+    uint32_t id; /* Counts from 0. */
+    uint32_t term_count;
+    IrValue *root; /* The pointer; NULL in the form of an integer. */
+    IrTerm terms[IR_MAX_TERMS];
+} IrSum;
+
+typedef struct {
+    const IrSum *sum;
+    int64_t offset;
+} IrLinear;
+
+typedef struct IrLinears IrLinears;
+
+/* Lives in `arena`, and remembers each answer: it is stale once a flag of the function is dropped.
+ */
+IrLinears *ir_new_linears(IrFunction *fn, Arena *arena);
+/* The form of a scalar pointer, or of a scalar integer once it is extended to 64 bits. It equals
+ * the value wherever the value is not poison. */
+IrLinear ir_linear_form(IrLinears *linears, IrValue *value, bool is_signed);
+/* Adds `scale` times the terms of `other` to `sum`. Fails if that makes too many. */
+bool ir_add_terms(IrSum *sum, const IrSum *other, uint64_t scale);
+/* Computes the terms of a sum, without its root, as an i64 and with no flags. */
+IrValue *ir_build_terms(IrBuilder *b, const IrSum *sum);
+
+#endif

@@ -1,0 +1,17 @@
+/* Clean-ups. Each takes time linear in the function, and keeps names and places in the source. */
+#ifndef IR_SIMPLIFY_H
+#define IR_SIMPLIFY_H
+
+#include "ir/ir.h"
+
+/* Readies a function for the vectorizer: stack slots become values, constants are folded, equal
+ * values and loads are shared, dead stores and code go, and straight runs of blocks become one.
+ * Afterwards every block is reachable, and constants stand on the right of what commutes. */
+void ir_simplify(IrFunction *fn);
+
+/* For vectorized code: folds, shares values and shuffles, moves inserts, shuffles and other vector
+ * work that does not change out of loops, and removes dead code. Leaves memory alone.
+ * Both apply the pending replacements. */
+void ir_tidy(IrFunction *fn);
+
+#endif
