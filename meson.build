@@ -20,6 +20,7 @@ subdir('ir')
 subdir('frontend')
 subdir('slp')
 subdir('x86')
+subdir('check')
 core = static_library('slpc', sources, include_directories: root, dependencies: libm)
 
 subdir('cli')

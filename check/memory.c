@@ -1,0 +1,228 @@
+/* The interpreter's memory: objects whose bytes come into being when they are first touched.
+ *
+ * So a huge global costs nothing, and a run can find out how far a pointer reaches by using it. */
+#include "check/run.h"
+
+enum { PROBE_REACH = 1 << 17, LEAST_CELLS = 256, MOST_CELLS = 1 << 24 };
+
+Lane check_initial_byte(const Program *program, IrValue *constant, uint64_t offset) {
+    while (ir_is_aggregate(constant->type) && constant->op != IR_ZEROS) {
+        const IrType *type = constant->type;
+        uint64_t index = type->kind == TYPE_ARRAY ? offset / MAX(type->members[0]->size, 1) : 0;
+        while (type->kind == TYPE_STRUCT && index + 1 < type->count &&
+               type->offsets[index + 1] <= offset)
+            index++;
+        if (index >= type->count)
+            return (Lane){0, LOOSE};
+        offset -= ir_member_offset(type, index);
+        constant = ir_const_element(program->module, constant, index);
+    }
+    const IrType *type = constant->type;
+    Lane byte = {0, offset < type->store_size || constant->op == IR_ZEROS ? EXACT : LOOSE};
+    for (uint64_t bit = 8 * offset; bit < MIN(8 * offset + 8, (uint64_t)type->lanes * type->bits);
+         bit++) {
+        IrValue *lane = ir_const_element(program->module, constant, bit / type->bits);
+        Lane word = check_constant(program, lane);
+        if (type->bits > 64 && lane->op == IR_CONST)
+            word.bits = lane->words[bit % type->bits / 64];
+        byte.bits |= (word.bits >> bit % type->bits % 64 & 1) << bit % 8;
+        byte.certainty = MAX(byte.certainty, word.certainty);
+    }
+    return byte;
+}
+
+Lane check_read_cells(const Cell *cells, uint32_t size) {
+    Lane lane = {0, EXACT};
+    bool one_float = cells[0].float_size == size;
+    for (uint32_t i = 0; i < size; i++) {
+        lane.bits |= (uint64_t)cells[i].value << 8 * i;
+        lane.certainty = MAX(lane.certainty, (Certainty)cells[i].certainty);
+        one_float &= cells[i].certainty == ANY_SIGN && (i == 0 || !cells[i].float_size);
+    }
+    for (uint32_t i = 0; !one_float && lane.certainty != EXACT && i < size; i++)
+        if (cells[i].certainty == ANY_SIGN)
+            lane.certainty = MAX(lane.certainty, LOOSE);
+    return lane;
+}
+
+void check_write_cells(Cell *cells, uint32_t size, Lane lane) {
+    for (uint32_t i = 0; i < size; i++) {
+        cells[i].value = (uint8_t)(lane.bits >> 8 * i);
+        cells[i].certainty = lane.certainty;
+        cells[i].float_size = lane.certainty == ANY_SIGN && i == 0 ? size : 0;
+    }
+}
+
+Object *check_object_at(const Run *run, uint64_t address) {
+    return table_find(&run->by_region, region_of(address), NULL, NULL);
+}
+
+static Object *add_object(Run *run, uint64_t lower, uint64_t size) {
+    Object *object = check_object_at(run, lower);
+    if (!object) {
+        object = NEW(run->arena, Object);
+        *table_slot(run->arena, &run->by_region, region_of(lower), NULL, NULL) = object;
+        if (region_of(lower) < FIRST_STACK_REGION)
+            VEC_PUSH(run->arena, run->objects, object);
+    }
+    *object = (Object){.lower = lower, .upper = lower + size, .align = 1};
+    return object;
+}
+
+uint64_t check_add_slot(Run *run, uint64_t size) {
+    uint64_t address = region_home(FIRST_STACK_REGION + run->stack_count++);
+    if (size > REGION_SIZE / 2)
+        check_stop(run, RUN_UNSUPPORTED, "needs too large a stack slot");
+    run->steps += sizeof(Object) / 8;
+    return add_object(run, address, size)->lower;
+}
+
+static Object *meet_object(Run *run, uint64_t address) {
+    uint64_t region = region_of(address);
+    Object *object = check_object_at(run, address);
+    if (object || region >= FIRST_STACK_REGION)
+        return region < FIRST_STACK_REGION + run->stack_count ? object : NULL;
+    if (region < FIRST_GLOBAL_REGION && run->invent)
+        return add_object(run, region_home(region) - PROBE_REACH, 2 * (uint64_t)PROBE_REACH);
+    const IrGlobal *global = check_global_in(run->program, region);
+    if (!global || global->kind != GLOBAL_VARIABLE)
+        return NULL;
+    object = add_object(run, region_home(region), global->type->size);
+    object->global = global;
+    return object;
+}
+
+static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size) {
+    uint64_t start = address, end = address + size, slack = MAX(object->size, LEAST_CELLS);
+    if (start >= object->start && end <= object->start + object->size)
+        return true;
+    if (object->size) {
+        start = start < object->start ? start - slack : object->start;
+        end = MAX(end, object->start + object->size);
+    }
+    start = MAX(start, object->lower);
+    end = MIN(end + slack, object->upper);
+    if (end - start > MOST_CELLS)
+        return check_stop(run, RUN_UNSUPPORTED, "touches too much memory");
+    run->steps += (end - start) / 8;
+    Cell *cells = NEW_ARRAY(run->arena, Cell, end - start);
+    if (object->size)
+        memcpy(cells + (object->start - start), object->cells, object->size * sizeof(Cell));
+    object->cells = cells, object->start = start, object->size = end - start;
+    return true;
+}
+
+void check_add_buffers(Run *run, const Input *input) {
+    VEC_EACH (buffer, input->buffers) {
+        Object *object = region_of(buffer.address) < FIRST_GLOBAL_REGION
+                             ? add_object(run, buffer.address, buffer.size)
+                             : meet_object(run, buffer.address);
+        if (!object || buffer.address + buffer.size > object->upper ||
+            !make_cells(run, object, buffer.address, buffer.size))
+            continue;
+        for (uint64_t i = 0; i < buffer.size; i++)
+            object->cells[buffer.address - object->start + i] =
+                (Cell){buffer.bytes[i], buffer.bytes[i], .marks = CELL_FILLED};
+    }
+}
+
+/* Gives the cells that have no contents yet those that they had all along. */
+static void fill_cells(Run *run, const Object *object, uint64_t address, uint64_t size,
+                       Piece type) {
+    const IrGlobal *global = object->global;
+    bool fixed = global && global->initializer && (global->constant || !run->invent);
+    bool invented = !fixed && run->invent && region_of(address) < FIRST_STACK_REGION;
+    Cell *cells = object->cells + (address - object->start);
+    uint64_t word = 0;
+    for (uint64_t i = 0; i < size; i++, word >>= 8) {
+        if (invented && i % (type.bits / 8) == 0)
+            word = run->invent(run->inventor, type);
+        if (cells[i].marks & CELL_FILLED)
+            continue;
+        Lane byte = invented ? (Lane){word, EXACT} : (Lane){0xa5, LOOSE};
+        if (fixed)
+            byte =
+                check_initial_byte(run->program, global->initializer, address + i - object->lower);
+        check_write_cells(&cells[i], 1, byte);
+        cells[i].initial = cells[i].value;
+        cells[i].marks |= CELL_FILLED;
+    }
+}
+
+/* A variable may be read anywhere, but memory from the caller only where the reference went. */
+static bool reference_allows(const Run *run, uint64_t address, uint64_t size, uint8_t mark) {
+    if (region_of(address) >= (mark == CELL_READ ? FIRST_GLOBAL_REGION : FIRST_STACK_REGION))
+        return true;
+    uint8_t allowing = CELL_WRITTEN | (mark == CELL_READ ? CELL_READ | CELL_PROMISED : 0);
+    const Object *twin = check_object_at(run->reference, address);
+    if (!twin || address < twin->start || address + size > twin->start + twin->size)
+        return false;
+    for (uint64_t i = 0; i < size; i++)
+        if (!(twin->cells[address - twin->start + i].marks & allowing))
+            return false;
+    return true;
+}
+
+static const char *access_fault(const Run *run, const Object *object, uint64_t address,
+                                uint64_t size, uint8_t mark) {
+    bool reads = mark == CELL_READ;
+    if (run->reference && !reference_allows(run, address, size, mark))
+        return reads ? "reads a byte that the source does not touch"
+                     : "writes a byte that the source does not write";
+    if (!object || address < object->lower || address > object->upper ||
+        size > object->upper - address)
+        return reads ? "reads outside any object" : "writes outside any object";
+    return !reads && object->global && object->global->constant ? "writes to a constant" : NULL;
+}
+
+Cell *check_access(Run *run, uint64_t address, uint64_t size, Piece type, uint32_t align,
+                   uint8_t mark) {
+    Object *object = meet_object(run, address);
+    const char *fault = access_fault(run, object, address, size, mark);
+    if (fault)
+        check_stop(run, RUN_UNDEFINED, fault);
+    if (fault || !make_cells(run, object, address, size))
+        return NULL;
+    if (!object->element.bits)
+        object->element = type;
+    object->align = MAX(object->align, align);
+    Cell *cells = object->cells + (address - object->start);
+    uint8_t common = CELL_FILLED;
+    for (uint64_t i = 0; i < size; i++) {
+        common &= cells[i].marks;
+        cells[i].marks |= mark;
+    }
+    if (!common)
+        fill_cells(run, object, address, size, type);
+    return cells;
+}
+
+void check_promise(Run *run, uint64_t address, uint64_t size) {
+    Object *object = meet_object(run, address);
+    if (!object || address < object->lower || address >= object->upper)
+        return;
+    size = MIN(size, object->upper - address);
+    if (make_cells(run, object, address, size))
+        for (uint64_t i = 0; i < size; i++)
+            object->cells[address - object->start + i].marks |= CELL_PROMISED;
+}
+
+Lane check_peek(const Run *run, uint64_t address, uint32_t size) {
+    const Object *object = check_object_at(run, address);
+    if (!object || address < object->start || address + size > object->start + object->size)
+        return (Lane){0, LOOSE};
+    return check_read_cells(object->cells + (address - object->start), size);
+}
+
+Buffer check_used_part(Arena *arena, const Object *object) {
+    uint64_t first = 0, end = object->size;
+    while (first < end && !object->cells[first].marks)
+        first++;
+    while (first < end && !object->cells[end - 1].marks)
+        end--;
+    Buffer buffer = {object->start + first, end - first, arena_alloc(arena, end - first),
+                     object->element.bits ? object->element : (Piece){0, 8, TYPE_INT}};
+    for (uint64_t i = first; i < end; i++)
+        buffer.bytes[i - first] = object->cells[i].initial;
+    return buffer;
+}

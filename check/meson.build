@@ -1,0 +1,10 @@
+sources += files(
+  'check.c',
+  'input.c',
+  'interpret.c',
+  'memory.c',
+  'native.c',
+  'notation.c',
+  'steps.c',
+  'tool.c',
+)

@@ -1,0 +1,35 @@
+/* Runs compiled functions on inputs, in a child process. */
+#ifndef CHECK_NATIVE_H
+#define CHECK_NATIVE_H
+
+#include "check/run.h"
+
+/* Gives each function of the module a caller that takes its arguments from memory, and makes the
+ * variables reachable by name. The result is to be compiled and handed to check_load. */
+void check_add_callers(IrModule *module);
+
+typedef struct {
+    void *library;       /* NULL if nothing could be loaded. */
+    const char *why_not; /* In the arena. */
+    bool is_fault;       /* The reason lies in the assembly, not in this machine. */
+} Native;
+
+/* Assembles and loads. No code of the module runs in this process. */
+Native check_load(const Text *assembly, Arena *arena);
+void check_unload(Native *native);
+
+/* Runs in the child after each call, and returns whether to go on. `after` is the input as the call
+ * left it. The child's message, if it stops, goes in `why`. */
+typedef bool NativeJudge(void *context, uint32_t index, const Run *after, Text *why);
+
+/* Calls `fn` on each input, with the buffers at their own addresses and nothing mapped around their
+ * pages. Returns the index of the first call that crashes or is judged wrong, or `count`, or -1 if
+ * the calls could not be set up. */
+int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
+                            const Input *inputs, uint32_t count, NativeJudge *judge, void *context,
+                            Text *why);
+/* The nanoseconds that one call takes in each of two libraries, measured in turns. */
+bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
+                         const Input *input, double nanoseconds[2]);
+
+#endif
