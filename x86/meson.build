@@ -1,1 +1,2 @@
 sources += files('machine.c')
+subdir('vector')

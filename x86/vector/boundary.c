@@ -1,0 +1,185 @@
+/* Gives vectors the types in which they cross calls and lie in memory.
+ *
+ * The ABI says nothing of most vector types, so we pass them as LLVM does: short lanes widened
+ * until they fill a register, and lane by lane where no register type fits. Afterwards a mask or a
+ * vector of odd lanes comes only from operations that can be asked for another form of it. */
+#include "ir/fold.h"
+#include "x86/vector/legalize.h"
+
+static bool is_illegal(const IrType *type) {
+    return ir_is_vector(type) && !vector_has_legal_lanes(type);
+}
+
+static const IrType *passed_type(Legalizer *l, const IrType *type) {
+    if (!ir_is_vector(type) || type->lanes == 1)
+        return type->lane;
+    bool is_even = is_power_of_two(type->lanes);
+    if (!is_illegal(type) && (is_even || vector_size(type) <= 32))
+        return type;
+    uint32_t bits = MAX((uint32_t)next_power_of_two(type->bits), MAX(128 / type->lanes, 8));
+    if (is_even && bits <= 64 && bits * type->lanes <= 256)
+        return vector_int_type(l, bits, type->lanes);
+    return ir_array_type(l->module, type->lane, type->lanes);
+}
+
+static IrValue *to_passed(Legalizer *l, IrValue *x, const IrParam *param) {
+    const IrType *type = param->type;
+    if (ir_is_vector(type))
+        return ir_resize(l->builder, x, type->bits, !(param->attributes & ATTR_ZEROEXT));
+    if (!ir_is_aggregate(type))
+        return vector_lane(l, x, 0);
+    IrValue *array = ir_poison(l->module, type);
+    for (uint32_t i = 0; i < type->count; i++) {
+        IrValue *operands[] = {array, vector_lane(l, x, i)};
+        array = ir_build(l->builder, IR_INSERT_VALUE, type, operands, 2);
+        array->index = i;
+    }
+    return array;
+}
+
+static IrValue *from_passed(Legalizer *l, IrValue *passed, const IrType *type) {
+    if (ir_is_vector(passed->type))
+        return ir_cast(l->builder, IR_TRUNC, passed, type);
+    IrValue *vector = ir_poison(l->module, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        IrValue *lane = passed;
+        if (ir_is_aggregate(passed->type)) {
+            lane = ir_build(l->builder, IR_EXTRACT_VALUE, type->lane, &passed, 1);
+            lane->index = i;
+        }
+        vector = ir_insert_lane(l->builder, vector, lane, i);
+    }
+    return vector;
+}
+
+/* Returns `signature` itself if nothing in it changes. */
+static const IrSignature *passed_signature(Legalizer *l, const IrSignature *signature) {
+    bool changes = passed_type(l, signature->result.type) != signature->result.type;
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        changes |= passed_type(l, signature->params[i].type) != signature->params[i].type;
+    if (!changes)
+        return signature;
+    IrSignature *copy = COPY_ARRAY(&l->module->arena, IrSignature, signature, 1);
+    copy->params = COPY_ARRAY(&l->module->arena, IrParam, copy->params, copy->param_count);
+    copy->result.type = passed_type(l, copy->result.type);
+    for (uint32_t i = 0; i < copy->param_count; i++)
+        copy->params[i].type = passed_type(l, copy->params[i].type);
+    return copy;
+}
+
+static IrValue *retyped_copy(Legalizer *l, const IrValue *inst, const IrType *type) {
+    IrValue *copy = ir_copy_inst(l->builder->fn, inst);
+    copy->type = type;
+    copy->lane_spans = NULL;
+    if (inst->block)
+        ir_insert(inst->block, l->builder->before, copy);
+    return copy;
+}
+
+static void retype_call(Legalizer *l, IrValue *call) {
+    const IrSignature *signature = passed_signature(l, call->signature);
+    if (signature == call->signature)
+        return;
+    call->signature = signature;
+    call->flags &= ~(uint32_t)(FLAG_TAIL | FLAG_MUSTTAIL);
+    for (uint32_t i = 1; i < call->arg_count; i++)
+        if (call->args[i]->type != signature->params[i - 1].type)
+            call->args[i] = to_passed(l, call->args[i], &signature->params[i - 1]);
+    if (call->type != signature->result.type)
+        ir_replace(call, from_passed(l, retyped_copy(l, call, signature->result.type), call->type));
+}
+
+/* In memory the lanes are packed bit to bit, as in one wide integer. */
+static const IrType *packed_type(Legalizer *l, const IrType *type) {
+    return ir_int_type(l->module, type->lanes * type->bits);
+}
+
+/* An operation has overflowed if it differs from the same one on lanes twice as wide. */
+static IrValue *overflow_member(Legalizer *l, const IrValue *pair, uint32_t index) {
+    IrBuilder *b = l->builder;
+    bool is_signed = false;
+    IrOp op = ir_overflow_step(pair->op, &is_signed);
+    IrValue *x = pair->args[0], *y = pair->args[1], *result = ir_binary(b, op, x, y);
+    if (index == 0)
+        return result;
+    uint32_t bits = 2 * x->type->bits;
+    x = ir_resize(b, x, bits, is_signed);
+    IrValue *exact = ir_binary(b, op, x, ir_resize(b, y, bits, is_signed));
+    return ir_compare(b, ICMP_NE, exact, ir_resize(b, result, bits, is_signed));
+}
+
+static bool is_vector_overflow(const IrValue *value) {
+    return ir_op_info[value->op].signature[0] == 'O' && ir_is_vector(value->args[0]->type);
+}
+
+/* Returns what cannot be compiled, or NULL. */
+static const char *retype(Legalizer *l, IrValue *inst) {
+    IrValue *first = inst->arg_count ? inst->args[0] : inst;
+    const IrParam *result = &l->builder->fn->signature->result;
+    if (inst->op == IR_EXTRACT_VALUE && is_vector_overflow(first)) {
+        ir_replace(inst, overflow_member(l, first, inst->index));
+        return NULL;
+    }
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        if (is_vector_overflow(inst->args[i]))
+            return "using the pair from an overflow intrinsic on vectors as a whole";
+    switch (inst->op) {
+    case IR_CALL: retype_call(l, inst); break;
+    case IR_RET:
+        if (inst->arg_count && first->type != result->type)
+            inst->args[0] = to_passed(l, first, result);
+        break;
+    case IR_LOAD:
+        if (is_illegal(inst->type)) {
+            IrValue *word = retyped_copy(l, inst, packed_type(l, inst->type));
+            ir_replace(inst, ir_cast(l->builder, IR_BITCAST, word, inst->type));
+        }
+        break;
+    case IR_STORE:
+        if (is_illegal(first->type)) {
+            inst->args[0] = ir_cast(l->builder, IR_BITCAST, first, packed_type(l, first->type));
+            inst->lane_spans = NULL;
+        }
+        break;
+    case IR_EXTRACT_VALUE:
+    case IR_INSERT_VALUE:
+        if (is_illegal(inst->op == IR_INSERT_VALUE ? inst->args[1]->type : inst->type))
+            return "a struct or array member whose lanes are not 8, 16, 32 or 64 bits wide";
+        break;
+    case IR_MASKED_LOAD:
+    case IR_MASKED_GATHER:
+    case IR_MASKED_STORE:
+    case IR_MASKED_SCATTER:
+        if (is_illegal(inst->type) || is_illegal(first->type))
+            return "a masked access to lanes that are not 8, 16, 32 or 64 bits wide";
+        break;
+    default: break;
+    }
+    return NULL;
+}
+
+bool vector_retype_boundaries(Legalizer *l, Diagnostics *diags) {
+    IrFunction *fn = l->builder->fn;
+    fn->signature = passed_signature(l, fn->signature);
+    *l->builder = ir_builder_before(fn, fn->blocks.items[0]->first);
+    uint32_t value_count = fn->value_count;
+    for (uint32_t i = 0; i < fn->signature->param_count; i++) {
+        IrValue *param = fn->params[i];
+        if (param->type != fn->signature->params[i].type) {
+            fn->params[i] = retyped_copy(l, param, fn->signature->params[i].type);
+            ir_replace(param, from_passed(l, fn->params[i], param->type));
+        }
+    }
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block) {
+            *l->builder = ir_builder_before(fn, inst);
+            const char *refused = retype(l, inst);
+            if (refused && diags)
+                diag_error(diags, inst->span, "%s is not supported", refused);
+            if (refused)
+                return false;
+        }
+    if (fn->value_count != value_count)
+        ir_apply_replacements(fn);
+    return true;
+}

@@ -1,0 +1,154 @@
+/* Division and remainder. A constant divisor, which may differ from lane to lane, becomes a
+ * multiply by its reciprocal (ir/divide.h); a lane that does not need a step gets that step's
+ * identity. Any other divisor of up to 32 bits goes through floats, which are exact enough. */
+#include "ir/divide.h"
+
+#include "x86/vector/legalize.h"
+
+/* Leaves out a step that changes no lane. */
+static IrValue *step(Legalizer *l, IrOp op, IrValue *x, const uint64_t *numbers) {
+    IrValue *y = vector_constant(l, x->type, numbers);
+    return y == ir_identity(l->module, op, x->type) ? x : vector_op(l, op, x, y);
+}
+
+/* `x` plus `y` in the lanes where `wanted` is all ones. */
+static IrValue *add_where(Legalizer *l, const uint64_t *wanted, IrValue *x, IrValue *y) {
+    if (ir_is_const(vector_constant(l, x->type, wanted), 0))
+        return x;
+    return vector_op(l, IR_ADD, x, step(l, IR_AND, y, wanted));
+}
+
+static IrValue *unsigned_quotient(Legalizer *l, IrValue *x, const uint64_t *divisors) {
+    const IrType *type = x->type;
+    uint32_t dividend_bits = ir_range_bits(ir_range(&l->ranges, x), false);
+    uint64_t *before = vector_new_numbers(l, type), *factors = vector_new_numbers(l, type),
+             *adds = vector_new_numbers(l, type), *after = vector_new_numbers(l, type),
+             *is_one = vector_new_numbers(l, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        is_one[i] = divisors[i] <= 1;
+        if (is_one[i])
+            continue;
+        IrMagic magic = ir_unsigned_magic(divisors[i], type->bits, dividend_bits);
+        before[i] = magic.pre_shift;
+        factors[i] = magic.multiplier;
+        adds[i] = magic.add ? UINT64_MAX : 0;
+        after[i] = magic.shift;
+    }
+    IrValue *q = step(l, IR_LSHR, x, before);
+    q = ir_binary(l->builder, IR_UMUL_HIGH, q, vector_constant(l, type, factors));
+    q = add_where(l, adds, q, vector_op_const(l, IR_LSHR, vector_op(l, IR_SUB, x, q), 1));
+    return vector_blend(l, is_one, x, step(l, IR_LSHR, q, after));
+}
+
+/* For divisors from 1 up. A factor of 0 and an add leave a lane that is divided by 1 as it is. */
+static IrValue *signed_quotient(Legalizer *l, IrValue *x, const uint64_t *divisors) {
+    const IrType *type = x->type;
+    uint64_t *factors = vector_new_numbers(l, type), *adds = vector_new_numbers(l, type),
+             *after = vector_new_numbers(l, type), *rounds = vector_new_numbers(l, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        IrMagic magic = {.add = true};
+        if (divisors[i] > 1) {
+            magic = ir_signed_magic(sign_extend(divisors[i], type->bits), type->bits);
+            rounds[i] = UINT64_MAX;
+        }
+        factors[i] = magic.multiplier;
+        adds[i] = magic.add ? UINT64_MAX : 0;
+        after[i] = magic.shift;
+    }
+    IrValue *q = ir_binary(l->builder, IR_SMUL_HIGH, x, vector_constant(l, type, factors));
+    q = step(l, IR_ASHR, add_where(l, adds, q, x), after);
+    return add_where(l, rounds, q, vector_op_const(l, IR_LSHR, x, type->bits - 1));
+}
+
+/* The logarithms of the divisors, or NULL if one is no power of two. */
+static uint64_t *exponents_of(Legalizer *l, const IrType *type, const uint64_t *divisors) {
+    uint64_t *exponents = vector_new_numbers(l, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        if (!is_power_of_two(divisors[i]))
+            return NULL;
+        exponents[i] = trailing_zeros(divisors[i]);
+    }
+    return exponents;
+}
+
+/* Whether it is a signed operation and an operand may be negative. */
+static bool needs_signs(Legalizer *l, const IrValue *inst) {
+    uint32_t bits = inst->type->bits - 1;
+    return (inst->op == IR_SDIV || inst->op == IR_SREM) &&
+           !(ir_fits(&l->ranges, inst->args[0], bits, false) &&
+             ir_fits(&l->ranges, inst->args[1], bits, false));
+}
+
+/* Divides by the magnitudes, then applies the divisors' signs. */
+static IrValue *by_constants(Legalizer *l, const IrValue *inst, uint64_t *divisors,
+                             bool is_signed) {
+    IrValue *x = inst->args[0], *q = NULL;
+    const IrType *type = x->type;
+    uint64_t *signs = vector_new_numbers(l, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        signs[i] = is_signed && (divisors[i] & vector_sign_bit(type)) ? UINT64_MAX : 1;
+        divisors[i] = divisors[i] * signs[i] & low_bits(type->bits);
+    }
+    const uint64_t *exponents = exponents_of(l, type, divisors);
+    if (exponents && is_signed && !(inst->flags & FLAG_EXACT)) { /* Round toward zero. */
+        IrValue *bias = vector_op_const(l, IR_SUB, vector_constant(l, type, divisors), 1);
+        IrValue *negative = vector_op_const(l, IR_ASHR, x, type->bits - 1);
+        x = vector_op(l, IR_ADD, x, vector_op(l, IR_AND, negative, bias));
+    }
+    if (exponents)
+        q = step(l, is_signed ? IR_ASHR : IR_LSHR, x, exponents);
+    else if (type->bits == 16 || type->bits == 32)
+        q = is_signed ? signed_quotient(l, x, divisors) : unsigned_quotient(l, x, divisors);
+    return q ? step(l, IR_MUL, q, signs) : NULL;
+}
+
+static IrValue *quotient(Legalizer *l, IrValue *inst) {
+    IrBuilder *b = l->builder;
+    IrValue *x = inst->args[0], *y = inst->args[1];
+    uint32_t bits = x->type->bits;
+    bool is_signed = needs_signs(l, inst);
+    uint64_t *divisors = vector_numbers(l, y);
+    IrValue *q = divisors ? by_constants(l, inst, divisors, is_signed) : NULL;
+    if (q || bits == 64)
+        return q;
+    if (divisors) {
+        x = vector_resize(l, x, 16, is_signed);
+        q = ir_binary(b, inst->op, x, vector_resize(l, y, 16, is_signed));
+        return vector_resize(l, q, bits, false);
+    }
+    const IrType *real =
+        ir_with_lane(l->module, x->type, ir_float_type(l->module, bits < 32 ? 32 : 64));
+    IrOp convert = is_signed ? IR_SITOFP : IR_UITOFP;
+    x = ir_cast(b, convert, x, real);
+    q = ir_binary(b, IR_FDIV, x, ir_cast(b, convert, y, real));
+    return ir_cast(b, is_signed ? IR_FPTOSI : IR_FPTOUI, q, inst->type);
+}
+
+static bool same_division(const void *item, const void *key) {
+    const IrValue *a = item, *b = key;
+    return a->op == b->op && a->flags == b->flags && a->block == b->block &&
+           a->args[0] == b->args[0] && a->args[1] == b->args[1];
+}
+
+/* Divisions are met in program order, so the first of equal ones in a block can serve the rest. */
+IrValue *vector_lower_divide(Legalizer *l, IrValue *inst) {
+    uint64_t hash =
+        hash_mix(hash_mix(inst->block->id, (uintptr_t)inst->args[0]), (uintptr_t)inst->args[1]);
+    void **first = table_slot(l->arena, &l->quotients, hash, same_division, inst);
+    if (*first)
+        return *first;
+    *first = inst;
+    return quotient(l, inst);
+}
+
+IrValue *vector_lower_remainder(Legalizer *l, IrValue *inst) {
+    IrValue *x = inst->args[0], *y = inst->args[1];
+    const uint64_t *divisors = vector_numbers(l, y);
+    bool by_shift = divisors && exponents_of(l, x->type, divisors);
+    if (by_shift && !needs_signs(l, inst))
+        return vector_op(l, IR_AND, x, vector_op_const(l, IR_SUB, y, 1));
+    if (x->type->bits == 64 && !by_shift)
+        return NULL;
+    IrValue *q = ir_binary(l->builder, inst->op == IR_SREM ? IR_SDIV : IR_UDIV, x, y);
+    return vector_op(l, IR_SUB, x, vector_op(l, IR_MUL, q, y));
+}

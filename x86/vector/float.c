@@ -1,0 +1,217 @@
+/* Float arithmetic. Most of the work is in signs: a negation, of all lanes or of every other one,
+ * disappears into an add or a fused multiply-add. */
+#include <math.h>
+
+#include "x86/vector/legalize.h"
+
+static X86Op by_width(const IrType *type, X86Op singles, X86Op doubles) {
+    return type->bits == 32 ? singles : doubles;
+}
+
+static IrValue *logic(Legalizer *l, X86Op op, IrValue *x, IrValue *y) {
+    return vector_machine(l, op, x->type, x, y, NULL);
+}
+
+IrValue *vector_lower_sign(Legalizer *l, IrValue *inst) {
+    IrValue *x = inst->args[0];
+    IrValue *sign = ir_const(l->module, x->type, vector_sign_bit(x->type));
+    if (inst->op == IR_FNEG)
+        return logic(l, X86_VXORPS, x, sign);
+    uint64_t number = 0, rest = ~vector_sign_bit(x->type);
+    IrValue *magnitude = ir_match_const(x, &number)
+                             ? ir_const(l->module, x->type, number & rest)
+                             : logic(l, X86_VANDPS, x, ir_const(l->module, x->type, rest));
+    if (inst->op == IR_FABS)
+        return magnitude;
+    return logic(l, X86_VORPS, logic(l, X86_VANDPS, inst->args[1], sign), magnitude);
+}
+
+/* Signs. */
+
+typedef enum { NEGATES_NONE, NEGATES_EVEN, NEGATES_ODD, NEGATES_ALL } Negation;
+
+static IrValue *negated_operand(const IrValue *x) {
+    if (x->op == IR_FSUB && ir_is_const(x->args[0], vector_sign_bit(x->type)))
+        return x->args[1];
+    return x->op == IR_FNEG ? x->args[0] : NULL;
+}
+
+/* For a shuffle of a value and its negation: the value, and which source is the negation. */
+static IrValue *mixes_signs(const IrValue *shuffle, uint32_t *negated_side) {
+    for (*negated_side = 0; shuffle->op == IR_SHUFFLE && *negated_side < 2; ++*negated_side)
+        if (negated_operand(shuffle->args[*negated_side]) == shuffle->args[!*negated_side])
+            return shuffle->args[!*negated_side];
+    return NULL;
+}
+
+/* The shuffle's mask, applied to `x` in place of both sources. */
+static IrValue *permute_alike(Legalizer *l, const IrValue *shuffle, IrValue *x) {
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, shuffle->type->lanes);
+    for (uint32_t i = 0; i < shuffle->type->lanes; i++)
+        mask[i] = shuffle->mask[i] < 0 ? MASK_UNDEF : shuffle->mask[i] % (int32_t)x->type->lanes;
+    return ir_shuffle(l->builder, x, NULL, mask, shuffle->type->lanes);
+}
+
+static bool reads_side(const IrValue *shuffle, uint32_t lane, uint32_t side) {
+    return shuffle->mask[lane] >= 0 &&
+           (uint32_t)shuffle->mask[lane] / shuffle->args[0]->type->lanes == side;
+}
+
+/* Takes negations off `*x`, and says which lanes they covered. */
+static Negation strip_signs(Legalizer *l, IrValue **x, bool may_alternate) {
+    Negation outer = negated_operand(*x) ? NEGATES_ALL : NEGATES_NONE;
+    if (outer)
+        *x = negated_operand(*x);
+    uint32_t side = 0, negated = 0, kept = 0;
+    IrValue *plain = may_alternate ? mixes_signs(*x, &side) : NULL;
+    for (uint32_t i = 0; plain && i < (*x)->type->lanes; i++) {
+        Negation parity = i % 2 ? NEGATES_ODD : NEGATES_EVEN;
+        negated |= reads_side(*x, i, side) ? parity : 0;
+        kept |= reads_side(*x, i, !side) ? parity : 0;
+    }
+    if (!plain || (negated & kept))
+        return outer;
+    *x = permute_alike(l, *x, plain);
+    return outer ^ negated;
+}
+
+static IrValue *fused(Legalizer *l, IrValue *x, IrValue *y, Negation product, IrValue *z,
+                      Negation addend) {
+    static const X86Op ops[2][4][2] = {{{X86_VFMADDPS, X86_VFMADDPD},
+                                        {X86_VFMADDSUBPS, X86_VFMADDSUBPD},
+                                        {X86_VFMSUBADDPS, X86_VFMSUBADDPD},
+                                        {X86_VFMSUBPS, X86_VFMSUBPD}},
+                                       {[NEGATES_NONE] = {X86_VFNMADDPS, X86_VFNMADDPD},
+                                        [NEGATES_ALL] = {X86_VFNMSUBPS, X86_VFNMSUBPD}}};
+    product ^= strip_signs(l, &x, false) ^ strip_signs(l, &y, false);
+    addend ^= strip_signs(l, &z, !product);
+    return vector_machine(l, ops[!!product][addend][x->type->bits == 64], x->type, x, y, z);
+}
+
+IrValue *vector_lower_fma(Legalizer *l, IrValue *inst) {
+    return fused(l, inst->args[0], inst->args[1], NEGATES_NONE, inst->args[2], NEGATES_NONE);
+}
+
+static bool may_fuse(const Legalizer *l, const IrValue *sum, const IrValue *product) {
+    return product->op == IR_FMUL && (sum->flags & product->flags & FLAG_CONTRACT) &&
+           ir_use_count(&l->uses, product) == 1;
+}
+
+IrValue *vector_lower_float_sum(Legalizer *l, IrValue *inst) {
+    IrValue *x = inst->args[0], *y = inst->args[1];
+    const IrType *type = inst->type;
+    Negation own = inst->op == IR_FSUB ? NEGATES_ALL : NEGATES_NONE;
+    if (negated_operand(inst))
+        return ir_unary(l->builder, IR_FNEG, y);
+    if (may_fuse(l, inst, x))
+        return fused(l, x->args[0], x->args[1], NEGATES_NONE, y, own);
+    if (may_fuse(l, inst, y))
+        return fused(l, y->args[0], y->args[1], own, x, NEGATES_NONE);
+    static const X86Op ops[4][2] = {[NEGATES_NONE] = {X86_VADDPS, X86_VADDPD},
+                                    [NEGATES_EVEN] = {X86_VADDSUBPS, X86_VADDSUBPD},
+                                    [NEGATES_ALL] = {X86_VSUBPS, X86_VSUBPD}};
+    for (uint32_t side = 0; side < (own ? 1 : 2); side++) {
+        IrValue *plain = inst->args[!side];
+        X86Op op = ops[own ^ strip_signs(l, &plain, true)][type->bits == 64];
+        if (op && plain != inst->args[!side])
+            return vector_machine(l, op, type, inst->args[side], plain, NULL);
+    }
+    return NULL;
+}
+
+static bool differ_in_sign(const IrValue *x, const IrValue *y) {
+    return negated_operand(x) == y || negated_operand(y) == x;
+}
+
+/* A blend of two operations that differ only in signs is one operation on a blend of signs. */
+static IrValue *merge_alternatives(Legalizer *l, const IrValue *shuffle) {
+    IrValue *left = shuffle->args[0], *right = shuffle->args[1], *operands[3];
+    uint32_t lanes = shuffle->type->lanes;
+    bool is_fma = left->op == IR_FMA && right->op == IR_FMA;
+    const IrValue *difference = left->op == IR_FSUB ? left : right;
+    const IrValue *sum = left->op == IR_FSUB ? right : left;
+    if (!is_fma && (difference->op != IR_FSUB || sum->op != IR_FADD))
+        return NULL;
+    for (uint32_t i = 0; i < lanes; i++)
+        if (shuffle->mask[i] >= 0 && (uint32_t)shuffle->mask[i] % left->type->lanes != i)
+            return NULL;
+    if (lanes != left->type->lanes || ir_use_count(&l->uses, left) > 1 ||
+        ir_use_count(&l->uses, right) > 1)
+        return NULL;
+    for (uint32_t i = 0; is_fma && i < 3; i++) {
+        IrValue *a = left->args[i], *b = right->args[i];
+        if (a != b && !differ_in_sign(a, b))
+            return NULL;
+        operands[i] = a == b ? a : ir_shuffle(l->builder, a, b, shuffle->mask, lanes);
+    }
+    if (is_fma)
+        return ir_build(l->builder, IR_FMA, shuffle->type, operands, 3);
+    IrValue *x = difference->args[0], *y = difference->args[1];
+    if (!(sum->args[0] == x && sum->args[1] == y) && !(sum->args[0] == y && sum->args[1] == x))
+        return NULL;
+    IrValue *sides[] = {y, y};
+    sides[difference == right] = ir_unary(l->builder, IR_FNEG, y);
+    y = ir_shuffle(l->builder, sides[0], sides[1], shuffle->mask, lanes);
+    return ir_binary(l->builder, IR_FADD, x, y);
+}
+
+IrValue *vector_lower_float_shuffle(Legalizer *l, IrValue *inst) {
+    uint32_t side = 0;
+    IrValue *plain = mixes_signs(inst, &side);
+    if (!plain || inst->args[side]->op != IR_FNEG)
+        return merge_alternatives(l, inst);
+    uint64_t *signs = vector_new_numbers(l, inst->type);
+    for (uint32_t i = 0; i < inst->type->lanes; i++)
+        signs[i] = reads_side(inst, i, side) ? vector_sign_bit(inst->type) : 0;
+    IrValue *moved = permute_alike(l, inst, plain);
+    return logic(l, X86_VXORPS, moved, vector_constant(l, inst->type, signs));
+}
+
+/* Minimum, maximum and rounding. */
+
+static bool is_never_nan(const IrValue *x) {
+    for (uint32_t i = 0; x->op == IR_ELEMENTS && i < x->arg_count; i++)
+        if (x->args[i]->op != IR_CONST || isnan(ir_float_value(x->args[i])))
+            return false;
+    return x->op == IR_ELEMENTS || x->op == IR_SITOFP || x->op == IR_UITOFP;
+}
+
+/* vminps and vmaxps give their second operand on a NaN or on two zeros. */
+IrValue *vector_lower_float_min_max(Legalizer *l, IrValue *inst) {
+    IrValue *x = inst->args[0], *y = inst->args[1];
+    const IrType *type = inst->type;
+    bool is_min = inst->op == IR_MINNUM || inst->op == IR_MINIMUM;
+    bool no_nans = inst->flags & FLAG_NNAN;
+    X86Op op =
+        is_min ? by_width(type, X86_VMINPS, X86_VMINPD) : by_width(type, X86_VMAXPS, X86_VMAXPD);
+    if (is_never_nan(x))
+        SWAP(x, y);
+    IrValue *result = logic(l, op, x, y);
+    if (inst->op == IR_MINNUM || inst->op == IR_MAXNUM)
+        return no_nans || is_never_nan(y)
+                   ? result
+                   : ir_select(l->builder, ir_compare(l->builder, FCMP_UNO, y, y), x, result);
+    if (no_nans && (inst->flags & FLAG_NSZ))
+        return result;
+    /* Both orders together: `or` prefers -0 and keeps a NaN, `and` prefers +0 and may lose one. */
+    result = logic(l, is_min ? X86_VORPS : X86_VANDPS, result, logic(l, op, y, x));
+    if (is_min || no_nans)
+        return result;
+    return logic(l, X86_VORPS, result,
+                 vector_mask(l, ir_compare(l->builder, FCMP_UNO, x, y), type->bits));
+}
+
+IrValue *vector_lower_round(Legalizer *l, IrValue *inst) {
+    static const uint8_t modes[IR_OP_COUNT] = {[IR_ROUNDEVEN] = 8, [IR_FLOOR] = 9,  [IR_CEIL] = 10,
+                                               [IR_FTRUNC] = 11,   [IR_ROUND] = 11, [IR_RINT] = 4,
+                                               [IR_NEARBYINT] = 12};
+    IrValue *x = inst->args[0];
+    const IrType *type = inst->type;
+    if (inst->op == IR_ROUND) { /* Halves go away from zero: add the last float below 0.5. */
+        uint64_t half = ir_const_float(l->module, type->lane, 0.5)->bits;
+        IrValue *nudge = ir_binary(l->builder, IR_COPYSIGN, ir_const(l->module, type, half - 1), x);
+        x = ir_binary(l->builder, IR_FADD, x, nudge);
+    }
+    return vector_machine_imm(l, by_width(type, X86_VROUNDPS, X86_VROUNDPD), type, x, NULL,
+                              modes[inst->op]);
+}
