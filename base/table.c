@@ -1,6 +1,8 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/table.h"
 
+#include "base/bits.h"
+
 struct TableEntry {
     uint64_t hash;
     void *item; /* NULL in a free entry. */
@@ -20,9 +22,9 @@ static bool never(const void *item, const void *key) {
     return false;
 }
 
-static void grow(Arena *arena, Table *table) {
+void table_reserve(Arena *arena, Table *table, uint32_t count) {
     Table old = *table;
-    table->capacity = old.capacity ? 2 * old.capacity : 16;
+    table->capacity = (uint32_t)next_power_of_two(2 * (uint64_t)MAX(count, old.count));
     table->entries = NEW_ARRAY(arena, struct TableEntry, table->capacity);
     for (uint32_t i = 0; i < old.capacity; i++)
         if (old.entries[i].item)
@@ -35,7 +37,7 @@ void *table_find(const Table *table, uint64_t hash, TableMatch *matches, const v
 
 void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches, const void *key) {
     if (2 * table->count >= table->capacity)
-        grow(arena, table);
+        table_reserve(arena, table, MAX(table->capacity, 8));
     struct TableEntry *entry = probe(table, hash, matches, key);
     table->count += !entry->item;
     entry->hash = hash;

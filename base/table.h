@@ -17,6 +17,8 @@ typedef bool TableMatch(const void *item, const void *key);
 void *table_find(const Table *table, uint64_t hash, TableMatch *matches, const void *key);
 /* The place of that item, made (holding NULL) if there is none. The next call may move it. */
 void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches, const void *key);
+/* Makes room for so many items at once, which saves growing step by step. */
+void table_reserve(Arena *arena, Table *table, uint32_t count);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;

@@ -188,11 +188,22 @@ IrLinear ir_linear_form(IrLinears *linears, IrValue *value, bool is_signed) {
     return form;
 }
 
-IrValue *ir_build_terms(IrBuilder *b, const IrSum *sum) {
-    IrValue *total = ir_const(b->fn->module, ir_int_type(b->fn->module, 64), 0);
-    for (const IrTerm *term = sum->terms; term < sum->terms + sum->term_count; term++) {
-        IrValue *index = ir_resize(b, term->index, 64, term->is_signed);
-        total = ir_binary(b, IR_ADD, total, ir_binary_const(b, IR_MUL, index, term->scale));
-    }
+static IrValue *build_term(IrBuilder *b, IrValue *total, IrValue *index, uint64_t scale) {
+    if (!ir_is_ptr(total->type))
+        return ir_binary(b, IR_ADD, total, ir_binary_const(b, IR_MUL, index, scale));
+    /* The usual shape of an element's address is likely to be computed already. */
+    bool is_element = scale <= 8 && is_power_of_two(scale);
+    total =
+        ir_binary(b, IR_GEP, total, is_element ? index : ir_binary_const(b, IR_MUL, index, scale));
+    total->element = ir_int_type(b->fn->module, is_element ? 8 * (uint32_t)scale : 8);
     return total;
+}
+
+IrValue *ir_build_sum(IrBuilder *b, const IrSum *sum, int64_t offset) {
+    const IrType *word = ir_int_type(b->fn->module, 64);
+    IrValue *total = sum->root ? sum->root : ir_const(b->fn->module, word, 0);
+    for (const IrTerm *term = sum->terms; term < sum->terms + sum->term_count; term++)
+        total = build_term(b, total, ir_resize(b, term->index, 64, term->is_signed), term->scale);
+    return offset ? build_term(b, total, ir_const(b->fn->module, word, (uint64_t)offset), 1)
+                  : total;
 }

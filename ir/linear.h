@@ -35,7 +35,7 @@ IrLinears *ir_new_linears(IrFunction *fn, Arena *arena);
 IrLinear ir_linear_form(IrLinears *linears, IrValue *value, bool is_signed);
 /* Adds `scale` times the terms of `other` to `sum`. Fails if that makes too many. */
 bool ir_add_terms(IrSum *sum, const IrSum *other, uint64_t scale);
-/* Computes the terms of a sum, without its root, as an i64 and with no flags. */
-IrValue *ir_build_terms(IrBuilder *b, const IrSum *sum);
+/* Computes a sum plus an offset, with no flags: a pointer if it has a root, or else an i64. */
+IrValue *ir_build_sum(IrBuilder *b, const IrSum *sum, int64_t offset);
 
 #endif

@@ -12,6 +12,13 @@ sources += files(
   'mask.c',
   'ops.c',
   'range.c',
+  'simplify/constants.c',
+  'simplify/memory.c',
+  'simplify/numbering.c',
+  'simplify/rules.c',
+  'simplify/simplify.c',
+  'simplify/slots.c',
+  'simplify/ssa.c',
   'type.c',
   'uses.c',
 )
