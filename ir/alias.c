@@ -22,6 +22,10 @@ IrAliases *ir_analyze_aliases(IrFunction *fn, Arena *arena) {
     return aliases;
 }
 
+IrLinears *ir_linears_of(IrAliases *aliases) {
+    return aliases->linears;
+}
+
 static IrValue *root_of(IrAliases *aliases, IrValue *pointer) {
     return ir_linear_form(aliases->linears, pointer, false).sum->root;
 }

@@ -26,6 +26,11 @@ typedef struct {
 
 /* Lives in `arena`. Values made later may be asked about too. */
 IrAliases *ir_analyze_aliases(IrFunction *fn, Arena *arena);
+IrLinears *ir_linears_of(IrAliases *aliases);
+
+static inline bool ir_is_plain_access(const IrValue *inst) {
+    return (inst->op == IR_LOAD || inst->op == IR_STORE) && !(inst->flags & FLAG_VOLATILE);
+}
 /* The bytes that a LOAD or a STORE touches. */
 IrAddress ir_address_of(IrAliases *aliases, const IrValue *access);
 IrAddress ir_address_at(IrAliases *aliases, IrValue *pointer, uint64_t size);

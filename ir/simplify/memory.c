@@ -161,7 +161,7 @@ bool ir_forward_memory(IrFunction *fn, const IrCfg *cfg) {
             if (!ir_op_is(inst->op, OP_READS | OP_WRITES))
                 continue;
             m.now++;
-            if ((inst->op == IR_LOAD || inst->op == IR_STORE) && !(inst->flags & FLAG_VOLATILE))
+            if (ir_is_plain_access(inst))
                 visit_access(&m, inst);
             else if (ir_writes_memory(inst))
                 m.writes.horizon = m.reads.horizon = m.now;

@@ -1,0 +1,210 @@
+/* Finds the pointers whose possible overlap keeps a stretch of code scalar.
+ *
+ * A vector store goes where its last lane was, and a vector load where its first was. So two areas
+ * are in each other's way only if the stores to one and the accesses to the other interleave. */
+#include "slp/prepare/overlap.h"
+
+enum {
+    MAX_HOIST_DEPTH = 4,
+    /* These bound every sum in a test, as two addresses that both exist differ by under 2^57. */
+    MAX_ROW = 63,
+    MAX_OFFSET = 1 << 29
+};
+
+/* Whether `sum` is a row of the area, and which. The second row to be met sets the step. */
+static bool find_row(SlpArea *area, const IrSum *sum, int64_t *row) {
+    IrSum distance = *sum;
+    distance.root = NULL;
+    if (sum->root != area->origin.root || !ir_add_terms(&distance, &area->origin, UINT64_MAX) ||
+        !distance.term_count)
+        return false;
+    if (!area->step.term_count)
+        area->step = distance;
+    for (*row = -MAX_ROW; *row <= MAX_ROW; ++*row)
+        if ((uint64_t)*row * area->step.terms[0].scale == distance.terms[0].scale)
+            return ir_add_terms(&distance, &area->step, (uint64_t)-*row) && !distance.term_count;
+    return false;
+}
+
+static SlpArea *area_for(Arena *arena, SlpOverlap *o, IrAddress address) {
+    int64_t row = 0;
+    VEC_EACH (area, o->areas)
+        if (find_row(area, address.base->sum, &row)) {
+            area->first_row = MIN(area->first_row, row);
+            area->last_row = MAX(area->last_row, row);
+            return area;
+        }
+    SlpArea *area = NEW(arena, SlpArea);
+    *area = (SlpArea){.origin = *address.base->sum,
+                      .base = address.base,
+                      .low = address.offset,
+                      .high = address.offset};
+    VEC_PUSH(arena, o->areas, area);
+    return area;
+}
+
+static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
+    IrAddress address = ir_address_of(all->aliases, inst);
+    if (inst->scope || address.offset > MAX_OFFSET || address.offset < -MAX_OFFSET ||
+        address.size > MAX_OFFSET)
+        return false;
+    uint32_t at = 0, position = all->positions[inst->id];
+    while (at < o->rows.count && o->rows.items[at].base != address.base)
+        at++;
+    if (at == o->rows.count)
+        VEC_PUSH(&all->arena, o->rows,
+                 (SlpRow){address.base, area_for(&all->arena, o, address), 0});
+    SlpArea *area = o->rows.items[at].area;
+    area->low = MIN(area->low, address.offset);
+    area->high = MAX(area->high, address.offset + (int64_t)address.size);
+    area->sample =
+        !area->sample || (inst->op == IR_STORE && !area->first_store) ? inst : area->sample;
+    area->first_access = area->first_access ? area->first_access : position;
+    area->last_access = position;
+    if (inst->op == IR_STORE) {
+        area->first_store = area->first_store ? area->first_store : position;
+        area->last_store = position;
+        o->rows.items[at].store_count += !ir_is_vector(inst->args[0]->type);
+    }
+    return o->rows.count <= MAX_ROWS && o->areas.count <= MAX_AREAS;
+}
+
+static bool may_clash(IrAliases *aliases, const SlpArea *a, const SlpArea *b) {
+    return (a->first_store || b->first_store) &&
+           (a == b ? a->step.term_count > 0 : ir_bases_may_alias(aliases, a->base, b->base));
+}
+
+/* Marks the areas that stand in the way of a row of stores that lie close together. */
+static void mark_obstacles(IrAliases *aliases, SlpOverlap *o) {
+    VEC_EACH (row, o->rows) {
+        SlpArea *area = row.area;
+        if (row.store_count < 2 || (uint64_t)(area->high - area->low) >
+                                       4 * area->sample->args[0]->type->size * row.store_count)
+            continue;
+        VEC_EACH (other, o->areas)
+            if (area->first_store < other->last_access && other->first_access < area->last_store &&
+                may_clash(aliases, area, other))
+                area->tested = other->tested = true;
+    }
+}
+
+/* The accesses of all marked areas will be declared apart, so every pair of them needs a test. */
+static bool list_tests(IrAliases *aliases, SlpOverlap *o) {
+    VEC_EACH (a, o->areas)
+        VEC_EACH (b, o->areas) {
+            if (b_index < a_index || !a->tested || !b->tested || !may_clash(aliases, a, b))
+                continue;
+            if (o->test_count == MAX_OVERLAP_TESTS)
+                return false;
+            o->tests[o->test_count].a = a->first_store ? a : b;
+            o->tests[o->test_count++].b = a->first_store ? b : a;
+        }
+    return o->test_count > 0;
+}
+
+/* Whether a value is known when the stretch starts, or could be: no store comes before a load. */
+static bool can_hoist(const SlpOverlaps *all, const SlpOverlap *o, const IrValue *value,
+                      uint32_t depth) {
+    uint32_t position = all->positions[value->id];
+    if (value->block != o->first->block || position < all->positions[o->first->id])
+        return true;
+    VEC_EACH (area, o->areas)
+        if (value->op == IR_LOAD && area->first_store && area->first_store < position)
+            return false;
+    for (uint32_t i = 0; i < value->arg_count; i++)
+        if (depth == MAX_HOIST_DEPTH || !can_hoist(all, o, value->args[i], depth + 1))
+            return false;
+    return true;
+}
+
+static bool can_hoist_sum(const SlpOverlaps *all, const SlpOverlap *o, const IrSum *sum) {
+    for (uint32_t i = 0; i < sum->term_count; i++)
+        if (!can_hoist(all, o, sum->terms[i].index, 0))
+            return false;
+    return !sum->root || can_hoist(all, o, sum->root, 0);
+}
+
+/* Replaces a counter of the one-block loop with its start, and adds what it gains per iteration. */
+static bool rewind_value(IrLinears *linears, const IrBlock *loop, IrTerm *term, uint64_t *gain) {
+    IrValue *phi = term->index;
+    if (!phi || phi->block != loop)
+        return true;
+    if (phi->op != IR_PHI)
+        return false;
+    uint32_t latch = ir_pred_index(loop, loop);
+    IrLinear next = ir_linear_form(linears, phi->args[latch], term->is_signed);
+    term->index = phi->args[!latch];
+    *gain += (uint64_t)next.offset * term->scale;
+    return next.sum == ir_linear_form(linears, phi, term->is_signed).sum;
+}
+
+static bool rewind_sum(IrLinears *linears, const IrBlock *loop, IrSum *sum, uint64_t *gain) {
+    IrTerm root = {sum->root, false, 1};
+    bool regular = rewind_value(linears, loop, &root, gain);
+    sum->root = root.index;
+    for (uint32_t i = 0; regular && i < sum->term_count; i++)
+        regular = rewind_value(linears, loop, &sum->terms[i], gain);
+    return regular;
+}
+
+/* Areas that move in step keep their distance, so one test before the loop serves each iteration.
+ */
+static bool move_before_loop(SlpOverlaps *all, SlpOverlap *o) {
+    const IrBlock *loop = o->first->block;
+    if (loop->preds.count != 2 || ir_pred_index(loop, loop) == 2 || o->end != loop->last ||
+        o->first != ir_first_non_phi(loop))
+        return false;
+    IrLinears *linears = ir_linears_of(all->aliases);
+    SlpArea starts[MAX_AREAS];
+    uint64_t pace = 0;
+    bool paced = false;
+    VEC_EACH (area, o->areas) {
+        SlpArea *start = &starts[area_index];
+        uint64_t gain = 0, step_gain = 0;
+        *start = *area;
+        if (!area->tested)
+            continue;
+        if (!rewind_sum(linears, loop, &start->origin, &gain) ||
+            !rewind_sum(linears, loop, &start->step, &step_gain) || step_gain ||
+            (paced && gain != pace))
+            return false;
+        pace = gain;
+        paced = true;
+    }
+    VEC_EACH (area, o->areas)
+        *area = starts[area_index];
+    return true;
+}
+
+static void consider(SlpOverlaps *all, IrValue *first, IrValue *end) {
+    SlpOverlap o = {.first = first, .end = end};
+    for (const IrValue *inst = first; inst != end; inst = inst->next)
+        if (ir_is_plain_access(inst) && !note_access(all, &o, inst))
+            return;
+    mark_obstacles(all->aliases, &o);
+    if (!list_tests(all->aliases, &o))
+        return;
+    VEC_EACH (area, o.areas)
+        if (area->tested &&
+            !(can_hoist_sum(all, &o, &area->origin) && can_hoist_sum(all, &o, &area->step)))
+            return;
+    o.before_loop = move_before_loop(all, &o);
+    VEC_PUSH(&all->arena, all->found, COPY_ARRAY(&all->arena, SlpOverlap, &o, 1));
+}
+
+void slp_find_overlaps(SlpOverlaps *all, IrBlock *block) {
+    IrValue *first = block->first;
+    uint32_t position = 0, stores = 0;
+    IR_EACH_INST (inst, block) {
+        all->positions[inst->id] = ++position;
+        if (ir_is_plain_access(inst)) {
+            stores += inst->op == IR_STORE;
+        } else if (ir_op_is(inst->op, OP_READS | OP_WRITES | OP_TERMINATOR) || inst->op == IR_PHI ||
+                   inst->op == IR_ALLOCA) {
+            if (stores >= 2)
+                consider(all, first, inst);
+            first = inst->next;
+            stores = 0;
+        }
+    }
+}

@@ -1,0 +1,174 @@
+/* Decides whether a region may run without its branches.
+ *
+ * Nothing in it may trap. A load must be of bytes that are known to exist, or that every path
+ * touches anyway. A store must be to a place that every path stores to, and free to move last. */
+#include "slp/prepare/region.h"
+
+enum {
+    MAX_SIZE = 512,    /* Instructions after the first block. */
+    MAX_ACCESSES = 96, /* Among those. */
+    MAX_LOOK = 256,    /* Instructions searched before and after the region for an access. */
+    MAX_EXIT_PREDS = 64
+};
+
+uint32_t slp_region_index(const SlpRegion *region, const IrBlock *block) {
+    uint32_t index = 0;
+    while (index < region->count && region->blocks[index] != block)
+        index++;
+    return index;
+}
+
+static bool can_speculate(const IrValue *inst) {
+    uint64_t divisor = 0;
+    if (ir_op_is(inst->op, OP_TRAPS))
+        return inst->args[1]->op == IR_CONST && ir_match_const(inst->args[1], &divisor) &&
+               divisor && !ir_is_const(inst->args[1], UINT64_MAX);
+    return ir_is_plain_access(inst) || inst->op == IR_JUMP || inst->op == IR_BRANCH ||
+           !(ir_op_is(inst->op, OP_READS | OP_WRITES | OP_TERMINATOR | OP_LIBM) ||
+             inst->op == IR_ALLOCA || inst->op == IR_FREM);
+}
+
+static bool only_entered_from(const SlpRegion *region, const IrBlock *block) {
+    VEC_EACH (pred, block->preds)
+        if (slp_region_index(region, pred) == region->count)
+            return false;
+    return block != region->blocks[0];
+}
+
+static bool add_block(SlpRegion *region, IrBlock *block, uint32_t *size) {
+    if (region->count == MAX_REGION_BLOCKS || block->fallback || block->unlikely)
+        return false;
+    uint32_t grown = *size;
+    IR_EACH_INST (inst, block)
+        if (++grown > MAX_SIZE || !can_speculate(inst))
+            return false;
+    *size = grown;
+    region->blocks[region->count++] = block;
+    return true;
+}
+
+/* Takes in the blocks that the region leads to until one is left. */
+static bool find_shape(SlpRegion *region) {
+    IrBlock *frontier[MAX_REGION_BLOCKS + 1];
+    for (uint32_t count = 0, size = 0;;) {
+        VEC_EACH (succ, region->blocks[region->count - 1]->succs) {
+            uint32_t at = 0;
+            while (at < count && frontier[at] != succ)
+                at++;
+            frontier[at] = succ;
+            count += at == count;
+        }
+        region->exit = frontier[0];
+        if (count == 1)
+            return region->exit->preds.count <= MAX_EXIT_PREDS;
+        uint32_t at = 0;
+        while (at < count &&
+               !(only_entered_from(region, frontier[at]) && add_block(region, frontier[at], &size)))
+            at++;
+        if (at == count)
+            return false;
+        frontier[at] = frontier[--count];
+    }
+}
+
+/* The blocks that can be reached from one, as a set, without entering those in `avoid`. Bit `count`
+ * stands for the exit. */
+static uint64_t reach(const SlpRegion *region, uint32_t from, uint64_t avoid) {
+    uint64_t reached = (uint64_t)1 << from & ~avoid;
+    for (uint32_t i = from; i < region->count; i++)
+        if (reached >> i & 1)
+            VEC_EACH (succ, region->blocks[i]->succs) {
+                uint32_t index =
+                    succ == region->exit ? region->count : slp_region_index(region, succ);
+                reached |= (uint64_t)1 << index & ~avoid;
+            }
+    return reached;
+}
+
+static bool covers(IrAddress outer, IrAddress inner) {
+    return outer.base->sum == inner.base->sum && inner.size <= outer.size &&
+           (uint64_t)inner.offset - (uint64_t)outer.offset <= outer.size - inner.size;
+}
+
+bool slp_same_cell(const SlpAccess *a, const SlpAccess *b) {
+    return a->inst->op == IR_STORE && b->inst->op == IR_STORE && covers(a->address, b->address) &&
+           a->inst->args[0]->type == b->inst->args[0]->type;
+}
+
+static bool on_every_path(const SlpRegion *region, const SlpAccess *access) {
+    uint64_t touching = 0;
+    VEC_EACH (other, region->accesses)
+        if (access->inst->op == IR_STORE ? slp_same_cell(&other, access)
+                                         : covers(other.address, access->address))
+            touching |= (uint64_t)1 << other.block;
+    return !(reach(region, 0, touching) >> region->count);
+}
+
+/* Searches up to the first call, which might free the bytes or never return. */
+static bool touched_nearby(IrAliases *aliases, const IrValue *inst, bool forward,
+                           IrAddress address) {
+    for (uint32_t step = 0; inst && step < MAX_LOOK;
+         step++, inst = forward ? inst->next : inst->prev)
+        if (ir_is_plain_access(inst) ? covers(ir_address_of(aliases, inst), address)
+                                     : ir_writes_memory(inst))
+            return ir_is_plain_access(inst);
+    return false;
+}
+
+static bool can_load(const SlpRegion *region, IrAliases *aliases, const SlpAccess *load) {
+    return ir_is_dereferenceable(aliases, load->address) || on_every_path(region, load) ||
+           touched_nearby(aliases, region->blocks[0]->last, false, load->address) ||
+           (only_entered_from(region, region->exit) &&
+            touched_nearby(aliases, region->exit->first, true, load->address));
+}
+
+static bool can_sink(const SlpRegion *region, IrAliases *aliases, const SlpAccess *store) {
+    uint64_t later = reach(region, store->block, 0);
+    for (const SlpAccess *other = store + 1; other <= &VEC_LAST(region->accesses); other++)
+        if ((other->inst->op == IR_STORE || later >> other->block & 1) &&
+            !slp_same_cell(store, other) && ir_may_alias(aliases, store->address, other->address) &&
+            (store->block || other->inst->op == IR_STORE))
+            return false;
+    return on_every_path(region, store);
+}
+
+static void gather_accesses(SlpRegion *region, IrAliases *aliases, Arena *arena) {
+    IrValue *write = region->blocks[0]->last;
+    for (uint32_t step = 0; write->prev && step < MAX_LOOK && !ir_writes_memory(write); step++)
+        write = write->prev;
+    if (write->op == IR_STORE && ir_is_plain_access(write))
+        VEC_PUSH(arena, region->accesses, (SlpAccess){write, ir_address_of(aliases, write), 0});
+    for (uint32_t i = 1; i < region->count; i++)
+        IR_EACH_INST (inst, region->blocks[i])
+            if (ir_is_plain_access(inst))
+                VEC_PUSH(arena, region->accesses,
+                         (SlpAccess){inst, ir_address_of(aliases, inst), i});
+}
+
+/* The first block's store only counts if the region stores there again. */
+static void drop_idle_store(SlpRegion *region) {
+    SlpAccess *first = region->accesses.items;
+    if (!region->accesses.count || first->block)
+        return;
+    for (uint32_t i = 1; i < region->accesses.count; i++)
+        if (slp_same_cell(first, first + i))
+            return;
+    region->accesses.items++;
+    region->accesses.count--;
+}
+
+bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena *arena) {
+    *region = (SlpRegion){.blocks = {head}, .count = 1};
+    if (head->last->op != IR_BRANCH || head->unlikely || !find_shape(region))
+        return false;
+    gather_accesses(region, aliases, arena);
+    drop_idle_store(region);
+    if (region->accesses.count > MAX_ACCESSES)
+        return false;
+    for (uint32_t i = 0; i < region->accesses.count; i++) {
+        const SlpAccess *access = &region->accesses.items[i];
+        if (!(access->inst->op == IR_LOAD ? can_load : can_sink)(region, aliases, access))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Acyclic regions of blocks that may run as one, whichever way their branches go. */
+#ifndef SLP_PREPARE_REGION_H
+#define SLP_PREPARE_REGION_H
+
+#include "ir/alias.h"
+
+enum { MAX_REGION_BLOCKS = 32 };
+
+typedef struct {
+    IrValue *inst;
+    IrAddress address;
+    uint32_t block; /* Its index in the region. */
+} SlpAccess;
+
+typedef struct {
+    /* Each follows its predecessors. Only the first has any outside of the region. */
+    IrBlock *blocks[MAX_REGION_BLOCKS];
+    uint32_t count;
+    IrBlock *exit; /* Where all ways out lead. */
+    /* The loads and stores after the first block, in order. Before them comes the first block's
+     * last write if that is a store. */
+    VEC(SlpAccess) accesses;
+} SlpRegion;
+
+/* Finds the smallest region that starts with the branch at the end of `head`, and says whether all
+ * its instructions can run on every path, with its stores at the end. */
+bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena *arena);
+/* The index of a block in the region, or `count`. */
+uint32_t slp_region_index(const SlpRegion *region, const IrBlock *block);
+/* Whether they touch the same bytes as the same type. */
+bool slp_same_cell(const SlpAccess *a, const SlpAccess *b);
+
+#endif

@@ -1,0 +1,173 @@
+/* Versioning: tests at run time that areas of memory lie apart, and then runs a copy of the code
+ * whose accesses say so. The original remains for the calls in which they do not.
+ *
+ * Ranges of sizes m and n at a and b overlap exactly if a + m - 1 - b is below m + n - 1 as an
+ * unsigned number: one subtraction and one comparison. */
+#include "ir/edges.h"
+#include "slp/prepare/copy.h"
+#include "slp/prepare/overlap.h"
+
+/* Where the lowest row of an area is, and how far the highest is from it. */
+typedef struct {
+    IrValue *start, *spread;
+} Extent;
+
+typedef struct {
+    IrBlock *head, *gate,
+        *body; /* The tests go after `head`; `gate` is an empty way into `body`. */
+    IrBlock *tests[MAX_OVERLAP_TESTS];
+    IrValue *clashes[MAX_OVERLAP_TESTS];
+} Version;
+
+/* Recurses only as deep as overlap.c has allowed. */
+static void hoist(const Version *v, IrValue *value) {
+    if (!value || value->block != v->body)
+        return;
+    for (uint32_t i = 0; i < value->arg_count; i++)
+        hoist(v, value->args[i]);
+    ir_remove(value);
+    ir_insert(v->head, v->head->last, value);
+}
+
+static IrValue *build_sum(const Version *v, IrBuilder *b, const IrSum *sum) {
+    hoist(v, sum->root);
+    for (uint32_t i = 0; i < sum->term_count; i++)
+        hoist(v, sum->terms[i].index);
+    return ir_build_sum(b, sum, 0);
+}
+
+/* Leaves the root out if it would cancel: taking its address would hide that it is noalias. */
+static Extent build_extent(const Version *v, IrBuilder *b, const SlpArea *area, bool with_root) {
+    const IrType *word = ir_int_type(b->fn->module, 64);
+    IrSum origin = area->origin;
+    origin.root = with_root ? origin.root : NULL;
+    IrValue *start = ir_cast(b, IR_PTRTOINT, build_sum(v, b, &origin), word);
+    IrValue *step = build_sum(v, b, &area->step);
+    IrValue *first = ir_binary_const(b, IR_MUL, step, (uint64_t)area->first_row);
+    IrValue *last = ir_binary_const(b, IR_MUL, step, (uint64_t)area->last_row);
+    return (Extent){ir_binary(b, IR_ADD, start, ir_binary(b, IR_SMIN, first, last)),
+                    ir_unary(b, IR_ABS, ir_binary(b, IR_SUB, last, first))};
+}
+
+static IrValue *build_clash(const Version *v, IrBuilder *b, const SlpArea *x, const SlpArea *y) {
+    uint64_t bias = (uint64_t)(x->high - 1 - y->low);
+    uint64_t limit = (uint64_t)(x->high - x->low + y->high - y->low - 1);
+    if (x == y) {
+        IrValue *biased = ir_binary_const(b, IR_ADD, build_sum(v, b, &x->step), bias);
+        return ir_compare(b, ICMP_ULT, biased, ir_const(b->fn->module, biased->type, limit));
+    }
+    bool with_root = x->origin.root != y->origin.root;
+    Extent p = build_extent(v, b, x, with_root), q = build_extent(v, b, y, with_root);
+    IrValue *top = ir_binary_const(b, IR_ADD, ir_binary(b, IR_ADD, p.start, p.spread), bias);
+    IrValue *distance = ir_binary(b, IR_SUB, top, q.start);
+    IrValue *spreads = ir_binary(b, IR_ADD, p.spread, q.spread);
+    return ir_compare(b, ICMP_ULT, distance, ir_binary_const(b, IR_ADD, spreads, limit));
+}
+
+/* Gives the stretch a block of its own and builds the tests, whose blocks are not yet linked. */
+static Version carve(IrFunction *fn, const SlpOverlap *o) {
+    Version v = {.head = o->first->block, .body = o->first->block};
+    if (o->before_loop) {
+        v.head = ir_split_edge(fn, v.body->preds.items[!ir_pred_index(v.body, v.body)], v.body);
+    } else {
+        ir_split_block(fn, o->end)->name = "rejoin";
+        v.body = ir_split_block(fn, o->first);
+    }
+    v.gate = ir_split_edge(fn, v.head, v.body);
+    for (uint32_t i = 0; i < o->test_count; i++) {
+        v.tests[i] = ir_new_block(fn, "test");
+        IrBuilder b = {.fn = fn, .block = v.tests[i], .span = o->tests[i].a->sample->span};
+        v.clashes[i] = build_clash(&v, &b, o->tests[i].a, o->tests[i].b);
+    }
+    return v;
+}
+
+/* Each row that is written is a group. The rest may overlap each other, and form group 0. */
+static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version *v,
+                          uint16_t scope) {
+    IR_EACH_INST (inst, v->body) {
+        if (inst->op != IR_LOAD && inst->op != IR_STORE)
+            continue;
+        const IrBase *base = ir_address_of(aliases, inst).base;
+        VEC_EACH (row, o->rows)
+            if (row.base == base && row.area->tested) {
+                inst->scope = scope;
+                inst->group = row.area->first_store ? (uint16_t)(row_index + 1) : 0;
+            }
+    }
+}
+
+/* The copy becomes the fallback, and the original the fast version. */
+static void link_version(SlpCopier *copier, const SlpOverlap *o, const Version *v) {
+    IrBlock *slow = copier->blocks[v->gate->id], *slow_body = copier->blocks[v->body->id];
+    IR_EACH_INST (inst, slow_body)
+        if (inst->op == IR_LOAD || inst->op == IR_STORE)
+            inst->scope = inst->group = 0;
+    slow->fallback = slow_body->fallback = true;
+    slow->name = slow_body->name = "overlapping";
+    v->gate->name = v->body->name = "apart";
+    slow->preds.count = v->gate->preds.count = v->head->succs.count = 0;
+    ir_add_edge(copier->fn, v->head, v->tests[0]);
+    for (uint32_t i = 0; i < o->test_count; i++) {
+        IrValue *clash = v->clashes[i];
+        IrBuilder b = {.fn = copier->fn, .block = v->tests[i], .span = clash->span};
+        ir_branch(&b, clash, slow, i + 1 < o->test_count ? v->tests[i + 1] : v->gate);
+        v->tests[i]->unlikely = 1;
+    }
+}
+
+static void report_tests(SlpChanges *changes, const SlpOverlap *o) {
+    for (uint32_t i = 0; i < o->test_count; i++) {
+        const SlpArea *areas[] = {o->tests[i].a, o->tests[i].b};
+        SlpChange change = {
+            CHANGE_OVERLAP_TEST, areas[0]->sample->span, 1, areas[1]->sample->span, {0}};
+        for (int side = 0; side < 2; side++) {
+            const IrValue *object = areas[side]->base->object;
+            change.names[side] = object->op == IR_ADDRESS ? object->global->name : object->name;
+        }
+        slp_report(changes, change);
+    }
+}
+
+static void search(SlpOverlaps *all, IrFunction *fn, const bool *chosen) {
+    all->aliases = ir_analyze_aliases(fn, &all->arena);
+    all->positions = NEW_ARRAY(&all->arena, uint32_t, fn->value_count);
+    IR_EACH_BLOCK (block, fn)
+        if (!block->fallback && (!chosen || chosen[block->id]))
+            slp_find_overlaps(all, block);
+    all->found.count = MIN(all->found.count, (uint32_t)(UINT16_MAX - fn->scope_count));
+}
+
+bool slp_wants_versions(IrFunction *fn) {
+    SlpOverlaps all = {0};
+    search(&all, fn, NULL);
+    arena_free(&all.arena);
+    return all.found.count > 0;
+}
+
+static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
+    uint32_t count = all->found.count;
+    Version *versions = NEW_ARRAY(&all->arena, Version, count);
+    IrBlocks *regions = NEW_ARRAY(&all->arena, IrBlocks, count);
+    for (uint32_t i = count; i--;) { /* Backwards, so that splitting moves each instruction once. */
+        versions[i] = carve(fn, all->found.items[i]);
+        declare_apart(all->aliases, all->found.items[i], &versions[i], ++fn->scope_count);
+        VEC_PUSH(&all->arena, regions[i], versions[i].gate);
+        VEC_PUSH(&all->arena, regions[i], versions[i].body);
+    }
+    SlpCopier copier = slp_isolate_regions(fn, regions, count, &all->arena);
+    VEC_EACH (o, all->found) {
+        slp_copy_region(&copier, regions[o_index]);
+        link_version(&copier, o, &versions[o_index]);
+        report_tests(changes, o);
+    }
+}
+
+bool slp_version_blocks(IrFunction *fn, const bool *chosen, SlpChanges *changes) {
+    SlpOverlaps all = {0};
+    search(&all, fn, chosen);
+    if (all.found.count)
+        version_all(fn, &all, changes);
+    arena_free(&all.arena);
+    return all.found.count > 0;
+}
