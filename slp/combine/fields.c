@@ -1,0 +1,318 @@
+/* Follows the bits of a lane back through shifts, masks, casts and shuffles to where they start.
+ *
+ * Lanes that turn out to be fields of other values are fetched by one shuffle of those values'
+ * bytes. The same view interleaves vectors that were taken apart, without moving anything. */
+#include "slp/combine/combiner.h"
+
+enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64 };
+
+/* A lane that is bits `position` to `position + length` of a lane of `source`, extended. */
+typedef struct {
+    IrValue *source; /* NULL for a lane that is poison. */
+    uint32_t lane, position, length;
+    bool is_signed;
+    uint32_t shift_bits; /* The width of the last shift on the way, or 0. */
+} Field;
+
+/* Moves on to an operand of which the field may overhang the top, where it reads zeros or signs. */
+static bool step_down(Field *field, uint32_t wanted, uint64_t shift, bool fills_with_sign) {
+    IrValue *operand = field->source->args[0];
+    uint32_t bits = operand->type->bits;
+    if (bits > 64 || shift >= bits)
+        return false;
+    uint32_t position = field->position + (uint32_t)shift;
+    if (position + field->length > bits) {
+        if (fills_with_sign ? !field->is_signed && field->length < wanted && field->length > 1
+                            : position >= bits)
+            return false;
+        field->is_signed = fills_with_sign && (field->is_signed || field->length == wanted);
+        position = MIN(position, bits - 1);
+        field->length = bits - position;
+    }
+    field->position = position;
+    field->source = operand;
+    return true;
+}
+
+static bool step_through_mask(Field *field, uint64_t mask) {
+    uint64_t kept = mask >> field->position & low_bits(field->length);
+    if (!kept || (kept & (kept + 1)))
+        return false;
+    field->is_signed &= bit_length(kept) == field->length;
+    field->length = bit_length(kept);
+    field->source = field->source->args[0];
+    return true;
+}
+
+static bool step(Field *field, uint32_t wanted) {
+    IrValue *inst = field->source;
+    uint64_t number = 0;
+    bool by_number = inst->arg_count == 2 && ir_op_is(inst->op, OP_LANEWISE) &&
+                     combine_lane(inst->args[1], field->lane, &number);
+    switch (inst->op) {
+    case IR_TRUNC:
+    case IR_ZEXT:
+    case IR_SEXT: return step_down(field, wanted, 0, inst->op == IR_SEXT);
+    case IR_AND: return by_number && step_through_mask(field, number);
+    case IR_LSHR:
+    case IR_ASHR:
+        field->shift_bits = by_number ? inst->type->bits : field->shift_bits;
+        return by_number && step_down(field, wanted, number, inst->op == IR_ASHR);
+    case IR_SHL:
+        if (!by_number || number > field->position)
+            return false;
+        field->position -= (uint32_t)number;
+        return step_down(field, wanted, 0, false);
+    case IR_SHUFFLE: {
+        int32_t from = inst->mask[field->lane], lanes = (int32_t)inst->args[0]->type->lanes;
+        field->source = from < 0 ? NULL : inst->args[from >= lanes];
+        field->lane = from < 0 ? 0 : (uint32_t)(from % lanes);
+        return from >= 0;
+    }
+    case IR_INSERT:
+        if (!combine_lane(inst->args[2], 0, &number))
+            return false;
+        field->source = inst->args[number == field->lane];
+        field->lane = number == field->lane ? 0 : field->lane;
+        return true;
+    default: return false;
+    }
+}
+
+static Field trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t length) {
+    Field field = {.source = value, .lane = lane, .position = position, .length = length};
+    for (int steps = 0; steps < MAX_STEPS && step(&field, length); steps++) {
+    }
+    return field;
+}
+
+/* `x` as a vector of `bits`-bit lanes. */
+static IrValue *split(Combiner *c, IrValue *x, uint32_t bits) {
+    uint32_t lanes = x->type->lanes * x->type->bits / bits;
+    return ir_cast(&c->b, IR_BITCAST, x,
+                   ir_vector_type(c->module, ir_int_type(c->module, bits), lanes));
+}
+
+/* A vector of `bits`-bit lanes, each of which starts with the byte that its field starts in. */
+static IrValue *gather(Combiner *c, const Field *fields, uint32_t count, uint32_t bits) {
+    IrValue *sources[MAX_SOURCES], *row = NULL;
+    uint32_t starts[MAX_SOURCES + 1] = {0}, source_count = 0, unit = bits;
+    for (const Field *field = fields; field < fields + count; field++)
+        if (field->source && (field->position % bits || field->source->type->bits % bits))
+            unit = 8;
+    uint32_t parts = bits / unit;
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, count *parts);
+    for (uint32_t i = 0; i < count * parts; i++) {
+        const Field *field = &fields[i / parts];
+        mask[i] = MASK_UNDEF;
+        if (!field->source)
+            continue;
+        uint32_t n = 0, units = field->source->type->bits / unit;
+        while (n < source_count && sources[n] != field->source)
+            n++;
+        if (n == MAX_SOURCES || field->source->type->bits % unit)
+            return NULL;
+        if (n == source_count) {
+            sources[source_count++] = field->source;
+            starts[n + 1] = starts[n] + units * field->source->type->lanes;
+        }
+        /* What lies past the source's lane is not needed, and must not bring in poison. */
+        uint32_t within = MIN(field->position / unit + i % parts, units - 1);
+        mask[i] = (int32_t)(starts[n] + field->lane * units + within);
+    }
+    if (!source_count || !parts || MAX(starts[source_count], count * parts) > COMBINE_MAX_LANES)
+        return NULL;
+    for (uint32_t n = 0; n < source_count; n++) {
+        IrValue *more = split(c, sources[n], unit);
+        row = row ? ir_concat(&c->b, row, more) : more;
+    }
+    return split(c, ir_shuffle(&c->b, row, NULL, mask, count * parts), bits);
+}
+
+/* The field that a lane of `inst` is. A comparison is a field if it tests one bit. */
+static Field field_of(IrValue *inst, uint32_t lane) {
+    if (inst->op != IR_ICMP)
+        return trace(inst, lane, 0, inst->type->bits);
+    IrValue *tested = inst->args[0];
+    uint64_t mask = 0;
+    bool for_zero = ir_is_const(inst->args[1], 0);
+    if (for_zero && inst->predicate == ICMP_SLT)
+        return trace(tested, lane, tested->type->bits - 1, 1);
+    if (for_zero && (inst->predicate == ICMP_NE || inst->predicate == ICMP_EQ) &&
+        tested->op == IR_AND && combine_lane(tested->args[1], lane, &mask) && is_power_of_two(mask))
+        return trace(tested, lane, trailing_zeros(mask), 1);
+    return (Field){.source = inst, .lane = lane, .length = 1};
+}
+
+static IrValue *test_bits(Combiner *c, IrValue *inst, const Field *fields, uint32_t bits) {
+    uint32_t lanes = inst->type->lanes;
+    IrValue *holders = gather(c, fields, lanes, bits);
+    if (!holders)
+        return NULL;
+    uint64_t *picked = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    for (uint32_t i = 0; i < lanes; i++)
+        picked[i] = (uint64_t)1 << fields[i].position % 8;
+    IrValue *mask = combine_vector(c, bits, picked, lanes);
+    bool inverts = inst->op == IR_ICMP && inst->predicate == ICMP_EQ;
+    IrValue *kept = combine_binary(c, IR_AND, holders, mask);
+    IrValue *set =
+        ir_compare(&c->b, ICMP_EQ, kept, inverts ? ir_const(c->module, kept->type, 0) : mask);
+    return combine_resize(c, set, inst->type->bits, fields[0].is_signed);
+}
+
+static IrValue *extract_fields(Combiner *c, const Field *fields, uint32_t lanes, uint32_t bits) {
+    uint64_t *shifts = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    uint64_t *masks = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
+        shifts[i] = fields[i].position % 8;
+        masks[i] = low_bits(fields[i].length);
+        if (shifts[i] + fields[i].length > bits || (fields[i].is_signed && fields[i].length < bits))
+            return NULL;
+    }
+    IrValue *holders = gather(c, fields, lanes, bits);
+    if (!holders)
+        return NULL;
+    holders = combine_binary(c, IR_LSHR, holders, combine_vector(c, bits, shifts, lanes));
+    return combine_binary(c, IR_AND, holders, combine_vector(c, bits, masks, lanes));
+}
+
+/* Lanes that take fields from different places need shifts that differ by lane. Those are dear in
+ * lanes wider than the result, and lanes under 32 bits have none. */
+IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
+    uint32_t lanes = inst->type->lanes, bits = inst->type->bits;
+    if (lanes < 4 || !is_power_of_two(bits) || (bits > 1 && bits < 8))
+        return NULL;
+    Field sample = field_of(inst, 1);
+    if (!sample.source || sample.position == field_of(inst, 2).position)
+        return NULL;
+    if (bits == 1)
+        bits = (uint32_t)MIN(MAX(c->target->vector_bits / next_power_of_two(lanes), 8), 32);
+    uint32_t work_bits = inst->op == IR_ICMP ? inst->args[0]->type->bits : sample.shift_bits;
+    Field *fields = NEW_ARRAY(&c->arena, Field, lanes);
+    bool single_bits = true;
+    for (uint32_t i = 0; i < lanes; i++) {
+        fields[i] = field_of(inst, i);
+        if (fields[i].source == inst || (fields[i].source && ir_is_constant(fields[i].source)))
+            return NULL;
+        single_bits &= fields[i].length == 1 && fields[i].is_signed == fields[0].is_signed;
+    }
+    bool shifts_narrow = sample.shift_bits && sample.shift_bits < 32;
+    if (single_bits && (work_bits > bits || shifts_narrow))
+        return test_bits(c, inst, fields, bits);
+    if (inst->type->bits > 1 && (work_bits > bits || (shifts_narrow && bits >= 32)))
+        return extract_fields(c, fields, lanes, bits);
+    return NULL;
+}
+
+Home combine_home(const IrValue *value) {
+    for (int steps = 0; steps < MAX_STEPS && ir_op_is(value->op, OP_LANEWISE); steps++)
+        value = value->args[ir_is_constant(value->args[0]) && value->arg_count > 1];
+    if (value->op != IR_SHUFFLE || value->mask[0] < 0)
+        return (Home){value, 0};
+    uint32_t from = (uint32_t)value->mask[0], lanes = value->args[0]->type->lanes;
+    return (Home){value->args[from >= lanes], from % lanes};
+}
+
+/* The values are interleaved `group` lanes at a time. */
+typedef struct {
+    IrValue *const *values;
+    uint32_t count, group;
+} Weave;
+
+/* Lane `i` of the interleaved vector: returns the value that it is from, and finds the lane. */
+static IrValue *woven_lane(const Weave *weave, uint32_t i, uint32_t *lane) {
+    uint32_t run = i / weave->group;
+    *lane = run / weave->count * weave->group + i % weave->group;
+    return weave->values[run % weave->count];
+}
+
+static IrValue *weave_constants(Combiner *c, const Weave *weave) {
+    const IrType *type = weave->values[0]->type;
+    for (uint32_t n = 0; n < weave->count; n++)
+        if (!ir_is_constant(weave->values[n]))
+            return NULL;
+    uint32_t lanes = type->lanes * weave->count, lane = 0;
+    IrValue **elements = NEW_ARRAY(&c->arena, IrValue *, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
+        IrValue *constant = woven_lane(weave, i, &lane);
+        elements[i] = ir_const_element(c->module, constant, lane);
+    }
+    return ir_const_elements(c->module, ir_vector_type(c->module, type->lane, lanes), elements);
+}
+
+/* One shuffle, if the lanes that become neighbours are whole bytes of the same vector. */
+static IrValue *weave_fields(Combiner *c, const Weave *weave) {
+    const IrType *type = weave->values[0]->type;
+    Field first = trace(weave->values[0], 0, 0, type->bits);
+    if (first.length < 8 || !is_power_of_two(first.length))
+        return NULL;
+    uint32_t lanes = type->lanes * weave->count, lane = 0;
+    Field *fields = NEW_ARRAY(&c->arena, Field, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
+        IrValue *value = woven_lane(weave, i, &lane);
+        Field field = fields[i] = trace(value, lane, 0, type->bits);
+        bool follows = i / weave->group % weave->count;
+        if (field.length != first.length || field.position % 8 ||
+            field.is_signed != first.is_signed ||
+            (follows && field.source != fields[i - weave->group].source))
+            return NULL;
+    }
+    IrValue *gathered = gather(c, fields, lanes, first.length);
+    return gathered ? combine_resize(c, gathered, type->bits, first.is_signed) : NULL;
+}
+
+static bool is_like(const IrValue *a, const IrValue *b) {
+    return a->op == b->op && a->predicate == b->predicate && a->args[0]->type == b->args[0]->type;
+}
+
+/* Interleaves without a new shuffle, or returns NULL. The budget also bounds the depth. */
+static IrValue *dissolve(Combiner *c, const Weave *weave, uint32_t *budget) {
+    IrValue *first = weave->values[0], *args[3];
+    if (!*budget || !combine_takes(first->type) ||
+        first->type->lanes * weave->count > COMBINE_MAX_LANES)
+        return NULL;
+    --*budget;
+    IrValue *woven = weave_constants(c, weave);
+    if (woven || (woven = weave_fields(c, weave)))
+        return woven;
+    bool pairs = first->op == IR_DOT_BYTES || first->op == IR_DOT_WORDS;
+    if (!pairs && (!ir_op_is(first->op, OP_LANEWISE) || first->op == IR_FREEZE))
+        return NULL;
+    IrValue **operands = NEW_ARRAY(&c->arena, IrValue *, weave->count);
+    for (uint32_t i = 0; i < first->arg_count; i++) {
+        for (uint32_t n = 0; n < weave->count; n++) {
+            const IrValue *value = weave->values[n];
+            if (!is_like(value, first))
+                return NULL;
+            const IrValue *home = combine_home(first->args[0]).source;
+            bool crossed = ir_op_is(value->op, OP_COMMUTES) &&
+                           combine_home(value->args[0]).source != home &&
+                           combine_home(value->args[1]).source == home;
+            operands[n] = value->args[i ^ crossed];
+        }
+        if (!(args[i] =
+                  dissolve(c, &(Weave){operands, weave->count, weave->group << pairs}, budget)))
+            return NULL;
+    }
+    const IrType *type =
+        ir_vector_type(c->module, first->type->lane, first->type->lanes * weave->count);
+    woven = ir_build(&c->b, first->op, type, args, first->arg_count);
+    woven->predicate = first->predicate;
+    return woven;
+}
+
+IrValue *combine_interleave(Combiner *c, IrValue *const *values, uint32_t count) {
+    Weave weave = {values, count, 1};
+    uint32_t budget = INTERLEAVE_BUDGET, lanes = values[0]->type->lanes;
+    IrValue *woven = dissolve(c, &weave, &budget), *row = values[0];
+    if (woven)
+        return woven;
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, lanes *count);
+    for (uint32_t i = 0; i < lanes * count; i++)
+        mask[i] = (int32_t)(i % count * lanes + i / count);
+    if (count == 2)
+        return ir_shuffle(&c->b, values[0], values[1], mask, lanes * count);
+    for (uint32_t n = 1; n < count; n++)
+        row = ir_concat(&c->b, row, values[n]);
+    return ir_shuffle(&c->b, row, NULL, mask, lanes * count);
+}
