@@ -1,2 +1,3 @@
 sources += files('machine.c')
 subdir('vector')
+subdir('shuffle')

@@ -1,0 +1,315 @@
+/* Fulfils the demands: plans each family of siblings, and turns its network into instructions.
+ *
+ * A step goes just before the first demand that needs it, and a load beside the load that it
+ * repeats, so that it passes no store. */
+#include "base/bits.h"
+#include "x86/shuffle/demand.h"
+#include "x86/shuffle/plan.h"
+
+/* Some bytes of a node. */
+typedef struct {
+    uint32_t node, offset, size;
+} Piece;
+
+/* What a demand takes from the network: a whole node, or the pieces that it stores. */
+typedef struct {
+    Piece pieces[5];
+    uint32_t count;
+} Delivery;
+
+typedef struct {
+    X86Selector *s;
+    Planner *planner;
+    VEC(X86Reg) regs;     /* By node. For memory, the load that marks it. */
+    VEC(uint32_t) needed; /* By node. */
+    bool is_float;
+    Text comment;
+} Emitter;
+
+static X86Reg upper_half(X86Selector *s, X86Reg reg) {
+    return x86_op_imm(s, X86_VEXTRACTI128, WIDTH, reg, 0, 1);
+}
+
+void x86_store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to) {
+    static const X86Op ops[] = {X86_VSTORE_LANE8, X86_VSTORE_LANE16, X86_VSTORE_LANE32,
+                                X86_VSTORE_HIGH64, X86_VSTORE_HIGH128};
+    if (offset >= HALF && size < HALF) {
+        reg = upper_half(s, reg);
+        offset -= HALF;
+    }
+    if (!offset && size >= 4)
+        x86_store(s, size, to, reg);
+    else
+        x86_memory_op(s, ops[trailing_zeros(size)], size == HALF ? WIDTH : HALF, to, reg, 0)
+            ->immediate = offset / size;
+}
+
+X86Reg x86_extract_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size) {
+    static const X86Op ops[] = {X86_VPEXTRB, X86_VPEXTRW, X86_VPEXTRD, X86_VPEXTRQ};
+    if (offset >= HALF)
+        reg = upper_half(s, reg);
+    if (offset % HALF == 0)
+        return size == 8 ? x86_op(s, X86_VMOVQ_OUT, 8, reg, 0)
+                         : x86_zero_from(s, x86_op(s, X86_VMOVD_OUT, 4, reg, 0), 32);
+    reg = x86_op_imm(s, ops[trailing_zeros(size)], HALF, reg, 0, offset % HALF / size);
+    return x86_zero_from(s, reg, 8 * size);
+}
+
+static uint32_t input_node(Emitter *emitter, Origin origin) {
+    const Network *network = &emitter->planner->network;
+    InputKind kind = origin.extent                                      ? IN_MEMORY
+                     : emitter->s->fn->regs.items[origin.reg].is_vector ? IN_VECTOR
+                                                                        : IN_SCALAR;
+    uint32_t size = kind == IN_SCALAR ? 8 : origin.extent;
+    for (uint32_t node = network->inputs.count; node-- > 0;)
+        if (emitter->regs.items[node] == origin.reg && network->inputs.items[node].size == size &&
+            network->inputs.items[node].kind == kind)
+            return node;
+    VEC_PUSH(emitter->s->arena, emitter->regs, origin.reg);
+    return x86_add_input(emitter->planner, kind, size);
+}
+
+/* Numbers other than zeros come from a constant that has them in place. */
+static Goal goal_of(Emitter *emitter, const Part *part) {
+    uint8_t numbers[WIDTH];
+    bool all_zero = true;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        Origin origin = origin_in(part, i);
+        numbers[i] = origin.reg ? 0 : (uint8_t)origin.offset;
+        all_zero &= !numbers[i];
+    }
+    X86Reg constant =
+        all_zero ? 0 : x86_vector_constant(emitter->s, numbers, part->size > HALF ? WIDTH : HALF);
+    Goal goal;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        Origin origin = origin_in(part, i);
+        if (origin.reg)
+            goal.at[i] = byte_of(input_node(emitter, origin), origin.offset);
+        else if (is_free(origin) || all_zero)
+            goal.at[i] = is_free(origin) ? MASK_UNDEF : MASK_ZERO;
+        else
+            goal.at[i] = byte_of(input_node(emitter, (Origin){constant, 0, 0}), i);
+    }
+    return goal;
+}
+
+/* Finds a piece in an argument of the step that made it, if it lies there whole and aligned. */
+static bool trace_back(const Network *network, Piece *piece) {
+    const Step *step = &network->nodes.items[piece->node];
+    if (!step->move || step->move->properties & (FROM_MEMORY | FROM_SCALAR | NEEDS_ZEROS))
+        return false;
+    int32_t first = x86_step_byte(step, piece->offset);
+    if (first < 0 || (uint32_t)first % piece->size)
+        return false;
+    for (uint32_t i = 1; i < piece->size; i++)
+        if (x86_step_byte(step, piece->offset + i) != first + (int32_t)i)
+            return false;
+    *piece = (Piece){step->args[first >= WIDTH], (uint32_t)first % WIDTH, piece->size};
+    return true;
+}
+
+/* A store can pick its lane, which saves the steps that only bring that lane to the front. Two
+ * stores also beat vinserti128 and one, unless a wide load may have to wait for them. */
+static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node) {
+    const Network *network = &emitter->planner->network;
+    uint32_t size = demand->part->size;
+    Delivery delivery = {0};
+    for (uint32_t at = 0, piece; at < size; at += piece) {
+        piece = 1U << (bit_length(size - at) - 1);
+        delivery.pieces[delivery.count++] = (Piece){node, at, piece};
+    }
+    const X86Place *place = &demand->store->place;
+    if (network->nodes.items[node].move == &x86_moves[MOVE_VINSERTI128] && size == WIDTH &&
+        !place->is_volatile &&
+        !table_find(&emitter->s->shuffles->loaded_regions, (uintptr_t)place->region, NULL, NULL))
+        delivery = (Delivery){{{node, 0, HALF}, {node, HALF, HALF}}, 2};
+    for (Delivery earlier = delivery;; delivery = earlier)
+        for (uint32_t n = 0; n < earlier.count; n++)
+            if (!trace_back(network, &earlier.pieces[n]))
+                return delivery;
+}
+
+static X86Op opcode_of(const Emitter *emitter, const Step *step, uint32_t size) {
+    X86Op op = emitter->is_float ? step->move->float_op : step->move->op;
+    if (op == X86_VBROADCASTSD && size == HALF)
+        return X86_VMOVDDUP;
+    if (op != X86_VPERMILPS)
+        return op;
+    int64_t pattern = x86_step_immediate(step);
+    return pattern == 0xa0   ? X86_VMOVSLDUP
+           : pattern == 0xf5 ? X86_VMOVSHDUP
+           : pattern == 0x44 ? X86_VMOVDDUP
+                             : op;
+}
+
+static X86Reg emit_node(Emitter *emitter, uint32_t node);
+
+/* The last argument of a step that inserts or loads. */
+static X86Reg load_argument(Emitter *emitter, const Step *step, uint32_t size) {
+    const Move *move = step->move;
+    X86Reg reg = emitter->regs.items[step->args[1]];
+    if (emitter->planner->network.inputs.items[step->args[1]].kind == IN_SCALAR)
+        return reg;
+    bool inserts = move->pattern == INSERT;
+    return x86_load_again(emitter->s,
+                          inserts ? x86_load_op(move->grain == HALF, move->grain) : move->op,
+                          inserts                                       ? move->grain
+                          : move->grain < HALF && move->pattern == KEEP ? move->grain
+                                                                        : size,
+                          reg, (int32_t)step->offset);
+}
+
+static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t size) {
+    X86Selector *s = emitter->s;
+    const Move *move = step->move;
+    X86Reg loaded = load_argument(emitter, step, size);
+    if (move->pattern == INSERT)
+        return x86_op_imm(s, opcode_of(emitter, step, size), size,
+                          emit_node(emitter, step->args[0]), loaded, step->field[0]);
+    return move->properties & FROM_MEMORY ? loaded : x86_op(s, move->op, HALF, loaded, 0);
+}
+
+static X86Reg emit_step(Emitter *emitter, uint32_t node) {
+    X86Selector *s = emitter->s;
+    const Network *network = &emitter->planner->network;
+    const Step *step = &network->nodes.items[node];
+    const Move *move = step->move;
+    uint32_t size = x86_step_size(step, emitter->needed.items[node]);
+    uint8_t control[WIDTH] = {0};
+    if (move->op == X86_VZERO)
+        return x86_vector_constant(s, control, size);
+    if (move->properties & (FROM_MEMORY | FROM_SCALAR))
+        return emit_loading_step(emitter, step, size);
+
+    X86Reg args[3] = {emit_node(emitter, step->args[0])};
+    const Step *before = &network->nodes.items[step->args[0]];
+    if (move->op == X86_VKEEP128 && before->move && before->move->op != X86_VZERO &&
+        x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
+        return args[0]; /* Writing an xmm register has cleared the upper half. */
+    uint32_t arg_count = 1;
+    if (move->properties & TWO_ARGUMENTS)
+        args[arg_count++] = emit_node(emitter, step->args[1]);
+    if (move->properties & CONTROLLED) {
+        x86_step_control(step, control);
+        args[arg_count] = x86_vector_constant(s, control, size);
+    }
+    const char *names[2] = {"%a", step->args[0] == step->args[1] ? "%a" : "%b"};
+    if (move->op == X86_VPERMD) {
+        SWAP(args[0], args[1]);
+        names[0] = "%b";
+    }
+    X86Inst *inst =
+        x86_add_inst(s, opcode_of(emitter, step, size), size, args[0], args[1], args[2],
+                     move->properties & (CONTROLLED | NEEDS_ZEROS) ? 0 : x86_step_immediate(step));
+    if (move->op != X86_VPOR) {
+        text_add(&emitter->comment, "%v = ");
+        x86_describe_step(&emitter->comment, step,
+                          move->pattern == KEEP && move->start ? HALF : size, names);
+        inst->comment =
+            arena_string(&s->fn->arena, emitter->comment.chars, emitter->comment.length);
+        emitter->comment.length = 0;
+    }
+    return inst->result;
+}
+
+static X86Reg emit_node(Emitter *emitter, uint32_t node) {
+    if (!emitter->regs.items[node])
+        emitter->regs.items[node] = emit_step(emitter, node);
+    return emitter->regs.items[node];
+}
+
+static bool is_float(const IrValue *inst) {
+    return inst &&
+           (ir_is_float(inst->type) || (inst->arg_count && ir_is_float(inst->args[0]->type)));
+}
+
+/* A placeholder notes in its first argument the register that takes its place. */
+static void deliver(Emitter *emitter, const Demand *demand, const Delivery *delivery) {
+    X86Selector *s = emitter->s;
+    s->block = demand->placeholder->block;
+    s->before = demand->placeholder;
+    s->origin = demand->part->made_for;
+    emitter->is_float = is_float(s->origin);
+    if (!demand->store) {
+        demand->placeholder->uses[USE_A] = emit_node(emitter, delivery->pieces[0].node);
+        return;
+    }
+    for (uint32_t n = 0; n < delivery->count; n++)
+        emit_node(emitter, delivery->pieces[n].node);
+    s->origin = demand->placeholder->origin;
+    uint32_t at = 0;
+    for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count;
+         piece++) {
+        x86_store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
+                        x86_displace(*demand->store, at));
+        at += piece->size;
+    }
+}
+
+static void mark_needed(Emitter *emitter, const Goal *goal, const Delivery *delivery) {
+    uint32_t at = 0;
+    for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count; piece++)
+        for (uint32_t i = 0; i < piece->size; i++, at++)
+            if (goal->at[at] != MASK_UNDEF)
+                emitter->needed.items[piece->node] |= 1U << (piece->offset + i);
+}
+
+/* Fulfils as many siblings as can be planned together, and returns the rest. */
+static Demand *fulfil(Emitter *emitter, Demand *first) {
+    Planner *planner = emitter->planner = x86_start_plan(emitter->s->fn->backend);
+    Goal goals[MAX_GOALS];
+    Delivery deliveries[MAX_GOALS];
+    uint32_t goal_index[MAX_GOALS], results[MAX_GOALS], goal_count = 0, count = 0;
+    emitter->regs.count = emitter->needed.count = 0;
+    Demand *rest = first;
+    for (; rest && count < MAX_GOALS; rest = rest->sibling) {
+        uint32_t g = 0;
+        goals[goal_count] = goal_of(emitter, rest->part);
+        while (memcmp(&goals[g], &goals[goal_count], sizeof *goals) != 0)
+            g++;
+        goal_count += g == goal_count;
+        goal_index[count++] = g;
+    }
+    x86_plan(planner, goals, goal_count, results);
+
+    while (emitter->regs.count < planner->network.nodes.count)
+        VEC_PUSH(emitter->s->arena, emitter->regs, 0);
+    while (emitter->needed.count < planner->network.nodes.count)
+        VEC_PUSH(emitter->s->arena, emitter->needed, 0);
+    Demand *demand = first;
+    for (uint32_t n = 0; n < count; n++, demand = demand->sibling) {
+        uint32_t node = results[goal_index[n]];
+        deliveries[n] =
+            demand->store ? plan_store(emitter, demand, node) : (Delivery){{{node, 0, WIDTH}}, 1};
+        mark_needed(emitter, &goals[goal_index[n]], &deliveries[n]);
+    }
+    x86_find_needed_bytes(&planner->network, emitter->needed.items);
+    demand = first;
+    for (uint32_t n = 0; n < count; n++, demand = demand->sibling)
+        deliver(emitter, demand, &deliveries[n]);
+    return rest;
+}
+
+static void replace_placeholders(X86Function *fn) {
+    VEC_EACH (block, fn->blocks) {
+        X86_EACH_INST (inst, block) {
+            for (X86Reg *use = inst->uses; use < inst->uses + inst->use_count; use++)
+                while (*use && x86_def(fn, *use)->op == X86_DEMAND)
+                    *use = x86_def(fn, *use)->uses[USE_A];
+            if (inst->op == X86_DEMAND)
+                x86_remove(inst);
+        }
+    }
+}
+
+void x86_finish_shuffles(X86Selector *s) {
+    if (!s->shuffles || !s->shuffles->families.count)
+        return;
+    X86Selector detour = *s;
+    Emitter emitter = {.s = &detour};
+    VEC_EACH (family, s->shuffles->families)
+        for (Demand *demand = family->first; demand;)
+            demand = fulfil(&emitter, demand);
+    text_free(&emitter.comment);
+    replace_placeholders(s->fn);
+}

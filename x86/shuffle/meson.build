@@ -1,0 +1,10 @@
+sources += files(
+  'cost.c',
+  'emit.c',
+  'lanes.c',
+  'loads.c',
+  'moves.c',
+  'network.c',
+  'search.c',
+  'splits.c',
+)

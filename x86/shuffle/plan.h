@@ -1,0 +1,74 @@
+/* The shuffle planner: from goals to a network of steps. Private to x86/shuffle/.
+ *
+ *   network.c the steps, and what can be read off them
+ *   splits.c  ways to reach goals in two stages
+ *   search.c  the cheapest stages, for goals over registers
+ *   loads.c   the cheapest way to bring bytes in from memory and general registers */
+#ifndef X86_SHUFFLE_PLAN_H
+#define X86_SHUFFLE_PLAN_H
+
+#include "x86/shuffle/moves.h"
+
+enum { MAX_GOALS = 32, MAX_INNER = 64 };
+
+typedef enum { IN_VECTOR, IN_SCALAR, IN_MEMORY } InputKind;
+
+typedef struct {
+    InputKind kind;
+    uint32_t size; /* The bytes that may be read from a scalar or from memory. */
+} Input;
+
+/* The first nodes are the inputs, and have no move. Each later one reads only earlier ones. */
+typedef struct {
+    Arena *arena;
+    VEC(Input) inputs;
+    VEC(Step) nodes;
+} Network;
+
+typedef struct X86Planner {
+    Arena *arena;
+    Table plans, tilings, costs;
+    int budget; /* How many more splits the current search may try. */
+    Network network;
+} Planner;
+
+/* The back end's planner, with an empty network. */
+Planner *x86_start_plan(X86Backend *backend);
+/* Adds an input, before any step. Returns its node. */
+uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size);
+/* Adds steps for at most MAX_GOALS goals over the inputs, and says which node holds each. */
+void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+/* The cost of the steps from node `first` on. */
+int x86_network_cost(const Network *network, uint32_t first);
+
+/* The node that holds this step's result, which is added unless there is one. */
+uint32_t x86_add_step(Network *network, Step step);
+/* For goals over vector registers: their cost, if that is below `limit`; and their steps. */
+int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit);
+void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+
+/* Goals in two stages: `inner` over the same sources, then `outer` over the inner ones. */
+typedef struct {
+    uint32_t inner_count;
+    Goal inner[MAX_INNER], outer[MAX_GOALS];
+    bool ends_in_step; /* `last` is given instead of `outer`. */
+    struct {
+        const Move *move;
+        uint32_t args[2];
+    } last[MAX_GOALS];
+} Stages;
+
+extern const uint32_t x86_split_count;
+/* Whether the split with this number applies to the goals, whose sources are numbered from 0 in
+ * the order of their first use. For several goals, it must let them share an inner goal. */
+bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
+               Stages *stages);
+
+/* Appends a step's lanes in the way of llc, "%v = %a[1,0],zero", for a result of `size` bytes. */
+void x86_describe_step(Text *text, const Step *step, uint32_t size, const char *const names[2]);
+/* For each node, a bit for each byte that is read; on entry, those that are read from outside. */
+void x86_find_needed_bytes(const Network *network, uint32_t *needed);
+/* The size at which a step runs when these of its bytes are needed: 16 or 32. */
+uint32_t x86_step_size(const Step *step, uint32_t needed);
+
+#endif

@@ -1,0 +1,304 @@
+/* Finds the cheapest steps to goals over vector registers.
+ *
+ * A goal takes one step, or is split into two stages that are searched in turn. Goals over the same
+ * sources form a group, and are split all alike or else planned apart. A stage is searched further
+ * only if it is easier than the goal that it came from, which bounds the depth; branch and bound
+ * and a budget of splits bound the breadth.
+ *
+ * The memo holds only the number of the best split, under a hash of the group. Building applies it
+ * again to the real goals, so the steps are right whatever the memo says. */
+#include "base/bits.h"
+#include "x86/shuffle/plan.h"
+
+enum {
+    BUDGET = 1500,
+    CHEAP = 6, /* No two steps beat one that costs this much. */
+    APART = 0xff,
+    ANY_DIFFICULTY = 1 << 20,
+};
+
+typedef struct {
+    int cost;  /* Of the best plan, or NO_PLAN while none is known... */
+    int floor; /* ...and then a cost that no plan is below. */
+    int single_step;
+    uint32_t split; /* APART: one step for one goal; a plan of its own for each of several. */
+} Plan;
+
+/* Goals with their sources numbered from 0, so that all groups of one shape share a plan. */
+typedef struct {
+    uint32_t count, source_count;
+    uint32_t nodes[2 * WIDTH];   /* What each source stands for. */
+    uint32_t members[MAX_GOALS]; /* Where each goal came from. */
+    Traits traits[MAX_GOALS];
+    Goal goals[MAX_GOALS];
+    Plan *plan;
+} Group;
+
+static void add_member(Group *group, const Goal *goals, const Traits *traits, uint32_t member) {
+    Goal *renamed = &group->goals[group->count];
+    uint32_t source = 0;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        int32_t byte = goals[member].at[i];
+        if (byte >= 0 && (!group->source_count || group->nodes[source] != node_of(byte))) {
+            for (source = 0; source < group->source_count; source++)
+                if (group->nodes[source] == node_of(byte))
+                    break;
+            group->nodes[source] = node_of(byte);
+            group->source_count += source == group->source_count;
+        }
+        renamed->at[i] = byte < 0 ? byte : byte_of(source, offset_of(byte));
+    }
+    bool is_exact = !group->count && group->source_count == traits[member].source_count;
+    group->traits[group->count] = is_exact ? traits[member] : x86_goal_traits(renamed);
+    if (is_exact)
+        group->traits[0].sources = low_bits(group->source_count);
+    group->members[group->count++] = member;
+}
+
+static void find_plan(Planner *planner, Group *group) {
+    uint64_t hash = hash_bytes(0, group->goals, group->count * sizeof(Goal));
+    void **slot = table_slot(planner->arena, &planner->plans, hash, NULL, NULL);
+    if (!*slot) {
+        Plan *plan = *slot = NEW(planner->arena, Plan);
+        Step step;
+        plan->single_step = group->count > 1 ? NO_PLAN
+                            : is_reached(group->traits)
+                                ? 0
+                                : x86_match_step(group->goals, group->traits, &step);
+        plan->cost = plan->single_step <= CHEAP ? plan->single_step : NO_PLAN;
+        plan->split = APART;
+    }
+    group->plan = *slot;
+}
+
+static void group_alone(Planner *planner, Group *group, const Goal *goals, const Traits *traits,
+                        uint32_t member) {
+    group->count = group->source_count = 0;
+    add_member(group, goals, traits, member);
+    find_plan(planner, group);
+}
+
+static uint32_t lowest_offset(const Goal *goal) {
+    uint32_t lowest = WIDTH;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        lowest = MIN(lowest, offset_of(goal->at[i]));
+    return lowest;
+}
+
+/* Takes the first pending goal and its siblings, in the order of the bytes that they read. */
+static void take_group(Planner *planner, Group *group, const Goal *goals, const Traits *traits,
+                       uint64_t *pending) {
+    uint64_t sources = traits[trailing_zeros(*pending)].sources;
+    uint32_t order[MAX_INNER], count = 0;
+    for (uint64_t rest = *pending; rest; rest &= rest - 1) {
+        uint32_t g = trailing_zeros(rest);
+        if (traits[g].sources != sources)
+            continue;
+        order[count] = lowest_offset(&goals[g]) * MAX_INNER + g;
+        for (uint32_t k = count++; k > 0 && order[k] < order[k - 1]; k--)
+            SWAP(order[k], order[k - 1]);
+    }
+    group->count = group->source_count = 0;
+    for (uint32_t n = 0; n < MIN(count, MAX_GOALS) && group->source_count <= WIDTH; n++) {
+        add_member(group, goals, traits, order[n] % MAX_INNER);
+        *pending &= ~((uint64_t)1 << order[n] % MAX_INNER);
+    }
+    find_plan(planner, group);
+}
+
+static uint32_t difficulty(const Traits *traits) {
+    return (uint32_t)traits->reach << 16 | traits->source_count << 8 | (traits->halves == 3) << 7 |
+           traits->has_zero << 6 | (HALF - traits->grain);
+}
+
+/* No plan costs less for a goal alone: each source but one takes a blend or more. */
+static int least_cost(const Traits *traits) {
+    if (traits->source_count <= 1)
+        return traits->reach != STAYS ? 5 : traits->has_zero;
+    return 3 * ((int)traits->source_count - 1) + (traits->reach != STAYS ? 2 : 0);
+}
+
+/* In company, only a goal's last step is sure to be its own. */
+static int least_shared_cost(const Traits *traits, uint32_t count) {
+    int cost = 0;
+    for (uint32_t g = 0; g < count; g++)
+        cost += count == 1 ? least_cost(traits) : MIN(least_cost(&traits[g]), 3);
+    return cost;
+}
+
+static int search(Planner *planner, Group *group, int limit);
+
+/* Goals that are not easier than `ceiling` must take one step. */
+static int price_stage(Planner *planner, const Goal *goals, const Traits *traits, uint32_t count,
+                       uint32_t ceiling, int limit) {
+    Group group;
+    uint64_t pending = 0;
+    int cost = 0, reserved = 0;
+    for (uint32_t g = 0; g < count && cost + reserved < limit; g++) {
+        if (is_reached(&traits[g]) && count > 1)
+            continue;
+        group_alone(planner, &group, goals, traits, g);
+        if (group.plan->single_step <= CHEAP || difficulty(group.traits) >= ceiling) {
+            cost += group.plan->single_step;
+        } else if (count == 1) {
+            return search(planner, &group, limit);
+        } else {
+            pending |= (uint64_t)1 << g;
+            reserved += 3;
+        }
+    }
+    while (pending && cost + reserved < limit) {
+        take_group(planner, &group, goals, traits, &pending);
+        reserved -= 3 * (int)group.count;
+        cost += search(planner, &group, limit - cost - reserved);
+    }
+    return cost + reserved < limit ? cost : NO_PLAN;
+}
+
+static void find_traits(const Goal *goals, uint32_t count, Traits *traits) {
+    for (uint32_t g = 0; g < count; g++)
+        traits[g] = x86_goal_traits(&goals[g]);
+}
+
+static int price_split(Planner *planner, const Group *group, uint32_t split, int limit) {
+    Stages stages;
+    Traits inner[MAX_INNER], outer[MAX_GOALS];
+    if (!x86_split(split, group->goals, group->traits, group->count, &stages))
+        return NO_PLAN;
+    planner->budget--;
+    uint32_t ceiling = 0;
+    int cost = 0;
+    for (uint32_t g = 0; g < group->count; g++) {
+        ceiling = MAX(ceiling, difficulty(&group->traits[g]));
+        cost += stages.ends_in_step ? stages.last[g].move->cost : 0;
+    }
+    uint32_t outer_count = stages.ends_in_step ? 0 : group->count;
+    find_traits(stages.inner, stages.inner_count, inner);
+    find_traits(stages.outer, outer_count, outer);
+    int reserved = least_shared_cost(outer, outer_count);
+    if (cost + reserved + least_shared_cost(inner, stages.inner_count) >= limit)
+        return NO_PLAN;
+    cost += price_stage(planner, stages.inner, inner, stages.inner_count, ceiling,
+                        limit - cost - reserved);
+    return cost + price_stage(planner, stages.outer, outer, outer_count, ceiling, limit - cost);
+}
+
+static int price_apart(Planner *planner, const Group *group, int limit) {
+    int cost = 0;
+    for (uint32_t g = 0; g < group->count; g++)
+        cost += least_cost(&group->traits[g]);
+    for (uint32_t g = 0; g < group->count && cost < limit; g++) {
+        cost -= least_cost(&group->traits[g]);
+        cost += price_stage(planner, &group->goals[g], &group->traits[g], 1, ANY_DIFFICULTY,
+                            limit - cost);
+    }
+    return cost;
+}
+
+/* With the budget spent, the search ends as soon as it or a caller has a plan. */
+static bool gives_up(const Planner *planner, int limit) {
+    return planner->budget <= 0 && limit < NO_PLAN / 2;
+}
+
+static int search(Planner *planner, Group *group, int limit) {
+    Plan *plan = group->plan;
+    if (plan->cost != NO_PLAN)
+        return plan->cost;
+    if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)))
+        return NO_PLAN;
+    int best = MIN(limit, plan->single_step);
+    uint32_t best_split = APART;
+    for (uint32_t split = 0; split < x86_split_count && !gives_up(planner, best); split++) {
+        int cost = price_split(planner, group, split, best);
+        best_split = cost < best ? split : best_split;
+        best = MIN(best, cost);
+    }
+    if (group->count > 1 && !gives_up(planner, best)) {
+        int cost = price_apart(planner, group, best);
+        best_split = cost < best ? APART : best_split;
+        best = MIN(best, cost);
+    }
+    if (best == limit) {
+        plan->floor = planner->budget > 0 ? limit : plan->floor;
+        return NO_PLAN;
+    }
+    plan->split = best_split;
+    return plan->cost = best;
+}
+
+int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit) {
+    Traits traits[MAX_INNER];
+    find_traits(goals, count, traits);
+    planner->budget = BUDGET;
+    return price_stage(planner, goals, traits, count, ANY_DIFFICULTY, limit);
+}
+
+static uint32_t build_step(Planner *planner, const Group *group) {
+    if (is_reached(group->traits))
+        return group->nodes[0];
+    Step step;
+    x86_match_step(group->goals, group->traits, &step);
+    for (uint32_t n = 0; n < 2 && group->source_count; n++)
+        step.args[n] = step.args[n] == ZERO_NODE ? ZERO_NODE : group->nodes[step.args[n]];
+    return x86_add_step(&planner->network, step);
+}
+
+static void rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes) {
+    for (Goal *goal = goals; goal < goals + count; goal++)
+        for (uint32_t i = 0; i < WIDTH; i++)
+            if (goal->at[i] >= 0)
+                goal->at[i] = byte_of(nodes[node_of(goal->at[i])], offset_of(goal->at[i]));
+}
+
+static void build_split(Planner *planner, const Group *group, uint32_t *results) {
+    Stages stages;
+    uint32_t inner[MAX_INNER];
+    x86_split(group->plan->split, group->goals, group->traits, group->count, &stages);
+    rename_sources(stages.inner, stages.inner_count, group->nodes);
+    x86_build_goals(planner, stages.inner, stages.inner_count, inner);
+    if (!stages.ends_in_step) {
+        rename_sources(stages.outer, group->count, inner);
+        x86_build_goals(planner, stages.outer, group->count, results);
+        return;
+    }
+    for (uint32_t g = 0; g < group->count; g++) {
+        const uint32_t *args = stages.last[g].args;
+        Step step = {.move = stages.last[g].move, .args = {inner[args[0]], inner[args[1]]}};
+        results[g] = x86_add_step(&planner->network, step);
+    }
+}
+
+static void build_group(Planner *planner, Group *group, uint32_t *results) {
+    uint32_t nodes[MAX_GOALS];
+    planner->budget = BUDGET;
+    search(planner, group, NO_PLAN);
+    if (group->plan->split != APART) {
+        build_split(planner, group, nodes);
+    } else if (group->count == 1) {
+        nodes[0] = build_step(planner, group);
+    } else {
+        rename_sources(group->goals, group->count, group->nodes);
+        for (uint32_t g = 0; g < group->count; g++)
+            x86_build_goals(planner, &group->goals[g], 1, &nodes[g]);
+    }
+    for (uint32_t g = 0; g < group->count; g++)
+        results[group->members[g]] = nodes[g];
+}
+
+void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+    Traits traits[MAX_INNER];
+    Group group;
+    uint64_t pending = 0;
+    find_traits(goals, count, traits);
+    for (uint32_t g = 0; g < count; g++) {
+        group_alone(planner, &group, goals, traits, g);
+        if (count == 1 || group.plan->single_step <= CHEAP)
+            build_group(planner, &group, results);
+        else
+            pending |= (uint64_t)1 << g;
+    }
+    while (pending) {
+        take_group(planner, &group, goals, traits, &pending);
+        build_group(planner, &group, results);
+    }
+}

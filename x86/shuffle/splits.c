@@ -1,0 +1,344 @@
+/* Ways to reach a goal in two stages.
+ *
+ * A split says, for each byte of the goal, in which slot and where in it the byte waits between the
+ * stages. That gives an inner goal for each slot, and an outer goal over the slots. When several
+ * goals are split alike, inner goals that do not contradict each other become one: that is how the
+ * two unpacks of a transpose come to share their arguments. */
+#include "base/bits.h"
+#include "x86/shuffle/plan.h"
+
+/* One goal in the course of being split. */
+typedef struct {
+    const Goal *goal;
+    const Traits *traits;
+    uint32_t turn; /* Its rank among its siblings. */
+    uint32_t slot_count;
+    Goal *outer;
+    const Move *last; /* If set, the outer stage is this move on slots 0 and 1. */
+    Goal slots[WIDTH];
+} Draft;
+
+static int32_t *place(Draft *draft, uint32_t slot, uint32_t position) {
+    while (draft->slot_count <= slot)
+        clear_goal(&draft->slots[draft->slot_count++]);
+    return &draft->slots[slot].at[position];
+}
+
+/* Lets byte `i` of the goal wait at this place, unless another is there. */
+static bool put(Draft *draft, uint32_t i, uint32_t slot, uint32_t position) {
+    int32_t *waiting = place(draft, slot, position);
+    if (*waiting != MASK_UNDEF && *waiting != draft->goal->at[i])
+        return false;
+    *waiting = draft->goal->at[i];
+    draft->outer->at[i] = byte_of(slot, position);
+    return true;
+}
+
+static bool agree(const int32_t *a, const int32_t *b, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (a[i] != b[i] && a[i] != MASK_UNDEF && b[i] != MASK_UNDEF)
+            return false;
+    return true;
+}
+
+/* The last step is a move with no fields. Siblings take the low and the high unpack in turn. */
+static bool end_with(Draft *draft, uint32_t name) {
+    const Move *move = &x86_moves[name];
+    if (move->grain > draft->traits->grain || (move->pattern == KEEP && !draft->traits->has_zero) ||
+        (move->properties & CROSSES && draft->traits->halves == 1 && move->grain >= 4))
+        return false;
+    if (move->pattern == UNPACK && draft->turn % 2)
+        move += move->start ? -1 : 1;
+    Step step = {.move = draft->last = move};
+    for (uint32_t i = WIDTH; i-- > 0;) {
+        if (draft->goal->at[i] == MASK_UNDEF)
+            continue;
+        int32_t byte = x86_step_byte(&step, i);
+        uint32_t slot = (uint32_t)byte / WIDTH, position = (uint32_t)byte % WIDTH;
+        if (byte == MASK_ZERO ? draft->goal->at[i] != MASK_ZERO : !put(draft, i, slot, position))
+            return false;
+        /* A pack saturates, so all of the upper part must be zero, and none of it undefined. */
+        for (uint32_t k = 0; move->pattern == PACK && k < move->grain; k++)
+            *place(draft, slot, (position & -(uint32_t)move->grain) + move->grain + k) = MASK_ZERO;
+    }
+    return true;
+}
+
+/* The last step is vshufps. A pair of lanes from two sources is first brought into one register. */
+static bool end_with_pairs(Draft *draft, uint32_t unused) {
+    (void)unused;
+    const Traits *traits = draft->traits;
+    if (traits->grain != 4 || traits->reach != STAYS_IN_HALF || traits->source_count < 2)
+        return false;
+    uint64_t sources[2] = {0, 0};
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (draft->goal->at[i] != MASK_UNDEF)
+            sources[i / 8 % 2] |= (uint64_t)1 << node_of(draft->goal->at[i]) % 64;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        int32_t byte = draft->goal->at[i];
+        uint32_t slot = i / 8 % 2, spread = (i & HALF) + (i & 4) * 2 + draft->turn % 2 * 4 + i % 4;
+        bool stays = byte >= 0 && is_power_of_two(sources[slot]);
+        if (byte != MASK_UNDEF && !put(draft, i, slot, stays ? offset_of(byte) : spread))
+            return false;
+    }
+    return true;
+}
+
+/* Bytes reach their places in slots that are then joined. */
+typedef enum { BY_SOURCE, BY_HALF_OF_SOURCES, BY_LAST_SOURCE, BY_HALF, BY_ZERO } Partition;
+
+static uint32_t slot_in(const Draft *draft, Partition partition, uint32_t i) {
+    int32_t byte = draft->goal->at[i];
+    uint32_t source = byte < 0 ? 0 : node_of(byte), count = draft->traits->source_count;
+    switch (partition) {
+    case BY_SOURCE: return source % WIDTH;
+    case BY_HALF_OF_SOURCES: return source >= (count + 1) / 2;
+    case BY_LAST_SOURCE: return source == count - 1;
+    case BY_HALF: return i / HALF;
+    case BY_ZERO: return 0;
+    }
+    return 0;
+}
+
+static bool end_with_blend(Draft *draft, uint32_t partition) {
+    const Traits *traits = draft->traits;
+    bool applies[] = {
+        [BY_SOURCE] = traits->source_count > 2,
+        [BY_HALF_OF_SOURCES] = traits->source_count > 1,
+        [BY_LAST_SOURCE] = traits->source_count > 3,
+        [BY_HALF] = traits->halves == 3 && traits->source_count > 1,
+        [BY_ZERO] = traits->has_zero,
+    };
+    if (!applies[partition])
+        return false;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (draft->goal->at[i] >= (partition == BY_ZERO ? 0 : MASK_ZERO) &&
+            draft->goal->at[i] != MASK_UNDEF)
+            put(draft, i, slot_in(draft, partition, i), i);
+    return true;
+}
+
+/* vpor joins bytes for less than a blend, and vpshufb supplies its zeros for nothing. */
+static bool end_with_or(Draft *draft, uint32_t partition) {
+    if (!end_with_blend(draft, partition))
+        return false;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (draft->goal->at[i] != MASK_UNDEF)
+            *place(draft, !slot_in(draft, partition, i), i) = MASK_ZERO;
+    draft->last = &x86_moves[MOVE_VPOR];
+    return true;
+}
+
+/* The first step puts the sources in one register, by a blend or by vpalignr. */
+static bool start_with_blend(Draft *draft, uint32_t rotates) {
+    const Traits *traits = draft->traits;
+    if (traits->source_count < 2 || traits->reach == STAYS || (rotates && traits->source_count > 2))
+        return false;
+    uint32_t lowest[2] = {HALF, HALF};
+    for (uint32_t i = 0; i < WIDTH && rotates; i++) {
+        int32_t byte = draft->goal->at[i];
+        if (byte >= 0)
+            lowest[node_of(byte) % 2] = MIN(lowest[node_of(byte) % 2], offset_of(byte) % HALF);
+    }
+    uint32_t rotation = rotates ? MAX(lowest[0], lowest[1]) : 0;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        uint32_t from = offset_of(draft->goal->at[i]);
+        if (draft->goal->at[i] >= 0 && !put(draft, i, 0, (from & HALF) + (from - rotation) % HALF))
+            return false;
+    }
+    return true;
+}
+
+/* The distinct pieces of `grain` bytes that a half of the goal reads, in the order of first use. */
+static uint32_t list_pieces(const Goal *goal, uint32_t half, uint32_t grain, int32_t *pieces) {
+    uint32_t count = 0;
+    for (uint32_t i = half; i < half + HALF; i++) {
+        uint32_t n = 0;
+        pieces[count] = goal->at[i] & -(int32_t)grain;
+        while (pieces[n] != pieces[count])
+            n++;
+        count += n == count && goal->at[i] >= 0;
+    }
+    return count;
+}
+
+/* By source; but of whole halves, first those that need not cross. */
+static void sort_pieces(int32_t *pieces, uint32_t count, uint32_t half, uint32_t grain) {
+    for (uint32_t i = 1; i < count; i++) {
+        for (uint32_t k = i; k > 0; k--) {
+            bool differ = grain == HALF && (pieces[k] ^ pieces[k - 1]) & HALF;
+            if (differ ? offset_of(pieces[k]) != half : pieces[k] > pieces[k - 1])
+                break;
+            SWAP(pieces[k], pieces[k - 1]);
+        }
+    }
+}
+
+enum { SORTED = 1 };
+
+/* The first stage brings pieces of 4, 8 or 16 bytes to the half that needs them. */
+static bool start_with_pieces(Draft *draft, uint32_t option) {
+    uint32_t grain = option & ~(uint32_t)SORTED;
+    const Traits *traits = draft->traits;
+    if (traits->reach != CROSSES_HALVES && traits->source_count < 2)
+        return false;
+    for (uint32_t half = 0; half < WIDTH; half += HALF) {
+        int32_t pieces[HALF + 1];
+        uint32_t count = list_pieces(draft->goal, half, grain, pieces);
+        if (grain < HALF && count * grain > HALF)
+            return false;
+        if (option & SORTED)
+            sort_pieces(pieces, count, half, grain);
+        /* vshufps takes its third lane from the second source. */
+        bool gap = grain == 4 && count > 1 && count < 4 && node_of(pieces[0] ^ pieces[1]);
+        for (uint32_t i = half; i < half + HALF; i++) {
+            int32_t byte = draft->goal->at[i];
+            if (byte < 0)
+                continue;
+            uint32_t n = 0;
+            while (pieces[n] != (byte & -(int32_t)grain))
+                n++;
+            uint32_t at = (n + (gap && n)) * grain + offset_of(byte) % grain;
+            put(draft, i, at / HALF, half + at % HALF);
+        }
+    }
+    return true;
+}
+
+/* The last stage moves pieces of 4, 8 or 16 bytes, each made in the half where its bytes are. */
+static bool end_with_pieces(Draft *draft, uint32_t grain) {
+    if (draft->traits->reach != CROSSES_HALVES)
+        return false;
+    for (uint32_t piece = 0; piece < WIDTH; piece += grain) {
+        const int32_t *bytes = &draft->goal->at[piece];
+        uint32_t homes = 0;
+        for (uint32_t i = 0; i < grain; i++)
+            homes |= bytes[i] >= 0 ? 1U << offset_of(bytes[i]) / HALF : 0;
+        if (homes == 3 && grain < HALF)
+            return false;
+        if (!homes)
+            continue;
+        uint32_t half = homes == 3 ? piece : (homes - 1) * HALF, at = 0;
+        while (!agree(bytes, place(draft, at / HALF, half + at % HALF), grain))
+            at += grain;
+        if (at >= HALF && grain < HALF)
+            return false;
+        for (uint32_t i = 0; i < grain; i++)
+            if (bytes[i] != MASK_UNDEF)
+                put(draft, piece + i, at / HALF, half + at % HALF + i);
+    }
+    return true;
+}
+
+/* Of equal plans the first wins. Pieces of 16 bytes and vpor between them reach every goal. */
+static const struct {
+    bool (*apply)(Draft *draft, uint32_t option);
+    uint32_t option;
+} splits[] = {
+    {end_with, MOVE_VKEEP128},
+    {start_with_blend, false},
+    {end_with_pieces, HALF},
+    {start_with_pieces, HALF},
+    {end_with, MOVE_VPUNPCKLQDQ},
+    {end_with, MOVE_VPUNPCKLDQ},
+    {end_with, MOVE_VPUNPCKLWD},
+    {end_with, MOVE_VPUNPCKLBW},
+    {end_with_pieces, 8},
+    {end_with_blend, BY_HALF_OF_SOURCES},
+    {end_with_or, BY_HALF_OF_SOURCES},
+    {end_with_blend, BY_ZERO},
+    {start_with_pieces, HALF | SORTED},
+    {start_with_pieces, 8 | SORTED},
+    {start_with_pieces, 4 | SORTED},
+    {start_with_blend, true},
+    {end_with_pairs, 0},
+    {end_with_pieces, 4},
+    {end_with, MOVE_VPUNPCKHQDQ},
+    {end_with, MOVE_VPUNPCKHDQ},
+    {end_with, MOVE_VPUNPCKHWD},
+    {end_with, MOVE_VPUNPCKHBW},
+    {end_with, MOVE_VPACKUSDW},
+    {end_with, MOVE_VPACKUSWB},
+    {end_with_blend, BY_SOURCE},
+    {end_with_blend, BY_LAST_SOURCE},
+    {end_with_blend, BY_HALF},
+    {end_with, MOVE_VPBROADCASTD},
+    {end_with, MOVE_VPBROADCASTW},
+    {end_with, MOVE_VPBROADCASTB},
+    {end_with, MOVE_VPMOVZXDQ},
+    {end_with, MOVE_VPMOVZXWD},
+    {end_with, MOVE_VPMOVZXWQ},
+    {end_with, MOVE_VPMOVZXBW},
+    {end_with, MOVE_VPMOVZXBD},
+    {end_with, MOVE_VPMOVZXBQ},
+};
+const uint32_t x86_split_count = COUNT(splits);
+
+/* What a slot must have in common with an inner goal to join it. With the same sources, a shared
+ * step never waits for a register that one of its users could do without. */
+static uint64_t kinship(const Goal *slot) {
+    Traits traits = x86_goal_traits(slot);
+    return is_reached(&traits) ? ~traits.sources : traits.sources;
+}
+
+/* The index of the inner goal that covers `slot`. The first `settled` belong to other goals. */
+static uint32_t join_inner(Stages *stages, uint64_t *kin, const Goal *slot, uint64_t own_kin,
+                           uint32_t settled) {
+    for (uint32_t n = 0; n < stages->inner_count; n++) {
+        Goal *inner = &stages->inner[n];
+        if (n < settled ? kin[n] != own_kin || !agree(inner->at, slot->at, WIDTH)
+                        : memcmp(inner, slot, sizeof *slot) != 0)
+            continue;
+        for (uint32_t i = 0; i < WIDTH; i++)
+            inner->at[i] = slot->at[i] == MASK_UNDEF ? inner->at[i] : slot->at[i];
+        return n;
+    }
+    kin[stages->inner_count] = own_kin;
+    stages->inner[stages->inner_count] = *slot;
+    return stages->inner_count++;
+}
+
+static bool is_empty(const Goal *slot) {
+    int32_t all = MASK_UNDEF;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        all &= slot->at[i];
+    return all == MASK_UNDEF;
+}
+
+bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
+               Stages *stages) {
+    uint64_t kin[MAX_INNER];
+    bool shares = false;
+    Draft draft;
+    stages->inner_count = 0;
+    for (uint32_t g = 0; g < count; g++) {
+        draft.goal = &goals[g];
+        draft.traits = &traits[g];
+        draft.turn = g;
+        draft.slot_count = 0;
+        draft.last = NULL;
+        draft.outer = &stages->outer[g];
+        *draft.outer = goals[g];
+        if (!splits[number].apply(&draft, splits[number].option) ||
+            stages->inner_count + draft.slot_count > MAX_INNER)
+            return false;
+        uint32_t settled = stages->inner_count, index[WIDTH] = {0}, any = 0;
+        bool used[2] = {false, false};
+        for (uint32_t n = 0; n < draft.slot_count; n++) {
+            if (is_empty(&draft.slots[n]))
+                continue;
+            uint64_t own_kin = count > 1 ? kinship(&draft.slots[n]) : 0;
+            any = index[n] = join_inner(stages, kin, &draft.slots[n], own_kin, settled);
+            shares |= index[n] < settled && !(own_kin >> 63);
+            used[n % 2] = true;
+        }
+        stages->ends_in_step = draft.last;
+        stages->last[g].move = draft.last;
+        for (uint32_t n = 0; n < 2; n++)
+            stages->last[g].args[n] = used[n] ? index[n] : any;
+        for (int32_t *byte = draft.outer->at; byte < draft.outer->at + WIDTH && !draft.last; byte++)
+            if (*byte >= 0)
+                *byte = byte_of(index[node_of(*byte)], offset_of(*byte));
+    }
+    return shares || count == 1;
+}
