@@ -24,4 +24,15 @@ subdir('check')
 core = static_library('slpc', sources, include_directories: root, dependencies: libm)
 
 subdir('cli')
+slpc = executable(
+  'slpc',
+  cli_sources,
+  c_args: '-DSLPC_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: root,
+  link_whole: core,
+  link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'], # Until all parts have landed.
+  dependencies: libm,
+  install: true,
+)
+
 subdir('tests')

@@ -1,5 +1,6 @@
 sources += files(
   'arena.c',
+  'source.c',
   'table.c',
   'text.c',
 )

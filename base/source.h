@@ -23,6 +23,9 @@ uint32_t source_column(Source *source, Span span);
 /* A line without its ending. */
 Span source_line_span(Source *source, uint32_t line);
 
+/* Takes the bytes of a file, which must outlive it, and turns UTF-16 into UTF-8. */
+void source_open(Source *source, const char *path, const char *bytes, uint32_t length);
+
 /* Collects `FILE:LINE:COL: error: ...` messages, each with its line and a caret. */
 typedef struct {
     Source *source;
@@ -31,7 +34,10 @@ typedef struct {
     bool colour;
 } Diagnostics;
 
+enum { DIAG_ERRORS_SHOWN = 20 }; /* The rest are only counted. */
+
 PRINTF_LIKE(3) void diag_error(Diagnostics *diags, Span span, const char *format, ...);
+void diag_verror(Diagnostics *diags, Span span, const char *format, va_list arguments);
 /* Adds to the error before it. */
 PRINTF_LIKE(3) void diag_note(Diagnostics *diags, Span span, const char *format, ...);
 

@@ -1,0 +1,6 @@
+cli_sources = files(
+  'files.c',
+  'main.c',
+  'options.c',
+  'pipeline.c',
+)

@@ -176,6 +176,8 @@ struct IrModule {
     Arena arena;
     VEC(IrGlobal *) globals;
     Table globals_by_name, types, constants;
+    VEC(const IrType *) named_structs;
+    bool old_int_alignment; /* Before LLVM 18, integers of over 64 bits were aligned to 8 bytes. */
     const IrType *scalar_types[TYPE_PTR + 1][65];
 };
 

@@ -10,7 +10,9 @@ sources += files(
   'idiom.c',
   'ir.c',
   'mask.c',
+  'names.c',
   'ops.c',
+  'print.c',
   'range.c',
   'simplify/constants.c',
   'simplify/memory.c',
@@ -21,4 +23,5 @@ sources += files(
   'simplify/ssa.c',
   'type.c',
   'uses.c',
+  'verify.c',
 )

@@ -4,14 +4,29 @@
 
 #include "ir/ir.h"
 
+/* The words of the text, by the number of a bit or by the value of an enumeration. */
+extern const char *const ir_flag_spelling[15], *const ir_attribute_spelling[14];
+extern const char *const ir_linkage_spelling[LINK_EXTERN_WEAK + 1];
+extern const char *const ir_visibility_spelling[VISIBILITY_PROTECTED + 1];
+extern const char *const ir_tls_spelling[TLS_LOCAL_EXEC + 1];
+
+/* The flags that mean something on this instruction. */
+uint32_t ir_allowed_flags(const IrValue *inst);
+/* The flag that an intrinsic takes as a last argument of type i1, or 0. */
+uint32_t ir_flag_argument(IrOp op);
+
 /* What each value and block is called in print: unique, with its % and any quotes. A snapshot. */
 typedef struct {
     const IrFunction *fn;
     const char **values, **blocks; /* By id. NULL for an instruction with no result. */
+    Table
+        repeated_edges; /* LLVM's phis have an entry for each edge, where ours have one a block. */
 } IrNames;
 
 IrNames ir_name_values(const IrFunction *fn, Arena *arena);
 
+/* In quotes, and with escapes, if it needs them. */
+void ir_print_name(Text *out, char sigil, const char *name);
 void ir_print_type(Text *out, const IrType *type);
 const char *ir_type_name(Arena *arena, const IrType *type);
 /* A name or a constant, without its type. For a constant, `names` may be NULL. */

@@ -2,8 +2,6 @@
 #include "base/bits.h"
 #include "ir/ir.h"
 
-enum { LARGEST_INT_ALIGN = 16 };
-
 static uint64_t member_count(const IrType *type) {
     return type->kind == TYPE_ARRAY ? 1 : type->count;
 }
@@ -31,10 +29,12 @@ static void lay_out_struct(Arena *arena, IrType *type) {
     type->store_size = round_up(end, type->align);
 }
 
-static void lay_out(Arena *arena, IrType *type) {
+static void lay_out(IrModule *module, IrType *type) {
+    for (uint64_t i = 0; i < member_count(type); i++)
+        type->depth = MAX(type->depth, type->members[i]->depth + 1);
     type->align = 1;
     if (type->kind == TYPE_STRUCT) {
-        lay_out_struct(arena, type);
+        lay_out_struct(&module->arena, type);
     } else if (type->kind == TYPE_ARRAY) {
         type->align = type->members[0]->align;
         type->store_size = type->count * type->members[0]->size;
@@ -42,7 +42,7 @@ static void lay_out(Arena *arena, IrType *type) {
         type->store_size = ((uint64_t)type->bits * type->lanes + 7) / 8;
         type->align = (uint32_t)next_power_of_two(type->store_size);
         if (type->kind == TYPE_INT)
-            type->align = MIN(type->align, LARGEST_INT_ALIGN);
+            type->align = MIN(type->align, module->old_int_alignment ? 8U : 16U);
     }
     type->size = round_up(type->store_size, type->align);
 }
@@ -57,7 +57,7 @@ static const IrType *intern(IrModule *module, const IrType *key) {
         IrType *type = *slot = COPY_ARRAY(&module->arena, IrType, key, 1);
         type->members = COPY_ARRAY(&module->arena, const IrType *, key->members, member_count(key));
         type->lane = key->lane ? key->lane : type;
-        lay_out(&module->arena, type);
+        lay_out(module, type);
     }
     return *slot;
 }
@@ -102,6 +102,14 @@ const IrType *ir_struct_type(IrModule *module, const IrType *const *fields, uint
     IrType key = {
         .kind = TYPE_STRUCT, .lanes = 1, .count = count, .members = fields, .packed = packed};
     return intern(module, &key);
+}
+
+void ir_name_struct(IrModule *module, const IrType *type, const char *name) {
+    bool is_overflow_result = type->count == 2 && type->members[1]->bits == 1;
+    if (type->name || is_overflow_result)
+        return;
+    ((IrType *)type)->name = name;
+    VEC_PUSH(&module->arena, module->named_structs, type);
 }
 
 const IrType *ir_with_lane(IrModule *module, const IrType *like, const IrType *lane) {

@@ -28,6 +28,8 @@ typedef struct IrType {
     const struct IrType *const *members; /* A struct's fields; an array's one element type. */
     const uint64_t *offsets;             /* Of a struct's fields. */
     bool packed;
+    uint32_t depth;   /* How deeply arrays and structs nest in it. */
+    const char *name; /* What the input first called this struct, or NULL. */
 } IrType;
 
 const IrType *ir_void_type(IrModule *module);
@@ -39,6 +41,8 @@ const IrType *ir_vector_type(IrModule *module, const IrType *lane, uint32_t lane
 const IrType *ir_array_type(IrModule *module, const IrType *element, uint64_t count);
 const IrType *ir_struct_type(IrModule *module, const IrType *const *fields, uint32_t count,
                              bool packed);
+/* Has a struct printed under this name, unless it has one or must be written out. */
+void ir_name_struct(IrModule *module, const IrType *type, const char *name);
 /* A type of the same shape as `like` (a scalar, or so many lanes) with another lane type. */
 const IrType *ir_with_lane(IrModule *module, const IrType *like, const IrType *lane);
 const IrType *ir_with_int_bits(IrModule *module, const IrType *like, uint32_t bits);

@@ -1,0 +1,26 @@
+# For each NAME, unit/NAME.c defines `Suite *NAME_suite(void)`.
+unit_suites = [
+  'source',
+]
+
+check = dependency('check', required: false)
+if check.found()
+  unit_sources = ['unit/main.c', 'unit/support.c']
+  suite_list = ''
+  foreach name : unit_suites
+    unit_sources += 'unit' / name + '.c'
+    suite_list += 'X(@0@)'.format(name)
+  endforeach
+  unit = executable(
+    'unit-tests',
+    unit_sources,
+    c_args: '-DSUITES=' + suite_list,
+    include_directories: root,
+    link_with: core,
+    dependencies: [check, libm],
+    build_by_default: false,
+  )
+  test('unit', unit, timeout: 1200)
+endif
+
+test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: slpc, timeout: 1200)

@@ -1,0 +1,173 @@
+/* Finds lines and columns in a source, and writes messages that quote it. */
+#include "base/source.h"
+
+enum { QUOTED_BEFORE = 100, QUOTED_AFTER = 60 }; /* Bytes of a long line, around the caret. */
+
+static bool continues_character(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
+static void add_utf8(Text *text, uint32_t code) {
+    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    text_char(text, (char)(lead[more] | code >> 6 * more));
+    while (more--)
+        text_char(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+static void decode_utf16(Source *source, bool big_endian) {
+    const uint8_t *bytes = (const uint8_t *)source->chars;
+    Text text = {0};
+    uint32_t high = 0; /* What the first half of a surrogate pair contributes. */
+    for (uint32_t at = 0; at + 1 < source->length; at += 2) {
+        uint32_t unit = bytes[at + big_endian] | (uint32_t)bytes[at + !big_endian] << 8;
+        if (unit >> 10 == 0x36) {
+            high = 0x10000 + ((unit & 0x3ff) << 10);
+            continue;
+        }
+        add_utf8(&text, high ? high + (unit & 0x3ff) : unit);
+        high = 0;
+    }
+    source->length = (uint32_t)text.length;
+    source->chars = text_finish(&text, &source->arena);
+}
+
+void source_open(Source *source, const char *path, const char *bytes, uint32_t length) {
+    *source = (Source){.path = path, .chars = length ? bytes : "", .length = length};
+    if (length >= 4 && length % 2 == 0) {
+        if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
+            decode_utf16(source, false);
+        else if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
+            decode_utf16(source, true);
+    }
+    if (source->length >= 3 && !memcmp(source->chars, "\xef\xbb\xbf", 3)) {
+        source->chars += 3;
+        source->length -= 3;
+    }
+}
+
+static void find_lines(Source *source) {
+    if (source->line_starts.count)
+        return;
+    VEC_PUSH(&source->arena, source->line_starts, 0);
+    if (!source->length)
+        return;
+    const char *end = source->chars + source->length;
+    char ending = memchr(source->chars, '\n', source->length) ? '\n' : '\r';
+    for (const char *at = source->chars; (at = memchr(at, ending, (size_t)(end - at)));)
+        VEC_PUSH(&source->arena, source->line_starts, (uint32_t)(++at - source->chars));
+}
+
+uint32_t source_line(Source *source, Span span) {
+    find_lines(source);
+    uint32_t low = 0, high = source->line_starts.count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(source->line_starts.items[middle] <= span.start ? &low : &high) = middle;
+    }
+    return high;
+}
+
+Span source_line_span(Source *source, uint32_t line) {
+    find_lines(source);
+    uint32_t start = source->line_starts.items[line - 1];
+    uint32_t end =
+        line < source->line_starts.count ? source->line_starts.items[line] : source->length;
+    while (end > start && (source->chars[end - 1] == '\n' || source->chars[end - 1] == '\r'))
+        end--;
+    return (Span){start, end - start};
+}
+
+uint32_t source_column(Source *source, Span span) {
+    uint32_t column = 1;
+    for (uint32_t at = source_line_span(source, source_line(source, span)).start; at < span.start;
+         at++)
+        column += !continues_character(source->chars[at]);
+    return column;
+}
+
+/* Control characters of the input must not reach a terminal. */
+static void add_printable(Text *text, const char *chars, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)chars[i];
+        bool is_c1 = i && (uint8_t)chars[i - 1] == 0xc2 && byte < 0xa0;
+        bool is_control = (byte < ' ' && byte != '\t') || byte == 0x7f;
+        text_char(text, (char)(is_c1 ? 0xbf : is_control ? '?' : byte));
+    }
+}
+
+static void set_colour(Diagnostics *diags, const char *code) {
+    if (diags->colour)
+        text_format(&diags->text, "\033[%sm", code);
+}
+
+static void quote_line(Diagnostics *diags, Span span, uint32_t number) {
+    const char *chars = diags->source->chars;
+    Span line = source_line_span(diags->source, number);
+    uint32_t line_end = line.start + line.length, caret = MIN(span.start, line_end);
+    uint32_t start = caret - MIN(caret - line.start, QUOTED_BEFORE);
+    uint32_t end = MIN(line_end, MAX(caret + QUOTED_AFTER, start + QUOTED_BEFORE + QUOTED_AFTER));
+    while (start < caret && continues_character(chars[start]))
+        start++;
+    while (end > caret && end < line_end && continues_character(chars[end]))
+        end--;
+    Text *text = &diags->text;
+    text_add(text, start > line.start ? "..." : "");
+    add_printable(text, chars + start, end - start);
+    text_add(text, end < line_end ? "...\n" : "\n");
+    text_add(text, start > line.start ? "   " : "");
+    for (uint32_t at = start; at < caret; at++)
+        if (!continues_character(chars[at]))
+            text_char(text, chars[at] == '\t' ? '\t' : ' ');
+    set_colour(diags, "1;32");
+    text_char(text, '^');
+    for (uint32_t at = caret + 1; at < MIN(end, span.start + span.length); at++)
+        if (!continues_character(chars[at]))
+            text_char(text, '~');
+    set_colour(diags, "0");
+    text_char(text, '\n');
+}
+
+static void report(Diagnostics *diags, bool is_error, Span span, const char *format,
+                   va_list arguments) {
+    if (diags->error_count > DIAG_ERRORS_SHOWN)
+        return;
+    Source *source = diags->source;
+    uint32_t line = span.length ? source_line(source, span) : 0;
+    set_colour(diags, "1");
+    add_printable(&diags->text, source->path, strlen(source->path));
+    if (line)
+        text_format(&diags->text, ":%u:%u", line, source_column(source, span));
+    text_add(&diags->text, ": ");
+    set_colour(diags, is_error ? "1;31" : "1;36");
+    text_add(&diags->text, is_error ? "error: " : "note: ");
+    set_colour(diags, "0");
+    Text message = {0};
+    text_vformat(&message, format, arguments);
+    add_printable(&diags->text, message.chars, message.length);
+    text_free(&message);
+    text_char(&diags->text, '\n');
+    if (line)
+        quote_line(diags, span, line);
+}
+
+void diag_verror(Diagnostics *diags, Span span, const char *format, va_list arguments) {
+    if (diags->error_count == DIAG_ERRORS_SHOWN)
+        diag_note(diags, (Span){0}, "errors after the first %d are not shown", DIAG_ERRORS_SHOWN);
+    diags->error_count++;
+    report(diags, true, span, format, arguments);
+}
+
+void diag_error(Diagnostics *diags, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    diag_verror(diags, span, format, arguments);
+    va_end(arguments);
+}
+
+void diag_note(Diagnostics *diags, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(diags, false, span, format, arguments);
+    va_end(arguments);
+}

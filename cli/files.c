@@ -1,0 +1,105 @@
+/* Reads and writes whole files, and says why when it cannot. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "frontend/frontend.h"
+
+void cli_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("slpc: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+}
+
+/* Returns 0, or the number of the error. */
+static int read_all(int file, Text *contents) {
+    struct stat status;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_SIZE)
+        return EFBIG;
+    char buffer[1 << 16];
+    for (;;) {
+        ssize_t count = read(file, buffer, sizeof buffer);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count <= 0)
+            return count ? errno : 0;
+        if (contents->length + (size_t)count > LIMIT_FILE_SIZE)
+            return EFBIG;
+        text_bytes(contents, buffer, (size_t)count);
+    }
+}
+
+bool cli_read(const char *path, Text *contents) {
+    bool is_standard = strcmp(path, "-") == 0;
+    int file = is_standard ? STDIN_FILENO : open(path, O_RDONLY);
+    int error = file < 0 ? errno : read_all(file, contents);
+    if (file >= 0 && !is_standard)
+        close(file);
+    if (error == EFBIG)
+        cli_error("'%s' is past the limit of %d MiB for a file", path, LIMIT_FILE_SIZE >> 20);
+    else if (error)
+        cli_error("cannot read '%s': %s", path, strerror(error));
+    return !error;
+}
+
+static int write_all(int file, const Text *contents) {
+    for (size_t done = 0; done < contents->length;) {
+        ssize_t count = write(file, contents->chars + done, contents->length - done);
+        if (count < 0 && errno != EINTR)
+            return errno;
+        done += (size_t)MAX(count, 0);
+    }
+    return 0;
+}
+
+static int write_and_close(int file, const Text *contents) {
+    if (file < 0)
+        return errno;
+    int error = write_all(file, contents);
+    return close(file) != 0 && !error ? errno : error;
+}
+
+/* Writes beside the file and renames. A link is followed, and a device is written as it is. */
+static int replace_file(const char *path, const Text *contents) {
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return write_and_close(open(path, O_WRONLY), contents);
+    if (exists && access(path, W_OK) != 0)
+        return errno;
+    char *real = realpath(path, NULL);
+    const char *target = real ? real : path, *slash = strrchr(target, '/');
+    Arena scratch = {0};
+    char *temporary =
+        arena_format(&scratch, "%.*s.slpc-XXXXXX", slash ? (int)(slash - target) + 1 : 0, target);
+    mode_t mask = umask(0);
+    umask(mask);
+    int file = mkstemp(temporary);
+    if (file >= 0)
+        fchmod(file, exists ? status.st_mode & 0777 : 0666 & ~mask);
+    int error = write_and_close(file, contents);
+    if (!error && rename(temporary, target) != 0)
+        error = errno;
+    if (error && file >= 0)
+        unlink(temporary);
+    free(real);
+    arena_free(&scratch);
+    return error;
+}
+
+bool cli_write(const char *path, const Text *contents) {
+    bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    int error = is_standard ? write_all(STDOUT_FILENO, contents) : replace_file(path, contents);
+    if (error && is_standard)
+        cli_error("cannot write the output: %s", strerror(error));
+    else if (error)
+        cli_error("cannot write '%s': %s", path, strerror(error));
+    return !error;
+}

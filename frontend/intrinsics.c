@@ -1,0 +1,119 @@
+/* Turns a call of llvm.NAME.TYPES into the opcode of that name, or has it expanded. */
+#include <ctype.h>
+
+#include "base/bits.h"
+#include "frontend/parser.h"
+#include "frontend/reader.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+
+static const struct {
+    const char *names;
+    IrOp op;
+} synonyms[] = {
+    {"fmuladd", IR_FMA},          {"llrint", IR_LRINT},         {"llround", IR_LROUND},
+    {"memcpy.inline", IR_MEMCPY}, {"memset.inline", IR_MEMSET}, {"arithmetic.fence", IR_FREEZE},
+};
+
+void add_intrinsic_words(Reader *r) {
+    for (IrOp op = 0; op < IR_OP_COUNT; op++)
+        if (ir_op_is(op, OP_INTRINSIC))
+            add_word_list(r, ir_op_info[op].spelling, TOKEN_INTRINSIC, WORD_INTRINSIC, op);
+    for (size_t i = 0; i < COUNT(synonyms); i++)
+        add_word_list(r, synonyms[i].names, TOKEN_INTRINSIC, WORD_INTRINSIC, synonyms[i].op);
+    for (uint32_t i = 0; expansions[i].names; i++)
+        add_word_list(r, expansions[i].names, TOKEN_INTRINSIC, WORD_EXPANSION, i);
+}
+
+static bool starts_type_suffix(const char *text) {
+    return (text[0] == '.' && text[1] && strchr("aifpv", text[1]) && isdigit((uint8_t)text[2])) ||
+           !strncmp(text, ".bf16", 5) || !strncmp(text, ".nxv", 4);
+}
+
+const Word *find_intrinsic(Reader *r, const Node *callee) {
+    if (callee->kind != NODE_GLOBAL)
+        return NULL;
+    const char *name = find_symbol(r, &r->globals, callee->span)->name;
+    if (strncmp(name, "llvm.", 5) != 0)
+        return NULL;
+    name += 5;
+    size_t length = 0;
+    while (name[length] && !starts_type_suffix(name + length))
+        length++;
+    const Word *word = find_word(&r->intrinsics, name, length);
+    if (!word)
+        fail(r, callee->span, "the intrinsic '%.*s' is not supported%s", QUOTE(r, callee->span),
+             suggest_word(r, name, length, NULL));
+    return word;
+}
+
+bool is_dropped_intrinsic(const Word *word) {
+    return word->role == WORD_EXPANSION && !expansions[word->value].expand;
+}
+
+static uint64_t take_immediate(Reader *r, IrValue *call, uint32_t n) {
+    const IrValue *immediate = call->args[n];
+    if (immediate->op != IR_CONST)
+        fail(r, call->span, "argument %u of this intrinsic must be a constant", n + 1);
+    memmove(&call->args[n], &call->args[n + 1], (--call->arg_count - n) * sizeof(IrValue *));
+    return immediate->bits;
+}
+
+/* The alignment of all its pointers. Before LLVM 22, a masked access had it as an argument. */
+static uint32_t take_alignment(Reader *r, IrValue *call, IrOp op) {
+    bool is_store = op == IR_MASKED_STORE || op == IR_MASKED_SCATTER;
+    if ((is_store || op == IR_MASKED_LOAD || op == IR_MASKED_GATHER) && call->arg_count == 4) {
+        uint64_t align = take_immediate(r, call, is_store ? 2 : 1);
+        return is_power_of_two(align) ? (uint32_t)MIN(align, LIMIT_ALIGNMENT) : 1;
+    }
+    uint32_t align = LIMIT_ALIGNMENT;
+    const char *letters = ir_op_info[op].signature + 2;
+    for (uint32_t i = 0; i < call->arg_count && letters[i]; i++)
+        if (letters[i] == 'p' || letters[i] == 'P')
+            align = MIN(align, MAX(call->signature->params[i].align, 1));
+    return strpbrk(letters, "pP") ? align : 0;
+}
+
+static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call) {
+    uint32_t flag = ir_flag_argument(op), count = (uint32_t)strlen(ir_op_info[op].signature + 2);
+    uint32_t align = ir_op_is(op, OP_READS | OP_WRITES) ? take_alignment(r, call, op) : 0;
+    if (call->arg_count != count + !!flag)
+        fail(r, call->span, "'%s' takes %u arguments, but is given %u", name, count + !!flag,
+             call->arg_count);
+    uint32_t flags = flag && take_immediate(r, call, count) ? flag : 0;
+    IrOpInfo row = {name, ir_op_info[op].signature, ir_op_info[op].properties};
+    if (!ir_verify_signature(r->module, call, &row, r->diags))
+        give_up(r);
+    for (uint32_t i = 1; op == IR_PREFETCH && i < count; i++)
+        if (call->args[i]->op != IR_CONST || call->args[i]->bits > 3)
+            fail(r, call->span, "argument %u of '%s' must be a constant from 0 to 3", i + 1, name);
+    if (op == IR_THREAD_ADDRESS && call->args[0]->op != op)
+        fail(r, call->span, "'%s' needs a thread-local variable", name);
+    if (op == IR_THREAD_ADDRESS) /* Naming the variable has built it already. */
+        return call->args[0];
+    if (op == IR_VA_START && !r->body.at.fn->signature->variadic)
+        fail(r, call->span, "'%s' needs a function with '...'", name);
+    IrValue *inst = ir_build(&r->body.at, op, call->type, call->args, count);
+    inst->flags = flags | (call->flags & ir_allowed_flags(inst));
+    inst->align = align;
+    return checked(r, inst);
+}
+
+IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
+    const char *full_name = find_symbol(r, &r->globals, name)->name;
+    call->args++;
+    call->arg_count--;
+    if (word->role == WORD_INTRINSIC)
+        return build_opcode(r, word->value, full_name, call);
+    const Expansion *expansion = &expansions[word->value];
+    IrOpInfo row = {full_name, expansion->signature, expansion->properties};
+    if (!ir_verify_signature(r->module, call, &row, r->diags))
+        give_up(r);
+    IrValue *result = expansion->expand(
+        &(Call){r, &r->body.at, call->type, call->args,
+                arena_string(&r->nodes, word->spelling, word->length), expansion->variant});
+    if (!result || result->type != call->type)
+        fail(r, call->span, "'%s' cannot take these arguments and give %s", full_name,
+             type_text(r, call->type));
+    return result;
+}

@@ -1,0 +1,174 @@
+/* Cuts LLVM's textual IR into tokens.
+ *
+ * Keywords are looked up in the table of words.c. Whatever the parser need not see the inside of
+ * is one token, found by counting brackets: a metadata node, the arguments of an attribute, and, in
+ * the outline of a file, the body of a function. */
+
+%top{
+#include "frontend/reader.h"
+#include "frontend/parser.h"
+}
+
+%option reentrant prefix="ir_yy" extra-type="Lexer *" 8bit full ecs never-interactive warn
+%option noyywrap nounput noinput nodefault
+
+%{
+#define YY_DECL static int scan(yyscan_t yyscanner)
+#define YY_FATAL_ERROR(message) ((void)yy_fatal_error, out_of_memory())
+#define YY_USER_ACTION                                            \
+    if (YY_START == INITIAL)                                      \
+        lexer->token.start = lexer->at;                           \
+    lexer->at += (uint32_t)yyleng;
+
+/* Gives back all but the first `count` characters of the match. */
+#define KEEP(count) do { lexer->at -= (uint32_t)(yyleng - (count)); yyless(count); } while (0)
+#define OPEN_GROUP(state, token, open) (BEGIN(state), lexer->group_token = (token), lexer->depth = (open))
+
+enum { NO_TOKEN = -1 };
+
+static char next_char(const Lexer *lexer) {
+    return lexer->at < lexer->end ? lexer->reader->chars[lexer->at] : '\0';
+}
+%}
+
+%x GROUP FUNCTION_BODY
+
+blank    [ \t]
+letter   [-a-zA-Z$._\x80-\xff]
+name     ({letter}|[0-9])+
+string   \"[^"\n]*\"
+symbol   {name}|{string}
+hex      [0-9a-fA-F]
+decimal  [0-9]+(\.[0-9]*([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)|\.[0-9]+([eE][-+]?[0-9]+)?
+special  [-+](inf|qnan|s?nan\(0x{hex}+\))
+comment  ;[^\r\n]*
+
+%%
+%{
+    Lexer *lexer = yyextra;
+%}
+
+[ \t\r\n\f]+|{comment}|"\xef\xbb\xbf" ;
+"$"{symbol}{blank}*={blank}*comdat[^\r\n]*|uselistorder[^\r\n]* ;
+distinct|dso_local_equivalent|no_cfi ;
+"#dbg_"[a-z_]+"("                OPEN_GROUP(GROUP, NO_TOKEN, 1);
+
+"%"{symbol}                      return TOKEN_LOCAL;
+"%"{symbol}{blank}*=             return TOKEN_LOCAL_DEFINITION;
+"@"{symbol}{blank}*=             return TOKEN_GLOBAL_DEFINITION;
+"@"{symbol}                      {
+    if (lexer->header == HEADER_BEFORE_NAME)
+        lexer->header = HEADER_AFTER_NAME;
+    return TOKEN_GLOBAL;
+}
+{symbol}:                        return TOKEN_LABEL;
+"#"[0-9]+                        return TOKEN_ATTRIBUTE_GROUP;
+
+"!"{name}{blank}*=               return TOKEN_METADATA_DEFINITION;
+"!"{symbol}                      return TOKEN_METADATA;
+"!"{name}"("|"!{"                OPEN_GROUP(GROUP, TOKEN_METADATA, 1);
+,{blank}*"!"[a-z]{name}?         return TOKEN_ATTACHMENT;
+,{blank}*align                   return TOKEN_COMMA_ALIGN;
+,{blank}*"addrspace(0)"          ;
+
+i[0-9]+                          return TOKEN_INT_TYPE;
+-?[0-9]+|[us]0x{hex}+            return TOKEN_INTEGER;
+[-+]?({decimal}|0x{hex}*\.?{hex}*[pP][-+]?[0-9]+)|{special} return TOKEN_FLOAT;
+f0x{hex}+|0x[KLMHR]?{hex}+       return TOKEN_FLOAT;
+{string}                         return TOKEN_STRING;
+c{string}                        return TOKEN_BYTES;
+
+[a-zA-Z_][a-zA-Z0-9_.]*          {
+    const Word *word = lexer->word = find_word(&lexer->reader->words, yytext, (size_t)yyleng);
+    int token = word ? word->token : TOKEN_UNKNOWN_WORD;
+    if (token == TOKEN_DEFINE) {
+        lexer->header = HEADER_BEFORE_NAME;
+        lexer->parentheses = 0;
+    }
+    if ((token != TOKEN_MODIFIER && token != TOKEN_ADDRSPACE) || next_char(lexer) != '(')
+        return token;
+    OPEN_GROUP(GROUP, token, 0);
+}
+
+"{"                              {
+    if (lexer->header != HEADER_AFTER_NAME || lexer->parentheses)
+        return '{';
+    lexer->header = HEADER_NONE;
+    OPEN_GROUP(FUNCTION_BODY, TOKEN_BODY, 1);
+}
+"("                              { lexer->parentheses++; return '('; }
+")"                              { lexer->parentheses--; return ')'; }
+[][}<>,*=]                       return yytext[0];
+"<{"                             return TOKEN_OPEN_PACKED;
+"..."                            return TOKEN_ELLIPSIS;
+"//"|"/*"|[\xc0-\xff][\x80-\xbf]*|. return TOKEN_STRAY;
+
+<GROUP>{
+    [({]                         lexer->depth++;
+    [)}]                         {
+        if (--lexer->depth == 0) {
+            BEGIN(INITIAL);
+            if (lexer->group_token != NO_TOKEN)
+                return lexer->group_token;
+        }
+    }
+    [^(){}";]+|{string}|{comment}|. ;
+    <<EOF>>                      { BEGIN(INITIAL); return TOKEN_UNCLOSED; }
+}
+
+<FUNCTION_BODY>{
+    "{"                          lexer->depth++;
+    "}"                          if (--lexer->depth == 0) { BEGIN(INITIAL); return TOKEN_BODY; }
+    [\r\n](define|declare)" "    { KEEP(0); BEGIN(INITIAL); return TOKEN_BODY; /* It lacks its brace. */ }
+    [\r\n]{2,}                   KEEP(yyleng - 1);
+    ([^{}";\r\n]|\r?\n{blank})+|{string}|{comment}|.|\n ;
+    <<EOF>>                      { BEGIN(INITIAL); return TOKEN_BODY; }
+}
+
+%%
+
+void lexer_open(Lexer *lexer) {
+    if (yylex_init_extra(lexer, &lexer->scanner))
+        out_of_memory();
+    yy_scan_bytes(lexer->reader->chars + lexer->at, (int)(lexer->end - lexer->at), lexer->scanner);
+}
+
+void lexer_close(Lexer *lexer) {
+    yylex_destroy(lexer->scanner);
+}
+
+bool starts_line(const Reader *r, Span span) {
+    uint32_t at = span.start;
+    while (at && (r->chars[at - 1] == ' ' || r->chars[at - 1] == '\t'))
+        at--;
+    return !at || r->chars[at - 1] == '\n' || r->chars[at - 1] == '\r';
+}
+
+/* The span of a name that is being defined leaves out the sign that says so. */
+static Span trim(const Reader *r, int token, Span span) {
+    if (token == TOKEN_LABEL || token == TOKEN_LOCAL_DEFINITION || token == TOKEN_GLOBAL_DEFINITION)
+        do
+            span.length--;
+        while (strchr(" \t", r->chars[span.start + span.length - 1]));
+    return span;
+}
+
+int next_token(IR_YYSTYPE *value, Span *span, Lexer *lexer) {
+    int token = lexer->first_token;
+    lexer->first_token = 0;
+    lexer->previous = lexer->token;
+    while (!token) {
+        lexer->word = NULL;
+        token = scan(lexer->scanner);
+        if (!token) {
+            lexer->token = (Span){lexer->end, 0};
+            break;
+        }
+        lexer->token.length = lexer->at - lexer->token.start;
+        if (lexer->recovering && !starts_line(lexer->reader, lexer->token) && lexer->at < lexer->end)
+            token = 0;
+    }
+    value->word = lexer->word;
+    *span = trim(lexer->reader, token, lexer->token);
+    return token;
+}

@@ -1,0 +1,250 @@
+/* Builds the module from a file's outline: functions, variables and aliases.
+ *
+ * A global is built when it is first used. So what a file only declares, and all that the one
+ * wanted function does not need, may use what slpc does not support. */
+#include <stdlib.h>
+
+#include "frontend/reader.h"
+
+void read_target(Reader *r, Span key, Span value) {
+    if (span_contains(r, key, "asm")) {
+        if (!r->only)
+            diag_error(r->diags, key,
+                       "'module asm' is not supported: slpc leaves out inline assembly");
+    } else if (span_contains(r, key, "triple")) {
+        bool is_x86_64 = span_contains(r, value, "x86_64") || span_contains(r, value, "amd64");
+        if (value.length > 2 &&
+            (!is_x86_64 || span_contains(r, value, "windows") || span_contains(r, value, "x32")))
+            diag_error(
+                r->diags, value,
+                "the target %.*s is not supported; make the IR with --target=x86_64-linux-gnu",
+                QUOTE(r, value));
+    } else if (span_contains(r, value, "\"E") || span_contains(r, value, "-p:32")) {
+        diag_error(r->diags, value, "this data layout is not supported: it is not that of x86-64");
+    } else {
+        r->module->old_int_alignment = value.length > 2 && !span_contains(r, value, "i128:128");
+    }
+}
+
+static bool is_reserved(const Symbol *symbol) {
+    return strncmp(symbol->name, "llvm.", 5) == 0;
+}
+
+/* The name in the object file. A leading \01 only tells LLVM to leave a name as it is. */
+static const char *link_name(Reader *r, const Symbol *symbol) {
+    const char *name = symbol->name;
+    if (r->chars[symbol->span.start + 1] != '"' && !name[strspn(name, "0123456789")])
+        return arena_format(&r->arena, "__unnamed_%s", name);
+    return name + (name[0] == '\1' && name[1]);
+}
+
+static void read_header(Reader *r, void *subject) {
+    Symbol *symbol = subject;
+    const Node *node = symbol->node;
+    IrGlobal *global = ir_add_global(r->module, link_name(r, symbol));
+    if (global->span.length)
+        fail(r, symbol->span, "two globals have the name '%s' in the object file", global->name);
+    global->span = symbol->span;
+    Modifiers modifiers = {.global = global};
+    read_modifiers(r, node->modifiers, &modifiers);
+    global->align = modifiers.param.align;
+    if (node->kind == NODE_DECLARATION || node->kind == NODE_DEFINITION) {
+        global->kind = GLOBAL_FUNCTION;
+        global->tls = TLS_NONE;
+        global->signature =
+            read_signature(r, node->argument, node->children, node->count, &modifiers);
+    } else if (node->kind == NODE_ALIAS) {
+        if (!node->count)
+            refuse(r, node->span);
+        global->kind = GLOBAL_ALIAS;
+    } else {
+        const Node *type = node->argument;
+        bool is_opaque = !node->count && type->kind == NODE_LOCAL &&
+                         !find_symbol(r, &r->types, type->span)->node;
+        global->type = is_opaque ? ir_int_type(r->module, 8) : read_type(r, type);
+    }
+    if (global->kind != GLOBAL_FUNCTION && node->count)
+        VEC_PUSH(&r->arena, r->unfinished, symbol);
+    symbol->global = global;
+}
+
+static IrGlobal *build_global(Reader *r, Symbol *symbol) {
+    uint32_t depth = r->depth;
+    r->depth = 0;
+    if (!symbol->global && !symbol->failed)
+        symbol->failed = !attempt(r, read_header, symbol);
+    r->depth = depth;
+    return symbol->global;
+}
+
+IrGlobal *use_global(Reader *r, Span name) {
+    Symbol *symbol = find_symbol(r, &r->globals, name);
+    if (!symbol->defined)
+        report_undefined(r, &r->globals, symbol, name, "global");
+    else if (is_reserved(symbol))
+        fail(r, name, "'%.*s' has no address", QUOTE(r, name));
+    if (!build_global(r, symbol))
+        give_up(r);
+    return symbol->global;
+}
+
+IrGlobal *use_library(Reader *r, const char *name, const IrSignature *signature) {
+    Symbol *symbol = symbol_named(r, &r->globals, name, strlen(name));
+    if (symbol->defined && !build_global(r, symbol))
+        give_up(r);
+    IrGlobal *global = ir_add_global(r->module, name);
+    if (!global->span.length)
+        *global = (IrGlobal){GLOBAL_FUNCTION, global->id, global->name, r->body.at.span,
+                             .signature = signature};
+    return global;
+}
+
+static void read_initializer(Reader *r, void *subject) {
+    const Symbol *symbol = subject;
+    IrGlobal *global = symbol->global;
+    r->in_alias = global->kind == GLOBAL_ALIAS;
+    r->body.at.span = symbol->node->children->span;
+    global->initializer =
+        read_value(r, symbol->node->children, r->in_alias ? ir_ptr_type(r->module) : global->type);
+    if (r->in_alias && global->initializer->op != IR_ADDRESS)
+        fail(r, symbol->node->children->span, "an alias must stand for a global");
+}
+
+/* Makes each alias name a definition directly. */
+static void resolve_alias(Reader *r, void *subject) {
+    IrGlobal *alias = subject;
+    for (uint32_t steps = 0; alias->initializer->global->kind == GLOBAL_ALIAS; steps++) {
+        const IrValue *from = alias->initializer, *to = from->global->initializer;
+        if (from->global == alias)
+            fail(r, alias->span, "this alias stands for itself");
+        check_limit(r, alias->span, steps, LIMIT_NESTING, "levels of nesting");
+        alias->initializer =
+            ir_const_address(r->module, to->type, to->global,
+                             (int64_t)((uint64_t)from->offset + (uint64_t)to->offset));
+    }
+    const IrGlobal *target = alias->initializer->global;
+    if (!target->initializer && !target->body && !r->only)
+        fail(r, alias->span, "an alias must stand for a definition, but '@%s' is only declared",
+             target->name);
+    if (!target->initializer && !target->body)
+        *alias = (IrGlobal){.id = alias->id,
+                            .name = alias->name,
+                            .span = alias->span,
+                            .type = ir_int_type(r->module, 8)};
+}
+
+/* Each entry of llvm.global_ctors or llvm.global_dtors becomes a pointer in the section that the
+ * C library runs through. */
+static void read_constructors(Reader *r, void *subject) {
+    const Symbol *symbol = subject;
+    const char *section = strcmp(symbol->name, "llvm.global_ctors") ? "fini_array" : "init_array";
+    const IrValue *table =
+        read_value(r, symbol->node->children, read_type(r, symbol->node->argument));
+    for (uint32_t i = 0; i < table->arg_count; i++) {
+        const IrValue *entry = table->args[i];
+        if (entry->arg_count < 2 || entry->args[0]->op != IR_CONST ||
+            entry->args[1]->type->kind != TYPE_PTR)
+            fail(r, symbol->span, "each entry needs a priority and a function");
+        uint16_t priority = (uint16_t)entry->args[0]->bits;
+        IrGlobal *slot = ir_add_global(r->module, arena_format(&r->arena, "__%s.%u", section, i));
+        *slot = (IrGlobal){.id = slot->id,
+                           .name = slot->name,
+                           .span = symbol->span,
+                           .linkage = LINK_INTERNAL,
+                           .align = 8,
+                           .type = entry->args[1]->type,
+                           .initializer = entry->args[1]};
+        slot->section = arena_format(&r->module->arena, priority == UINT16_MAX ? ".%s" : ".%s.%05u",
+                                     section, priority);
+    }
+}
+
+static void read_initializers(Reader *r) {
+    IrGlobal holder = {.signature = &(IrSignature){.result.type = ir_void_type(r->module)}};
+    IrFunction *scratch = ir_new_function(r->module, &holder);
+    r->body = (Body){.at = {.fn = scratch, .block = ir_new_block(scratch, NULL)}};
+    r->in_initializer = true;
+    VEC_EACH (symbol, r->globals.symbols)
+        if (!r->only && symbol->node && symbol->node->kind == NODE_VARIABLE &&
+            symbol->node->count &&
+            (!strcmp(symbol->name, "llvm.global_ctors") ||
+             !strcmp(symbol->name, "llvm.global_dtors")))
+            attempt(r, read_constructors, symbol);
+    VEC_EACH (symbol, r->unfinished)
+        attempt(r, read_initializer, symbol);
+    VEC_EACH (symbol, r->unfinished)
+        if (symbol->global->kind == GLOBAL_ALIAS && !r->diags->error_count)
+            attempt(r, resolve_alias, symbol->global);
+    arena_free(&r->body.locals.arena);
+    ir_free_function(scratch);
+}
+
+static void read_definitions(Reader *r) {
+    VEC_EACH (symbol, r->globals.symbols) {
+        const Node *node = symbol->node;
+        if (!node || node->kind == NODE_DECLARATION || is_reserved(symbol))
+            continue;
+        bool is_function = node->kind == NODE_DEFINITION;
+        bool is_wanted = r->only ? is_function && !strcmp(link_name(r, symbol), r->only)
+                                 : is_function || node->count || node->kind == NODE_ALIAS;
+        if (is_wanted && build_global(r, symbol) && is_function)
+            read_body(r, ir_new_function(r->module, symbol->global), node);
+    }
+}
+
+static int by_place(const void *left, const void *right) {
+    const IrGlobal *a = *(IrGlobal *const *)left, *b = *(IrGlobal *const *)right;
+    if (a->span.start != b->span.start)
+        return a->span.start < b->span.start ? -1 : 1;
+    return a->id < b->id ? -1 : 1;
+}
+
+static void finish_globals(IrModule *module) {
+    if (module->globals.count)
+        qsort(module->globals.items, module->globals.count, sizeof(IrGlobal *), by_place);
+    VEC_EACH (global, module->globals) {
+        global->id = global_index;
+        if (global->body || global->initializer)
+            continue;
+        global->comdat = NULL;
+        if (global->linkage != LINK_EXTERN_WEAK)
+            global->linkage = LINK_EXTERNAL;
+    }
+}
+
+static void check_wanted_function(Reader *r) {
+    const IrGlobal *wanted = ir_find_global(r->module, r->only);
+    if (wanted && wanted->body)
+        return;
+    diag_error(r->diags, (Span){0}, "no function '@%s' is defined%s", r->only,
+               suggest_symbol(r, &r->globals, &(Symbol){.name = r->only}, "@"));
+}
+
+bool frontend_parse(IrModule *module, Diagnostics *diags, const char *only) {
+    Reader reader = {.module = module, .diags = diags, .chars = diags->source->chars, .only = only};
+    Reader *r = &reader;
+    if (reject_other_format(r, false))
+        return false;
+    add_words(r);
+    parse_text(r, (Span){0, diags->source->length}, false);
+    Arena outline = r->nodes;
+    r->nodes = (Arena){0};
+    if (!diags->error_count) {
+        read_definitions(r);
+        read_initializers(r);
+        finish_globals(module);
+    }
+    if (only && !diags->error_count)
+        check_wanted_function(r);
+    Arena *arenas[] = {&outline,
+                       &r->nodes,
+                       &r->arena,
+                       &r->types.arena,
+                       &r->globals.arena,
+                       &r->attribute_groups.arena,
+                       &r->block_addresses.arena,
+                       &r->labels_taken.arena};
+    for (size_t i = 0; i < COUNT(arenas); i++)
+        arena_free(arenas[i]);
+    return !diags->error_count;
+}

@@ -1,0 +1,175 @@
+/* The keywords: each one's token, and what it means to the builder. */
+#include "frontend/parser.h"
+#include "frontend/reader.h"
+#include "ir/print.h"
+
+/* A row gives one meaning to each of its words. */
+static const struct {
+    const char *spellings;
+    int token;
+    WordRole role;
+    uint32_t value;
+} rows[] = {
+#define KEYWORD(spelling, name) {spelling, TOKEN_##name, WORD_INERT, 0}
+    KEYWORD("define", DEFINE),
+    KEYWORD("declare", DECLARE),
+    KEYWORD("attributes", ATTRIBUTES),
+    KEYWORD("target", TARGET),
+    KEYWORD("triple datalayout", TARGET_KEY),
+    KEYWORD("source_filename", SOURCE_FILENAME),
+    KEYWORD("module", MODULE),
+    KEYWORD("alias", ALIAS),
+    KEYWORD("ifunc", IFUNC),
+    KEYWORD("personality", PERSONALITY),
+    KEYWORD("global", STORAGE),
+    KEYWORD("type", TYPE),
+    KEYWORD("opaque", OPAQUE),
+    KEYWORD("void", VOID),
+    KEYWORD("label", LABEL_TYPE),
+    KEYWORD("metadata", METADATA_TYPE),
+    KEYWORD("x", X),
+    KEYWORD("vscale", VSCALE),
+    KEYWORD("to", TO),
+    KEYWORD("splat", SPLAT),
+    KEYWORD("blockaddress", BLOCKADDRESS),
+    KEYWORD("notail", TAIL),
+    KEYWORD("code_model partition", SECTION),
+    {"constant", TOKEN_STORAGE, WORD_CONSTANT, 0},
+    {"ptr", TOKEN_SCALAR_TYPE, WORD_TYPE, 0},
+    {"float", TOKEN_SCALAR_TYPE, WORD_TYPE, 32},
+    {"double", TOKEN_SCALAR_TYPE, WORD_TYPE, 64},
+    {"false", TOKEN_LITERAL, WORD_BOOLEAN, 0},
+    {"true", TOKEN_LITERAL, WORD_BOOLEAN, 1},
+    {"null", TOKEN_LITERAL, WORD_LITERAL, IR_ADDRESS},
+    {"undef", TOKEN_LITERAL, WORD_LITERAL, IR_UNDEF},
+    {"poison", TOKEN_LITERAL, WORD_LITERAL, IR_POISON},
+    {"zeroinitializer", TOKEN_LITERAL, WORD_LITERAL, IR_ZEROS},
+    {"addrspacecast", TOKEN_CAST, WORD_OPCODE, IR_BITCAST},
+    {"ptrtoaddr", TOKEN_CAST, WORD_OPCODE, IR_PTRTOINT},
+    {"indirectbr", TOKEN_INDIRECTBR, WORD_OPCODE, IR_SWITCH},
+    {"tail", TOKEN_TAIL, WORD_FLAG, FLAG_TAIL},
+    {"musttail", TOKEN_TAIL, WORD_FLAG, FLAG_TAIL | FLAG_MUSTTAIL},
+    {"fast", TOKEN_MODIFIER, WORD_FLAG, FLAGS_FAST},
+    /* On x86 a plain move is atomic, and these two orderings ask for nothing more. */
+    {"unordered monotonic", TOKEN_MODIFIER, WORD_FLAG, FLAG_VOLATILE},
+    {"byval", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_BYVAL},
+    {"sret", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_SRET},
+    {"align", TOKEN_ALIGN, WORD_ALIGN, 0},
+    {"section", TOKEN_SECTION, WORD_SECTION, 0},
+    {"addrspace", TOKEN_ADDRSPACE, WORD_ADDRSPACE, 0},
+    {"dereferenceable", TOKEN_MODIFIER, WORD_DEREFERENCEABLE, 0},
+    {"memory", TOKEN_MODIFIER, WORD_MEMORY, 0},
+    {"comdat", TOKEN_MODIFIER, WORD_COMDAT, 0},
+    {"thread_local", TOKEN_MODIFIER, WORD_THREAD_LOCAL, 0},
+    {"dso_local", TOKEN_MODIFIER, WORD_DSO_LOCAL, 0},
+    {"unnamed_addr", TOKEN_MODIFIER, WORD_UNNAMED_ADDR, 0},
+
+    KEYWORD(
+        "alignstack allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
+        "builtin captures ccc convergent dead_on_return dead_on_unwind denormal_fpenv "
+        "dereferenceable_or_null disable_sanitizer_instrumentation dso_preemptable "
+        "elementtype externally_initialized fastcc flatten hot immarg "
+        "inaccessiblemem_or_argmemonly "
+        "inaccessiblememonly initializes inlinehint inrange jumptable local_unnamed_addr "
+        "minsize mustprogress no_sanitize_address no_sanitize_hwaddress nobuiltin nocallback "
+        "nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext "
+        "nofpclass nofree noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline "
+        "noprofile "
+        "norecurse nosanitize_bounds nosanitize_coverage nosync null_pointer_is_valid nusw "
+        "optdebug optforfuzzing optnone optsize prefalign range returned samesign sanitize_address "
+        "sanitize_address_dyninit sanitize_memory sanitize_thread skipprofile speculatable "
+        "ssp sspreq sspstrong strictfp syncscope uwtable vscale_range writable writeonly "
+        "x86_64_sysvcc",
+        MODIFIER),
+
+    /* These are refused only when they are used, so that `--function` can pass over them. */
+    {"half bfloat x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token", TOKEN_SCALAR_TYPE, WORD_REFUSED,
+     0},
+    {"acquire release acq_rel seq_cst byref coldcc cxx_fast_tlscc dllexport dllimport "
+     "fn_ret_thunk_extern ghccc inalloca inreg intel_ocl_bicc naked nest preallocated "
+     "preserve_allcc "
+     "preserve_mostcc preserve_nonecc safestack shadowcallstack speculative_load_hardening "
+     "spir_func spir_kernel swiftasync swiftcc swifterror swiftself swifttailcc tailcc win64cc "
+     "x86_fastcallcc x86_intrcc x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",
+     TOKEN_MODIFIER, WORD_REFUSED, 0},
+    {"gc", TOKEN_SECTION, WORD_REFUSED, 0},
+    {"asm", TOKEN_ASM, WORD_REFUSED, 0},
+    {"atomicrmw callbr catchpad catchret catchswitch cc cleanuppad cleanupret cmpxchg fence invoke "
+     "landingpad prefix prologue resume va_arg",
+     TOKEN_REFUSED, WORD_REFUSED, 0},
+};
+
+static bool spells(const void *item, const void *key) {
+    const Word *a = item, *b = key;
+    return a->length == b->length && memcmp(a->spelling, b->spelling, a->length) == 0;
+}
+
+const Word *find_word(const Table *words, const char *spelling, size_t length) {
+    Word key = {.spelling = spelling, .length = (uint16_t)MIN(length, UINT16_MAX)};
+    return table_find(words, hash_bytes(0, spelling, length), spells, &key);
+}
+
+/* A word that is there already keeps its meaning. */
+void add_word_list(Reader *r, const char *spellings, int token, WordRole role, uint32_t value) {
+    while (spellings && *spellings) {
+        Word word = {spellings, (uint16_t)strcspn(spellings, " "), (uint16_t)token, role, value};
+        uint64_t hash = hash_bytes(0, spellings, word.length);
+        void **slot = table_slot(&r->arena, token == TOKEN_INTRINSIC ? &r->intrinsics : &r->words,
+                                 hash, spells, &word);
+        if (!*slot) {
+            *slot = COPY_ARRAY(&r->arena, Word, &word, 1);
+            VEC_PUSH(&r->arena, r->word_list, *slot);
+        }
+        spellings += word.length + (spellings[word.length] == ' ');
+    }
+}
+
+/* The token says how the instruction is written. */
+static int token_of(IrOp op) {
+    switch (op) {
+    case IR_ICMP:
+    case IR_FCMP: return TOKEN_COMPARE;
+    case IR_FNEG:
+    case IR_FREEZE: return TOKEN_UNARY;
+    case IR_EXTRACT:
+    case IR_STORE: return TOKEN_PAIR;
+    case IR_SELECT:
+    case IR_INSERT:
+    case IR_SHUFFLE: return TOKEN_TERNARY;
+    case IR_GEP:
+    case IR_LOAD: return TOKEN_ADDRESSING;
+    case IR_EXTRACT_VALUE:
+    case IR_INSERT_VALUE: return TOKEN_MEMBER;
+    case IR_ALLOCA: return TOKEN_ALLOCA;
+    case IR_PHI: return TOKEN_PHI;
+    case IR_CALL: return TOKEN_CALL;
+    case IR_JUMP:
+    case IR_BRANCH: return TOKEN_BR;
+    case IR_SWITCH: return TOKEN_SWITCH;
+    case IR_RET: return TOKEN_RET;
+    case IR_UNREACHABLE: return TOKEN_UNREACHABLE;
+    default: return ir_op_is(op, OP_CAST) ? TOKEN_CAST : TOKEN_BINARY;
+    }
+}
+
+/* Adds the words of a table whose index is the value, or the number of its one bit. */
+static void add_spellings(Reader *r, const char *const *spellings, size_t count, WordRole role) {
+    bool is_bit = role == WORD_FLAG || role == WORD_ATTRIBUTE;
+    for (uint32_t i = 0; i < count; i++)
+        add_word_list(r, spellings[i], TOKEN_MODIFIER, role, is_bit ? 1U << i : i);
+}
+
+void add_words(Reader *r) {
+    for (size_t i = 0; i < COUNT(rows); i++)
+        add_word_list(r, rows[i].spellings, rows[i].token, rows[i].role, rows[i].value);
+    for (IrOp op = 0; op < IR_OP_COUNT; op++)
+        if (op != IR_PARAM && op != IR_MACHINE &&
+            !ir_op_is(op, OP_CONSTANT | OP_INTRINSIC | OP_IDIOM))
+            add_word_list(r, ir_op_info[op].spelling, token_of(op), WORD_OPCODE, op);
+    add_spellings(r, ir_predicate_spelling, COUNT(ir_predicate_spelling), WORD_PREDICATE);
+    add_spellings(r, ir_flag_spelling, COUNT(ir_flag_spelling), WORD_FLAG);
+    add_spellings(r, ir_attribute_spelling, COUNT(ir_attribute_spelling), WORD_ATTRIBUTE);
+    add_spellings(r, ir_linkage_spelling, COUNT(ir_linkage_spelling), WORD_LINKAGE);
+    add_spellings(r, ir_visibility_spelling, COUNT(ir_visibility_spelling), WORD_VISIBILITY);
+    add_intrinsic_words(r);
+}

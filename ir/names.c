@@ -1,0 +1,134 @@
+/* The words of the text form, and the choice of a unique name for each value and block. */
+#include <stdlib.h>
+
+#include "ir/print.h"
+
+const char *const ir_flag_spelling[] = {"nsw",      "nuw",      "exact", "disjoint", "nneg",
+                                        "inbounds", NULL,       "nnan",  "ninf",     "nsz",
+                                        "arcp",     "contract", "afn",   "reassoc",  "volatile"};
+const char *const ir_attribute_spelling[] = {
+    "zeroext",  "signext",    "noalias",  "byval",    "sret",          "noundef", "readnone",
+    "readonly", "willreturn", "nounwind", "noreturn", "returns_twice", "cold",    "noredzone"};
+const char *const ir_linkage_spelling[] = {
+    "external", "private", "internal",  "available_externally", "linkonce", "linkonce_odr", "weak",
+    "weak_odr", "common",  "appending", "extern_weak"};
+const char *const ir_visibility_spelling[] = {"default", "hidden", "protected"};
+const char *const ir_tls_spelling[] = {NULL, NULL, "localdynamic", "initialexec", "localexec"};
+
+uint32_t ir_allowed_flags(const IrValue *inst) {
+    uint32_t fast = ir_is_float(inst->type) ? FLAGS_FAST : 0;
+    switch (inst->op) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL:
+    case IR_SHL:
+    case IR_TRUNC: return FLAG_NSW | FLAG_NUW;
+    case IR_UDIV:
+    case IR_SDIV:
+    case IR_LSHR:
+    case IR_ASHR: return FLAG_EXACT;
+    case IR_OR: return FLAG_DISJOINT;
+    case IR_ZEXT:
+    case IR_UITOFP: return FLAG_NNEG;
+    case IR_GEP: return FLAG_INBOUNDS;
+    case IR_LOAD:
+    case IR_STORE: return FLAG_VOLATILE;
+    case IR_FCMP: return FLAGS_FAST;
+    case IR_CALL: return fast | FLAG_TAIL | FLAG_MUSTTAIL;
+    case IR_PHI:
+    case IR_SELECT: return fast;
+    default: return ir_op_is(inst->op, OP_FLOAT) ? fast : 0;
+    }
+}
+
+uint32_t ir_flag_argument(IrOp op) {
+    if (op == IR_ABS || op == IR_CTLZ || op == IR_CTTZ)
+        return FLAG_EDGE_POISON;
+    return op == IR_MEMCPY || op == IR_MEMMOVE || op == IR_MEMSET ? FLAG_VOLATILE : 0;
+}
+
+typedef struct {
+    Arena *arena;
+    Table taken;
+    Text text;
+    int64_t last_number, serial;
+    bool inventing; /* The first round lets each keep its name; the second names the rest. */
+} Namer;
+
+static bool same_string(const void *item, const void *key) {
+    return strcmp(item, key) == 0;
+}
+
+/* Returns the name in `namer->text` if it is free, and takes it. */
+static const char *claim(Namer *namer) {
+    Text *text = &namer->text;
+    text_char(text, '\0');
+    void **slot = table_slot(namer->arena, &namer->taken, hash_bytes(0, text->chars, text->length),
+                             same_string, text->chars);
+    const char *name = *slot ? NULL : (*slot = arena_copy(namer->arena, text->chars, text->length));
+    text->length = 0;
+    return name;
+}
+
+static void choose(Namer *namer, const char **chosen, const char *wish, const char *stem) {
+    size_t digits = wish ? strspn(wish, "0123456789") : 0;
+    bool is_number = digits && digits < 10 && !wish[digits];
+    if (!namer->inventing && is_number) {
+        /* LLVM wants numbered values in rising order. */
+        int64_t number = strtoll(wish, NULL, 10);
+        if (number > namer->last_number) {
+            namer->last_number = number;
+            text_char(&namer->text, '%');
+            text_int(&namer->text, number);
+            *chosen = claim(namer);
+        }
+    } else if (!namer->inventing && wish) {
+        ir_print_name(&namer->text, '%', wish);
+        *chosen = claim(namer);
+    }
+    while (namer->inventing && !*chosen) {
+        Text name = {0};
+        text_add(&name, wish && !is_number ? wish : stem);
+        text_add(&name, wish && !is_number ? "." : "");
+        text_int(&name, ++namer->serial);
+        text_char(&name, '\0');
+        ir_print_name(&namer->text, '%', name.chars);
+        text_free(&name);
+        *chosen = claim(namer);
+    }
+}
+
+static void count_repeated_edges(IrNames *names, Arena *arena) {
+    const IrBlock **last_from = NEW_ARRAY(arena, const IrBlock *, names->fn->blocks.count);
+    IR_EACH_BLOCK (block, names->fn)
+        VEC_EACH (succ, block->succs) {
+            if (last_from[succ->id] == block) {
+                void **slot = table_slot(arena, &names->repeated_edges,
+                                         (uint64_t)block->id << 32 | succ->id, NULL, NULL);
+                *slot = *slot ? *slot : NEW(arena, uint32_t);
+                ++*(uint32_t *)*slot;
+            }
+            last_from[succ->id] = block;
+        }
+}
+
+IrNames ir_name_values(const IrFunction *fn, Arena *arena) {
+    IrNames names = {fn,
+                     NEW_ARRAY(arena, const char *, fn->value_count),
+                     NEW_ARRAY(arena, const char *, fn->blocks.count),
+                     {0}};
+    Namer namer = {.arena = arena, .last_number = -1};
+    for (int round = 0; round < 2; round++, namer.inventing = true) {
+        for (uint32_t i = 0; i < fn->signature->param_count; i++)
+            choose(&namer, &names.values[fn->params[i]->id], fn->params[i]->name, "arg");
+        IR_EACH_BLOCK (block, fn) {
+            choose(&namer, &names.blocks[block->id], block->name, "block");
+            IR_EACH_INST (inst, block)
+                if (inst->type->kind != TYPE_VOID)
+                    choose(&namer, &names.values[inst->id], inst->name, "v");
+        }
+    }
+    text_free(&namer.text);
+    count_repeated_edges(&names, arena);
+    return names;
+}
