@@ -26,6 +26,7 @@ typedef struct {
 } Command;
 
 /* One line for each subcommand. */
+extern const Command cli_explain_command;
 
 /* options.c */
 

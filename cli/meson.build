@@ -4,3 +4,4 @@ cli_sources = files(
   'options.c',
   'pipeline.c',
 )
+subdir('explain')

@@ -1,0 +1,108 @@
+/* What the formats of `slpc explain` share: the graphs in a record, and ways to write its parts. */
+#include "cli/explain/report.h"
+
+static uint32_t find_leader(uint32_t *leaders, uint32_t node) {
+    while (leaders[node] != node)
+        node = leaders[node] = leaders[leaders[node]];
+    return node;
+}
+
+/* Union-find in which a set's leader is its first node, so graphs come in the order of growth. */
+void report_find_graphs(Explanation *function, Arena *arena) {
+    const SlpRecord *record = &function->record;
+    uint32_t *leaders = NEW_ARRAY(arena, uint32_t, record->nodes.count);
+    uint32_t *graph_of = NEW_ARRAY(arena, uint32_t, record->nodes.count);
+    for (uint32_t n = 0; n < record->nodes.count; n++)
+        leaders[n] = n;
+    VEC_EACH (node, record->nodes)
+        VEC_EACH (operand, node.operands)
+            VEC_EACH (source, operand.sources) {
+                uint32_t a = find_leader(leaders, node_index), b = find_leader(leaders, source);
+                leaders[MAX(a, b)] = MIN(a, b);
+            }
+    VEC_EACH (node, record->nodes) {
+        uint32_t leader = find_leader(leaders, node_index);
+        if (leader == node_index) {
+            graph_of[leader] = function->graphs.count;
+            VEC_PUSH(arena, function->graphs, (Graph){0});
+        }
+        Graph *graph = &function->graphs.items[graph_of[leader]];
+        VEC_PUSH(arena, graph->nodes, node_index);
+        graph->emitted |= node.emitted;
+        graph->scalar_cost += node.scalar_cost;
+        graph->vector_cost += node.vector_cost + node.extract_cost;
+        VEC_EACH (operand, node.operands)
+            graph->vector_cost += operand.cost;
+    }
+}
+
+uint32_t report_line(const Report *report, Span span) {
+    return span.length ? source_line(report->source, span) : 0;
+}
+
+const char *report_role(const SlpNode *node, uint32_t operand) {
+    static const char *const of_select[] = {"condition", "if true", "if false"};
+    static const char *const by_place[] = {"left", "right", "third"};
+    if (node->operands.count == 1)
+        return "value";
+    if (node->operands.count > 3 || !strcmp(node->kind, "phi") || !strcmp(node->kind, "reduction"))
+        return "input";
+    return (strcmp(node->operation, "select") ? by_place : of_select)[operand];
+}
+
+int32_t *report_reorder_mask(const SlpOperand *operand, Arena *arena, uint32_t *length) {
+    int32_t *mask = NEW_ARRAY(arena, int32_t, operand->lane_count);
+    for (uint32_t i = 0; i < operand->lane_count; i++)
+        mask[i] = MASK_UNDEF;
+    *length = 0;
+    for (uint32_t k = 0; k < operand->order_count; k++) {
+        int32_t position = operand->order[k];
+        if (position >= 0) {
+            mask[position] = (int32_t)k;
+            *length = MAX(*length, (uint32_t)position + 1);
+        }
+    }
+    return mask;
+}
+
+void report_mask(Text *out, const int32_t *mask, uint32_t length) {
+    text_char(out, '[');
+    for (uint32_t i = 0; i < length; i++) {
+        text_add(out, i ? "," : "");
+        if (mask[i] < 0)
+            text_char(out, 'u');
+        else
+            text_int(out, mask[i]);
+    }
+    text_char(out, ']');
+}
+
+/* The bytes of the character past ASCII that starts here, or 0 if they are no UTF-8. */
+static size_t utf8_length(const unsigned char *bytes, size_t left) {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > left)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (bytes[i] >> 6 != 2)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+void report_escape(Text *out, const char *chars, size_t length, void (*escape)(Text *, char)) {
+    const unsigned char *bytes = (const unsigned char *)chars;
+    for (size_t at = 0; at < length;) {
+        size_t size = bytes[at] < 0x80 ? 0 : utf8_length(bytes + at, length - at);
+        if (size)
+            text_bytes(out, chars + at, size);
+        else if (bytes[at] < 0x80)
+            escape(out, chars[at]);
+        else
+            text_add(out, "\uFFFD");
+        at += MAX(size, 1);
+    }
+}

@@ -1,0 +1,310 @@
+/* The report for a terminal. A graph is a table: a row for each node and each of its operands, with
+ * the costs and then the lanes side by side. Sentences are not wrapped, so that grep finds them. */
+#include "cli/explain/report.h"
+
+enum {
+    LABEL_WIDTH = 30,
+    COST_WIDTH = 7,
+    LANES_COLUMN = LABEL_WIDTH + 2 * COST_WIDTH + 3,
+    LANES_PER_ROW = 8,
+    MOST_LANES = 16, /* Of a wider node, only the first row and the last lane are shown. */
+    WIDEST_LANE = 16,
+    MOST_SWAPS = 4,   /* Reasons shown for a node of more than MOST_LANES. */
+    LARGE_RECORD = 12 /* Nodes and seeds, above which a summary comes first. */
+};
+
+typedef struct {
+    Text *out;
+    const Report *report;
+    Arena scratch;
+    size_t line_start;
+    uint32_t lane_width;
+} Printer;
+
+static void end_line(Printer *printer) {
+    text_char(printer->out, '\n');
+    printer->line_start = printer->out->length;
+}
+
+PRINTF_LIKE(2) static void print_line(Printer *printer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(printer->out, format, arguments);
+    va_end(arguments);
+    end_line(printer);
+}
+
+static void print_heading(Printer *printer, const char *heading) {
+    end_line(printer);
+    text_add(printer->out, heading);
+}
+
+/* Adds at least one space. A column is a character, not a byte. */
+static void move_to(Printer *printer, size_t column) {
+    size_t at = 0;
+    for (size_t i = printer->line_start; i < printer->out->length; i++)
+        at += (printer->out->chars[i] & 0xc0) != 0x80;
+    do
+        text_char(printer->out, ' ');
+    while (++at < column);
+}
+
+/* In the first or the second column of costs. */
+static void print_cost(Printer *printer, size_t column, int64_t cost) {
+    const char *figure = arena_format(&printer->scratch, "%.15g", report_instructions(cost));
+    move_to(printer, LABEL_WIDTH + (column + 1) * COST_WIDTH - strlen(figure));
+    text_add(printer->out, figure);
+}
+
+static const char *lane_name(Printer *printer, const SlpLane *lane) {
+    if (!lane->name)
+        return "_";
+    return lane->negated ? arena_format(&printer->scratch, "-%s", lane->name) : lane->name;
+}
+
+/* Ends the row. */
+static void print_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) {
+    uint32_t shown = count > MOST_LANES ? LANES_PER_ROW : count;
+    for (uint32_t i = 0; i < shown; i++) {
+        if (i && i % LANES_PER_ROW == 0)
+            end_line(printer);
+        move_to(printer, LANES_COLUMN + i % LANES_PER_ROW * printer->lane_width);
+        text_add(printer->out, lane_name(printer, &lanes[i]));
+    }
+    if (shown < count) {
+        end_line(printer);
+        move_to(printer, LANES_COLUMN);
+        text_format(printer->out, "and %u more, to %s", count - shown,
+                    lane_name(printer, &lanes[count - 1]));
+    }
+    end_line(printer);
+}
+
+static void print_remark(Printer *printer, int indent, const char *label, const SlpRemark *remark) {
+    if (!remark->text)
+        return;
+    Source *source = printer->report->source;
+    print_line(printer, "%*s%s%s", indent, "", label, remark->text);
+    for (size_t i = 0; i < COUNT(remark->places); i++) {
+        uint32_t line = report_line(printer->report, remark->places[i]);
+        if (!line || (i && line == report_line(printer->report, remark->places[0])))
+            continue;
+        Span whole = source_line_span(source, line);
+        uint32_t start = remark->places[i].start;
+        print_line(printer, "%*s%5u | %.*s", indent, "", line,
+                   (int)(whole.start + whole.length - start), source->chars + start);
+    }
+    if (remark->advice)
+        print_line(printer, "%*sadvice: %s", indent, "", remark->advice);
+}
+
+static void print_mask(Printer *printer, const char *label, const int32_t *mask, uint32_t length) {
+    text_format(printer->out, "         %-13s", label);
+    report_mask(printer->out, mask, length);
+    end_line(printer);
+}
+
+static void print_masks(Printer *printer, const SlpOperand *operand) {
+    bool merged = operand->order && operand->reuse;
+    if (merged) {
+        uint32_t length;
+        const int32_t *reorder = report_reorder_mask(operand, &printer->scratch, &length);
+        print_mask(printer, "reorder mask", reorder, length);
+        print_mask(printer, "reuse mask", operand->reuse, operand->lane_count);
+    }
+    const char *label = operand->order ? "reorder mask" : operand->reuse ? "reuse mask" : "mask";
+    print_mask(printer, merged ? "merged mask" : label, operand->mask, operand->lane_count);
+}
+
+static void print_operand(Printer *printer, const SlpOperand *operand, const char *role) {
+    bool direct = !strcmp(operand->how, "node");
+    text_format(printer->out, "       %s:", role);
+    if (!direct)
+        text_format(printer->out, " %s%s", operand->how, operand->sources.count ? " of" : "");
+    VEC_EACH (source, operand->sources)
+        text_format(printer->out, " #%d", source);
+    if (!direct || operand->cost)
+        print_cost(printer, 1, operand->cost);
+    print_lanes(printer, operand->lanes, operand->lane_count);
+    if (!direct && operand->mask)
+        print_masks(printer, operand);
+    print_remark(printer, 9, "why: ", &operand->remark);
+}
+
+/* Lanes in a row that have one reason share a line. */
+static void print_swaps(Printer *printer, const SlpNode *node) {
+    const SlpSwap *swap = node->swaps.items;
+    for (uint32_t left = node->swaps.count, lines = 0; left; lines++) {
+        if (lines == MOST_SWAPS && node->lane_count > MOST_LANES) {
+            print_line(printer, "       swap in %u more lanes", left);
+            return;
+        }
+        uint32_t run = 1;
+        while (run < left && !strcmp(swap[run].reason, swap->reason))
+            run++;
+        text_format(printer->out, "       swap in lane%s %u", run > 1 ? "s" : "", swap->lane);
+        for (uint32_t i = 1; i < run; i++)
+            text_format(printer->out, ", %u", swap[i].lane);
+        print_line(printer, ": %s", swap->reason);
+        swap += run;
+        left -= run;
+    }
+}
+
+static void print_node(Printer *printer, const SlpNode *node, uint32_t index) {
+    text_format(printer->out, "  #%-2u %s %s", index, node->operation, node->type);
+    print_cost(printer, 0, node->scalar_cost);
+    print_cost(printer, 1, node->vector_cost);
+    print_lanes(printer, node->lanes, node->lane_count);
+    VEC_EACH (operand, node->operands)
+        print_operand(printer, &operand, report_role(node, operand_index));
+    if (node->extract_cost) {
+        text_add(printer->out, "       extracts for scalars");
+        print_cost(printer, 1, node->extract_cost);
+        end_line(printer);
+    }
+    print_swaps(printer, node);
+    VEC_EACH (note, node->notes)
+        print_line(printer, "       note: %s", note);
+}
+
+static void fit_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) {
+    for (uint32_t i = 0; i < MIN(count, MOST_LANES); i++) {
+        size_t width = MIN(strlen(lane_name(printer, &lanes[i])), WIDEST_LANE) + 2;
+        printer->lane_width = MAX(printer->lane_width, width);
+    }
+}
+
+static void print_graph(Printer *printer, const SlpRecord *record, const Graph *graph) {
+    uint32_t lanes = 0;
+    printer->lane_width = sizeof "lane 0";
+    VEC_EACH (index, graph->nodes) {
+        const SlpNode *node = &record->nodes.items[index];
+        lanes = MAX(lanes, node->lane_count);
+        fit_lanes(printer, node->lanes, node->lane_count);
+        VEC_EACH (operand, node->operands)
+            fit_lanes(printer, operand.lanes, operand.lane_count);
+    }
+    print_heading(printer, graph->emitted ? "Graph" : "Graph, not emitted");
+    move_to(printer, LABEL_WIDTH + 1);
+    text_add(printer->out, "scalar vector");
+    for (uint32_t i = 0; i < MIN(lanes, LANES_PER_ROW); i++) {
+        move_to(printer, LANES_COLUMN + i * printer->lane_width);
+        text_format(printer->out, "lane %u", i);
+    }
+    end_line(printer);
+    VEC_EACH (index, graph->nodes)
+        print_node(printer, &record->nodes.items[index], index);
+    text_add(printer->out, "  total, in instructions");
+    print_cost(printer, 0, graph->scalar_cost);
+    print_cost(printer, 1, graph->vector_cost);
+    end_line(printer);
+}
+
+static void print_seed(Printer *printer, const SlpSeed *seed) {
+    uint32_t first = UINT32_MAX, last = 0;
+    text_format(printer->out, "  %s", seed->kind);
+    for (uint32_t i = 0; i < seed->lane_count; i++) {
+        uint32_t line = report_line(printer->report, seed->lanes[i].span);
+        first = line ? MIN(first, line) : first;
+        last = MAX(last, line);
+        if (!i || seed->lane_count <= 4)
+            text_format(printer->out, " %s", lane_name(printer, &seed->lanes[i]));
+        else if (i + 1 == seed->lane_count)
+            text_format(printer->out, " .. %s", lane_name(printer, &seed->lanes[i]));
+    }
+    if (last)
+        text_format(printer->out, first < last ? " (lines %u-%u)" : " (line %u)", first, last);
+    if (seed->vectorized)
+        print_line(printer, ": vectorized from #%d, gain %g", seed->node,
+                   report_instructions(seed->gain));
+    else
+        print_line(printer, ": left scalar");
+    print_remark(printer, 4, "cause: ", &seed->cause);
+}
+
+static void print_plans(Printer *printer, const SlpRecord *record) {
+    print_heading(printer,
+                  "Plans\n      gain    price  (gain by the table, price as machine code)");
+    end_line(printer);
+    VEC_EACH (plan, record->plans) {
+        const char *price = arena_format(&printer->scratch, "%g", report_instructions(plan.price));
+        print_line(printer, "  %8g %8s  %s%s", report_instructions(plan.gain),
+                   plan.price < 0 ? "-" : price, plan.description,
+                   plan.chosen ? "  <- chosen" : "");
+    }
+}
+
+/* Where the cost of the vector code goes, by the kind of work. */
+static void print_summary(Printer *printer, const SlpRecord *record) {
+    static const char *const kinds[] = {"node", "shuffle", "splat", "gather", "constant"};
+    int counts[COUNT(kinds)] = {0}, costs[COUNT(kinds)] = {0}, scalar_cost = 0;
+    VEC_EACH (node, record->nodes) {
+        if (!node.emitted)
+            continue;
+        scalar_cost += node.scalar_cost;
+        counts[0]++;
+        costs[0] += node.vector_cost + node.extract_cost;
+        VEC_EACH (operand, node.operands)
+            for (size_t kind = 1; kind < COUNT(kinds); kind++)
+                if (!strcmp(operand.how, kinds[kind])) {
+                    counts[kind]++;
+                    costs[kind] += operand.cost;
+                }
+    }
+    if (!counts[0])
+        return;
+    print_heading(printer, "Summary\n");
+    print_line(printer, "  scalar code that costs %g instructions becomes",
+               report_instructions(scalar_cost));
+    for (size_t kind = 0; kind < COUNT(kinds); kind++)
+        if (counts[kind])
+            print_line(printer, "  %6d %s%s, cost %g", counts[kind], kinds[kind],
+                       counts[kind] > 1 ? "s" : "", report_instructions(costs[kind]));
+}
+
+static void print_function(Printer *printer, const Explanation *function) {
+    const SlpRecord *record = &function->record;
+    uint32_t vectorized = 0;
+    VEC_EACH (seed, record->seeds)
+        vectorized += seed.vectorized;
+    if (!record->seeds.count) {
+        print_line(printer, "%s: no seeds (adjacent stores, a reduction, a built vector or phis)",
+                   function->name);
+        return;
+    }
+    print_line(printer, "%s: %u of %u seed%s vectorized", function->name, vectorized,
+               record->seeds.count, record->seeds.count > 1 ? "s" : "");
+    bool large = record->nodes.count + record->seeds.count > LARGE_RECORD;
+    if (large) {
+        print_summary(printer, record);
+        print_plans(printer, record);
+    }
+    if (record->preparations.count)
+        print_heading(printer, "Preparations\n");
+    VEC_EACH (step, record->preparations)
+        print_remark(printer, 2, "", &step);
+    print_heading(printer, "Seeds\n");
+    VEC_EACH (seed, record->seeds)
+        print_seed(printer, &seed);
+    VEC_EACH (graph, function->graphs)
+        print_graph(printer, record, &graph);
+    if (record->rewrites.count)
+        print_heading(printer, "Rewrites\n");
+    VEC_EACH (step, record->rewrites)
+        print_remark(printer, 2, "", &step);
+    if (!large)
+        print_plans(printer, record);
+}
+
+void report_text(Text *out, const Report *report) {
+    Printer printer = {.out = out, .report = report};
+    if (!report->functions.count)
+        print_line(&printer, "%s defines no function", report->source->path);
+    VEC_EACH (function, report->functions) {
+        if (function_index)
+            end_line(&printer);
+        print_function(&printer, function);
+        arena_free(&printer.scratch);
+    }
+}
