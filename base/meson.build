@@ -1,6 +1,7 @@
 sources += files(
   'arena.c',
   'source.c',
+  'sort.c',
   'table.c',
   'text.c',
 )

@@ -1,0 +1,106 @@
+/* Sorts scalars into classes of like ones, whatever bundles they came from. Each class keeps the
+ * order in which its members were given. */
+#include "slp/graph.h"
+
+typedef enum { BY_OPERATION, BY_HEIGHT, BY_LEVEL, BY_SHAPE, BY_EXACT_SHAPE, BY_DEPTH } Key;
+
+static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
+    const Facts *facts = slp_facts(g, value);
+    switch (key) {
+    case BY_OPERATION: {
+        uint64_t what =
+            (uint64_t)value->op << 8 | MIN(value->predicate, ir_mirror(value->predicate));
+        what = (what << 3 | value->type->kind) << 8 | value->type->bits;
+        what = what << 8 |
+               (value->arg_count && value->op != IR_PHI ? value->args[0]->type->bits % 256 : 0);
+        return hash_mix(what, value->block ? value->block->id + 1 : 0);
+    }
+    case BY_HEIGHT: return facts->height;
+    case BY_LEVEL: return facts->level;
+    case BY_SHAPE: return facts->shape;
+    case BY_EXACT_SHAPE: return facts->exact_shape;
+    default:
+        while (slp_facts(g, value)->original)
+            value = slp_facts(g, value)->original;
+        return slp_shapes_at(g, key - BY_DEPTH)[value->id];
+    }
+}
+
+/* Splits `values` by a key; no parts at all if there would be more than `most`. */
+static TermGroups split(Graph *g, const Terms *values, uint32_t key, uint32_t most) {
+    TermGroups parts = {0};
+    uint32_t same = 1;
+    uint64_t first = values->count ? key_of(g, values->items[0].value, key) : 0;
+    while (same < values->count && key_of(g, values->items[same].value, key) == first)
+        same++;
+    if (same == values->count) {
+        VEC_PUSH(&g->arena, parts, *values);
+        return parts;
+    }
+    Table numbers = {0};
+    VEC_EACH (term, *values) {
+        void **number = table_slot(&g->arena, &numbers, key_of(g, term.value, key), NULL, NULL);
+        if (!*number) {
+            if (parts.count == most)
+                return (TermGroups){0};
+            *number = COPY_ARRAY(&g->arena, uint32_t, &parts.count, 1);
+            VEC_PUSH(&g->arena, parts, (Terms){0});
+        }
+        VEC_PUSH(&g->arena, parts.items[*(uint32_t *)*number], term);
+    }
+    return parts;
+}
+
+uint32_t slp_least_lanes(const Graph *g, const IrType *lane) {
+    uint32_t bits =
+        g->strategy.regroup_bits ? g->strategy.regroup_bits : g->options->target->vector_bits / 2;
+    return bits / MAX(lane->bits, 32); /* Narrower lanes are mostly computed as 32 bits. */
+}
+
+TermGroups slp_classify(Graph *g, const Terms *values, bool independent) {
+    TermGroups operations = split(g, values, BY_OPERATION, UINT32_MAX), classes = {0};
+    if (!independent)
+        return operations;
+    /* A value is higher than its operands and on a lower level, so either measure will do. */
+    VEC_EACH (class, operations) {
+        TermGroups parts = split(g, &class, BY_HEIGHT, UINT32_MAX);
+        TermGroups fewer = parts.count > 1 ? split(g, &class, BY_LEVEL, parts.count - 1) : parts;
+        parts = fewer.count ? fewer : parts;
+        VEC_EACH (part, parts)
+            VEC_PUSH(&g->arena, classes, part);
+    }
+    return classes;
+}
+
+static bool all_have(const TermGroups *parts, uint32_t least) {
+    VEC_EACH (part, *parts)
+        if (part.count < least)
+            return false;
+    return parts->count > 0;
+}
+
+TermGroups slp_refine(Graph *g, Terms class, uint32_t least) {
+    static const uint32_t keys[] = {BY_SHAPE,     BY_DEPTH,     BY_DEPTH + 1, BY_DEPTH + 2,
+                                    BY_DEPTH + 3, BY_DEPTH + 5, BY_DEPTH + 7, BY_EXACT_SHAPE};
+    TermGroups classes = {0};
+    VEC_PUSH(&g->arena, classes, class);
+    if (!g->strategy.deep) {
+        if (class.count >= 8 && split(g, &class, BY_SHAPE, 1).count != 1)
+            g->mattered |= CHOICE_DEEP;
+        return classes;
+    }
+    for (size_t k = 0; k < COUNT(keys); k++) {
+        TermGroups finer = {0};
+        VEC_EACH (coarse, classes) {
+            TermGroups parts = coarse.count >= 2 * least
+                                   ? split(g, &coarse, keys[k], coarse.count / least)
+                                   : (TermGroups){0};
+            if (!all_have(&parts, least))
+                parts = (TermGroups){&coarse, 1, 1};
+            VEC_EACH (part, parts)
+                VEC_PUSH(&g->arena, finer, part);
+        }
+        classes = finer;
+    }
+    return classes;
+}
