@@ -23,7 +23,7 @@ config.test_exec_root = str(slpc.parent / "lit")
 
 # Debian and Ubuntu keep the plain names of LLVM's tools in a folder for each version.
 llvms = sorted(Path("/usr/lib").glob("llvm-*/bin"), key=lambda p: -int(re.sub(r"\D", "", str(p))))
-path = os.pathsep.join(map(str, [slpc.parent, *llvms, os.environ["PATH"]]))
+path = os.pathsep.join(map(str, [slpc.parent, slpc.parent / "tests", *llvms, os.environ["PATH"]]))
 config.environment.update(PATH=path, SLPC_VERIFY="1", CC=os.environ.get("CC", "cc"))
 for name in ("HOME", "ASAN_OPTIONS", "UBSAN_OPTIONS"):
     if name in os.environ:

@@ -1,5 +1,9 @@
 # For each NAME, unit/NAME.c defines `Suite *NAME_suite(void)`.
 unit_suites = [
+  'alias',
+  'cfg',
+  'divide',
+  'fold',
   'source',
 ]
 
@@ -23,4 +27,12 @@ if check.found()
   test('unit', unit, timeout: 1200)
 endif
 
-test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: slpc, timeout: 1200)
+prepare = executable(
+  'prepare',
+  'prepare/prepare.c',
+  include_directories: root,
+  link_with: core,
+  dependencies: libm,
+)
+
+test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, prepare], timeout: 1200)
