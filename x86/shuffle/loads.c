@@ -77,12 +77,15 @@ static uint32_t aim(const Network *network, const Assembly *assembly, uint32_t f
     if (reads > room || (input.kind == IN_SCALAR && step->offset))
         return 0;
     uint32_t right = 0;
-    for (uint32_t i = 0; i < size; i++) {
-        int32_t byte = x86_step_byte(step, i);
-        if (inserts && byte >= 0 && byte < WIDTH)
-            right |= assembly->done & 1U << i;
-        else if (wanted[i] == (byte < 0 ? byte : byte_of(source, step->offset + byte % WIDTH)))
-            right |= 1U << i;
+    for (uint32_t lane = 0; lane < size; lane += move->grain) {
+        int32_t byte = x86_step_byte(step, lane);
+        if (inserts && byte >= 0 && byte < WIDTH) {
+            right |= assembly->done & (uint32_t)low_bits(move->grain) << lane;
+            continue;
+        }
+        int32_t got = byte < 0 ? byte : byte_of(source, step->offset + (uint32_t)byte % WIDTH);
+        for (uint32_t i = lane; i < lane + move->grain; i++, got += byte >= 0)
+            right |= (uint32_t)(wanted[i] == got) << i;
     }
     return inserts && assembly->done & ~right ? 0 : right;
 }
@@ -240,17 +243,31 @@ static uint32_t lay_windows(const Network *network, Tiling tiling, Goal *goal, u
     return slot_count;
 }
 
+/* The slots that siblings have loaded so far. */
+typedef struct {
+    Goal slots[MAX_INNER];
+    uint32_t nodes[MAX_INNER], count;
+} Loaded;
+
+static uint32_t load_slot(Planner *planner, Loaded *known, const Goal *slot) {
+    for (uint32_t n = 0; n < known->count; n++)
+        if (!memcmp(&known->slots[n], slot, sizeof *slot))
+            return known->nodes[n];
+    uint32_t n = known->count < MAX_INNER ? known->count++ : 0;
+    known->slots[n] = *slot;
+    return known->nodes[n] = assemble(planner, slot);
+}
+
 /* Loads the goal's windows, and rewrites it over the registers that hold them. */
-static bool tile(Planner *planner, Tiling tiling, Goal *goal, int limit) {
+static bool tile(Planner *planner, Tiling tiling, Loaded *known, Goal *goal, int limit) {
     const Network *network = &planner->network;
-    uint32_t loaded = take_census(network, goal).loaded, nodes[WIDTH], count = 0;
-    uint32_t upper = tiling.by_half ? loaded & ~(uint32_t)LOW_HALF : 0,
-             first = network->nodes.count;
+    uint32_t loaded = take_census(network, goal).loaded, first = network->nodes.count;
+    uint32_t upper = tiling.by_half ? loaded & ~(uint32_t)LOW_HALF : 0, nodes[WIDTH];
     Goal slots[WIDTH];
-    count = lay_windows(network, tiling, goal, loaded & ~upper, 0, slots, count);
+    uint32_t count = lay_windows(network, tiling, goal, loaded & ~upper, 0, slots, 0);
     count = lay_windows(network, tiling, goal, upper, HALF, slots, count);
     for (uint32_t n = 0; n < count; n++) {
-        nodes[n] = assemble(planner, &slots[n]);
+        nodes[n] = load_slot(planner, known, &slots[n]);
         if (nodes[n] == NO_NODE || x86_network_cost(network, first) >= limit)
             return false;
     }
@@ -271,8 +288,10 @@ static bool assemble_in_place(Planner *planner, Goal *goal) {
 static int load_goals(Planner *planner, Tiling tiling, Goal *goals, uint32_t count, int limit) {
     uint32_t first = planner->network.nodes.count;
     int cost = 0;
+    Loaded known;
+    known.count = 0;
     for (Goal *goal = goals; goal < goals + count; goal++) {
-        if (cost >= limit || !(tiling.window ? tile(planner, tiling, goal, limit - cost)
+        if (cost >= limit || !(tiling.window ? tile(planner, tiling, &known, goal, limit - cost)
                                              : assemble_in_place(planner, goal)))
             return NO_PLAN;
         cost = x86_network_cost(&planner->network, first);
@@ -287,12 +306,16 @@ static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t
     const Tiling *best = table_find(&planner->tilings, hash, NULL, NULL);
     if (best)
         return best;
-    uint32_t first = network->nodes.count, defined = 0;
-    for (uint32_t g = 0; g < count; g++)
+    uint32_t first = network->nodes.count, defined = 0, grain = HALF;
+    for (uint32_t g = 0; g < count; g++) {
         defined |= take_census(network, &goals[g]).defined;
+        grain = MIN(grain, x86_goal_traits(&goals[g]).grain);
+    }
     int best_cost = NO_PLAN;
     for (const Tiling *tiling = tilings; tiling < tilings + COUNT(tilings); tiling++) {
-        if (defined <= LOW_HALF && tiling->window > HALF)
+        /* Small windows serve to collect small lanes; wider ones are better loaded in place. */
+        if ((defined <= LOW_HALF && tiling->window > HALF) ||
+            (tiling->window && tiling->window < 4 && grain >= 4))
             continue;
         Goal tiled[MAX_GOALS];
         memcpy(tiled, goals, count * sizeof *goals);

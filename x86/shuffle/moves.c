@@ -21,20 +21,20 @@ Traits x86_goal_traits(const Goal *goal) {
         if (byte == MASK_UNDEF)
             continue;
         int32_t shift = byte == MASK_ZERO ? INT32_MIN : byte - (int32_t)i;
-        if (traits.halves && shift != previous_shift)
-            seams |= 1U << (bit_length(i ^ previous) - 1);
-        previous = i;
-        previous_shift = shift;
-        traits.halves |= 1U << i / HALF;
-        if (byte == MASK_ZERO) {
-            traits.has_zero = true;
-            continue;
+        moved |= byte == MASK_ZERO ? 0 : (uint32_t)byte ^ i;
+        if (shift != previous_shift || !traits.halves) { /* A run of adjacent bytes starts. */
+            seams |= traits.halves ? 1U << (bit_length(i ^ previous) - 1) : 0;
+            uint64_t source = byte == MASK_ZERO ? 0 : (uint64_t)1 << node_of(byte) % 64;
+            traits.source_count += (source & ~traits.sources) != 0;
+            traits.sources |= source;
+            traits.has_zero |= !source;
+            traits.halves |= 1U << i / HALF;
+            previous_shift = shift;
         }
-        uint64_t source = (uint64_t)1 << node_of(byte) % 64;
-        traits.source_count += !(traits.sources & source);
-        traits.sources |= source;
-        moved |= offset_of(byte) ^ i;
+        previous = i;
     }
+    moved = offset_of((int32_t)moved);
+    traits.halves |= previous >= HALF ? 2 : 0;
     traits.grain = 1U << trailing_zeros(seams | moved);
     traits.reach = moved >= HALF ? CROSSES_HALVES : moved ? STAYS_IN_HALF : STAYS;
     return traits;
@@ -111,8 +111,18 @@ static void settle_free_fields(Step *step, uint32_t free) {
                 (uint8_t)(is_power_of_two(values) ? trailing_zeros(values) : field % move->choices);
 }
 
-static bool fit_fields(const Goal *goal, Step *step) {
+/* The distance of a shift follows from any one byte, which is `first`. */
+static bool fit_distance(const Goal *goal, uint32_t first, Step *step) {
     const Move *move = step->move;
+    uint32_t down = offset_of(goal->at[first]) - first;
+    step->field[0] = (move->pattern == SHIFT_UP ? -down : down) & (move->span - 1U);
+    return step->field[0] && try_field(goal, step, 0, step->field[0]) == FITS;
+}
+
+static bool fit_fields(const Goal *goal, uint32_t first, Step *step) {
+    const Move *move = step->move;
+    if (move->pattern == SHIFT_UP || move->pattern == SHIFT_DOWN || move->pattern == ALIGN)
+        return fit_distance(goal, first, step);
     uint32_t free = 0;
     for (uint32_t field = 0; field < move->fields; field++) {
         /* A permutation's field is the lane wanted, so start with that. */
@@ -147,10 +157,22 @@ static Goal whole_lanes(const Goal *goal, uint32_t grain) {
     return whole;
 }
 
+/* Rules out most moves at a glance. */
 static bool may_fit(const Move *move, const Traits *traits) {
     uint32_t needed = (traits->source_count == 2 ? TWO_ARGUMENTS : 0) |
                       (traits->reach == CROSSES_HALVES ? CROSSES : 0);
-    return move->grain <= traits->grain && (move->properties & (needed | NEEDS_ZEROS)) == needed;
+    uint32_t useless = NEEDS_ZEROS | (traits->reach == CROSSES_HALVES ? 0 : ONLY_YMM);
+    if (move->grain > traits->grain || (move->properties & (needed | useless)) != needed)
+        return false;
+    switch (move->pattern) {
+    case KEEP: return move->start || traits->reach == STAYS;
+    case BLEND: return traits->reach == STAYS;
+    case UNPACK:
+    case SPLAT:
+    case EXTEND:
+    case PERMUTE_8: return move->grain == traits->grain;
+    default: return true;
+    }
 }
 
 int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
@@ -163,6 +185,9 @@ int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
     if (traits->source_count > 2)
         return NO_PLAN;
     Goal whole = whole_lanes(goal, traits->grain);
+    uint32_t first = 0;
+    while (goal->at[first] < 0)
+        first++;
     int best = NO_PLAN;
     for (const Move *move = x86_moves; move < x86_moves + FIRST_LOADING_MOVE; move++) {
         if (move->cost >= best)
@@ -170,11 +195,11 @@ int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
         if (!may_fit(move, traits))
             continue;
         bool may_take_zero = traits->has_zero && move->properties & TWO_ARGUMENTS;
-        uint32_t first = traits->source_count == 2 ? 3 : 0;
-        for (uint32_t n = first; n < (first ? 5 : may_take_zero ? 3 : 1); n++) {
+        uint32_t start = traits->source_count == 2 ? 3 : 0;
+        for (uint32_t n = start; n < (start ? 5 : may_take_zero ? 3 : 1); n++) {
             int cost = move->cost + (n == 1 || n == 2 ? zero_cost : 0);
             Step trial = {.move = move, .args = {bindings[n][0], bindings[n][1]}};
-            if (cost < best && fit_fields(&whole, &trial)) {
+            if (cost < best && fit_fields(&whole, first, &trial)) {
                 *step = trial;
                 best = cost;
             }

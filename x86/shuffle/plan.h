@@ -28,7 +28,7 @@ typedef struct {
 typedef struct X86Planner {
     Arena *arena;
     Table plans, tilings, costs;
-    int budget; /* How many more splits the current search may try. */
+    int budget; /* What is left for the current search. */
     Network network;
 } Planner;
 
@@ -58,7 +58,8 @@ typedef struct {
     } last[MAX_GOALS];
 } Stages;
 
-extern const uint32_t x86_split_count;
+enum { SPLIT_COUNT = 38 };
+
 /* Whether the split with this number applies to the goals, whose sources are numbered from 0 in
  * the order of their first use. For several goals, it must let them share an inner goal. */
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,

@@ -2,8 +2,8 @@
  *
  * A goal takes one step, or is split into two stages that are searched in turn. Goals over the same
  * sources form a group, and are split all alike or else planned apart. A stage is searched further
- * only if it is easier than the goal that it came from, which bounds the depth; branch and bound
- * and a budget of splits bound the breadth.
+ * only if it is easier than the goal that it came from, which bounds the depth. A guess ranks the
+ * splits, and the best few are followed, with branch and bound and within a budget.
  *
  * The memo holds only the number of the best split, under a hash of the group. Building applies it
  * again to the real goals, so the steps are right whatever the memo says. */
@@ -11,8 +11,9 @@
 #include "x86/shuffle/plan.h"
 
 enum {
-    BUDGET = 1500,
-    CHEAP = 6, /* No two steps beat one that costs this much. */
+    BUDGET = 100, /* The groups whose splits one search may rank. */
+    BREADTH = 3,  /* The splits of a group that are followed. */
+    CHEAP = 6,    /* No two steps beat one that costs this much. */
     APART = 0xff,
     ANY_DIFFICULTY = 1 << 20,
 };
@@ -160,27 +161,105 @@ static void find_traits(const Goal *goals, uint32_t count, Traits *traits) {
         traits[g] = x86_goal_traits(&goals[g]);
 }
 
-static int price_split(Planner *planner, const Group *group, uint32_t split, int limit) {
+/* What a goal is likely to cost. Alone, each source is shuffled and then blended in. In company,
+ * each step halves the sources, as in a transpose. */
+static int guess_cost(const Traits *traits, bool has_company) {
+    static const uint8_t by_grain[][5] = {
+        [STAYS] = {6, 2}, [STAYS_IN_HALF] = {8, 8, 5, 5}, [CROSSES_HALVES] = {18, 17, 9, 6, 4}};
+    if (has_company && traits->source_count > 1 && traits->reach != STAYS)
+        return 5 * (int)bit_length(traits->source_count - 1) + (traits->grain < 4 ? 5 : 2) +
+               (traits->reach == CROSSES_HALVES ? 8 : 0);
+    int each = by_grain[traits->reach][trailing_zeros(traits->grain)];
+    return (int)traits->source_count * (each + 3) - (traits->has_zero ? 0 : 2);
+}
+
+/* A split, and what it costs at least and probably. */
+typedef struct {
+    uint32_t split;
+    int least, guess;
+} Candidate;
+
+typedef struct {
     Stages stages;
     Traits inner[MAX_INNER], outer[MAX_GOALS];
-    if (!x86_split(split, group->goals, group->traits, group->count, &stages))
-        return NO_PLAN;
-    planner->budget--;
-    uint32_t ceiling = 0;
-    int cost = 0;
+    uint32_t outer_count, ceiling;
+    int last_steps; /* Their cost, if the outer stage is given as steps. */
+} Trial;
+
+static bool start_trial(Trial *trial, const Group *group, uint32_t split) {
+    const Stages *stages = &trial->stages;
+    if (!x86_split(split, group->goals, group->traits, group->count, &trial->stages))
+        return false;
+    trial->ceiling = 0;
+    trial->last_steps = 0;
     for (uint32_t g = 0; g < group->count; g++) {
-        ceiling = MAX(ceiling, difficulty(&group->traits[g]));
-        cost += stages.ends_in_step ? stages.last[g].move->cost : 0;
+        trial->ceiling = MAX(trial->ceiling, difficulty(&group->traits[g]));
+        trial->last_steps += stages->ends_in_step ? stages->last[g].move->cost : 0;
     }
-    uint32_t outer_count = stages.ends_in_step ? 0 : group->count;
-    find_traits(stages.inner, stages.inner_count, inner);
-    find_traits(stages.outer, outer_count, outer);
-    int reserved = least_shared_cost(outer, outer_count);
-    if (cost + reserved + least_shared_cost(inner, stages.inner_count) >= limit)
-        return NO_PLAN;
-    cost += price_stage(planner, stages.inner, inner, stages.inner_count, ceiling,
+    trial->outer_count = stages->ends_in_step ? 0 : group->count;
+    find_traits(stages->inner, stages->inner_count, trial->inner);
+    find_traits(stages->outer, trial->outer_count, trial->outer);
+    return true;
+}
+
+/* Adds a stage to the candidate's figures, looking no further than single steps. */
+static void appraise(Planner *planner, const Goal *goals, const Traits *traits, uint32_t count,
+                     uint32_t ceiling, int limit, Candidate *candidate) {
+    Group group;
+    for (uint32_t g = 0; g < count && candidate->least < limit; g++) {
+        int step = is_reached(&traits[g]) ? 0 : NO_PLAN;
+        if (step && traits[g].source_count <= 2) {
+            group_alone(planner, &group, goals, traits, g);
+            step = group.plan->single_step;
+        }
+        bool is_final = step <= CHEAP || difficulty(&traits[g]) >= ceiling;
+        int least = count > 1 ? 3 : MAX(least_cost(&traits[g]), CHEAP);
+        candidate->least += is_final ? step : least;
+        uint32_t company = 0;
+        for (uint32_t other = 0; other < count && step == NO_PLAN; other++)
+            company += traits[other].sources == traits[g].sources;
+        candidate->guess += step < NO_PLAN ? step : guess_cost(&traits[g], company > 1);
+    }
+}
+
+/* The splits that may cost less than `limit`, the most promising first. */
+static uint32_t rank_splits(Planner *planner, const Group *group, int limit, Candidate *ranked) {
+    Trial trial;
+    const Stages *stages = &trial.stages;
+    uint32_t count = 0;
+    for (uint32_t split = 0; split < SPLIT_COUNT; split++) {
+        if (!start_trial(&trial, group, split))
+            continue;
+        Candidate next = {split, trial.last_steps, trial.last_steps};
+        if (next.least + least_shared_cost(trial.inner, stages->inner_count) +
+                least_shared_cost(trial.outer, trial.outer_count) >=
+            limit)
+            continue;
+        appraise(planner, stages->inner, trial.inner, stages->inner_count, trial.ceiling, limit,
+                 &next);
+        appraise(planner, stages->outer, trial.outer, trial.outer_count, trial.ceiling, limit,
+                 &next);
+        if (next.least >= limit)
+            continue;
+        if (next.least == next.guess) /* It is all single steps, so the figure is sure. */
+            limit = next.least + 1;
+        uint32_t n = count++;
+        for (; n > 0 && ranked[n - 1].guess > next.guess; n--)
+            ranked[n] = ranked[n - 1];
+        ranked[n] = next;
+    }
+    return count;
+}
+
+static int price_split(Planner *planner, const Group *group, uint32_t split, int limit) {
+    Trial trial;
+    const Stages *stages = &trial.stages;
+    start_trial(&trial, group, split);
+    int cost = trial.last_steps, reserved = least_shared_cost(trial.outer, trial.outer_count);
+    cost += price_stage(planner, stages->inner, trial.inner, stages->inner_count, trial.ceiling,
                         limit - cost - reserved);
-    return cost + price_stage(planner, stages.outer, outer, outer_count, ceiling, limit - cost);
+    return cost + price_stage(planner, stages->outer, trial.outer, trial.outer_count, trial.ceiling,
+                              limit - cost);
 }
 
 static int price_apart(Planner *planner, const Group *group, int limit) {
@@ -204,13 +283,19 @@ static int search(Planner *planner, Group *group, int limit) {
     Plan *plan = group->plan;
     if (plan->cost != NO_PLAN)
         return plan->cost;
-    if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)))
-        return NO_PLAN;
     int best = MIN(limit, plan->single_step);
-    uint32_t best_split = APART;
-    for (uint32_t split = 0; split < x86_split_count && !gives_up(planner, best); split++) {
-        int cost = price_split(planner, group, split, best);
-        best_split = cost < best ? split : best_split;
+    if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)) ||
+        gives_up(planner, limit))
+        return NO_PLAN;
+    planner->budget--;
+    Candidate ranked[SPLIT_COUNT];
+    uint32_t best_split = APART, count = rank_splits(planner, group, best, ranked);
+    for (uint32_t n = 0, tried = 0; n < count && tried < BREADTH; n++) {
+        if (ranked[n].least >= best || (n && gives_up(planner, best)))
+            continue;
+        tried++;
+        int cost = price_split(planner, group, ranked[n].split, best);
+        best_split = cost < best ? ranked[n].split : best_split;
         best = MIN(best, cost);
     }
     if (group->count > 1 && !gives_up(planner, best)) {

@@ -44,7 +44,7 @@ static bool agree(const int32_t *a, const int32_t *b, uint32_t count) {
 /* The last step is a move with no fields. Siblings take the low and the high unpack in turn. */
 static bool end_with(Draft *draft, uint32_t name) {
     const Move *move = &x86_moves[name];
-    if (move->grain > draft->traits->grain || (move->pattern == KEEP && !draft->traits->has_zero) ||
+    if (move->grain < draft->traits->grain || (move->pattern == KEEP && !draft->traits->has_zero) ||
         (move->properties & CROSSES && draft->traits->halves == 1 && move->grain >= 4))
         return false;
     if (move->pattern == UNPACK && draft->turn % 2)
@@ -205,6 +205,33 @@ static bool start_with_pieces(Draft *draft, uint32_t option) {
     return true;
 }
 
+/* The first stage merges the sources as unpacks would, or as packs would, with no byte leaving its
+ * half. One register is then left to be put in order. */
+static bool start_with_merge(Draft *draft, uint32_t interleaves) {
+    const Traits *traits = draft->traits;
+    if (traits->source_count < 2 || traits->reach == STAYS)
+        return false;
+    uint32_t keys[WIDTH], count = 0, grain = traits->grain;
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        int32_t byte = draft->goal->at[i];
+        if (byte < 0)
+            continue;
+        uint32_t lane = offset_of(byte) & -grain, source = node_of(byte);
+        keys[count] = (interleaves ? lane * 64 + source : source * 64 + lane) * WIDTH + i;
+        for (uint32_t k = count++; k > 0 && keys[k] < keys[k - 1]; k--)
+            SWAP(keys[k], keys[k - 1]);
+    }
+    uint32_t filled[2] = {0, 0};
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t i = keys[n] % WIDTH, half = offset_of(draft->goal->at[i]) / HALF;
+        filled[half] += n && keys[n] / WIDTH == keys[n - 1] / WIDTH ? 0 : grain;
+        if (filled[half] > HALF)
+            return false;
+        put(draft, i, 0, half * HALF + filled[half] - grain + i % grain);
+    }
+    return true;
+}
+
 /* The last stage moves pieces of 4, 8 or 16 bytes, each made in the half where its bytes are. */
 static bool end_with_pieces(Draft *draft, uint32_t grain) {
     if (draft->traits->reach != CROSSES_HALVES)
@@ -251,6 +278,8 @@ static const struct {
     {start_with_pieces, 8 | SORTED},
     {start_with_pieces, 4 | SORTED},
     {start_with_blend, true},
+    {start_with_merge, true},
+    {start_with_merge, false},
     {end_with_pairs, 0},
     {end_with_pieces, 4},
     {end_with, MOVE_VPUNPCKHQDQ},
@@ -272,7 +301,7 @@ static const struct {
     {end_with, MOVE_VPMOVZXBD},
     {end_with, MOVE_VPMOVZXBQ},
 };
-const uint32_t x86_split_count = COUNT(splits);
+static_assert(COUNT(splits) == SPLIT_COUNT, "plan.h counts the splits");
 
 /* What a slot must have in common with an inner goal to join it. With the same sources, a shared
  * step never waits for a register that one of its users could do without. */
