@@ -100,6 +100,8 @@ IrValue *combine_high_product(Combiner *c, IrValue *inst) {
         !combine_addends(c, shifted->args[0], &sum) || sum.count != 1 ||
         !plan(c, &p, sum.terms[0], sum.constant, (uint32_t)shift))
         return NULL;
+    if (*combine_uses(c, shifted->args[0]) > 1 && interval_fits(p.sum, 16, p.sum.least < 0))
+        return NULL; /* The whole product is needed anyway, and 16 bits hold it. */
     if (wanted <= 16 && shift + wanted <= bits)
         return combine_resize(c, build(c, &p), wanted, false);
     bool is_arithmetic = shifted->op == IR_ASHR;
