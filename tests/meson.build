@@ -4,6 +4,7 @@ unit_suites = [
   'cfg',
   'divide',
   'fold',
+  'idiom',
   'source',
 ]
 
