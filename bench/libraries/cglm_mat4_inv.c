@@ -1,0 +1,7 @@
+// Inverse of a 4x4 matrix.
+// With HAND, the library's own SIMD code.
+#include "use_cglm.h"
+
+void cglm_mat4_inv(mat4 m, mat4 out) {
+    glm_mat4_inv(m, out);
+}
