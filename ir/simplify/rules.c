@@ -17,6 +17,27 @@ static IrValue *become(IrValue *inst, IrOp op, IrValue *x, IrValue *y) {
     return inst;
 }
 
+/* How many low bits are 0, supposing that those of `phi` are. */
+static uint32_t low_zeros(const IrValue *value, const IrValue *phi, uint32_t depth) {
+    if (value == phi || value->op == IR_CONST)
+        return value == phi ? 64 : trailing_zeros(value->bits);
+    if (depth == 0 || value->arg_count - 1 > 1 || ir_is_constant(value))
+        return 0;
+    const IrValue *x = value->args[0], *y = value->args[value->arg_count - 1];
+    switch (value->op) {
+    case IR_SHL: return y->op == IR_CONST ? (uint32_t)MIN(y->bits, 64) : 0;
+    case IR_MUL:
+    case IR_AND: return low_zeros(y, phi, depth - 1);
+    case IR_ZEXT:
+    case IR_SEXT: return low_zeros(x, phi, depth - 1);
+    case IR_PHI: phi = value; break;
+    case IR_ADD: break;
+    default: return 0;
+    }
+    uint32_t left = low_zeros(x, phi, depth - 1), right = left ? low_zeros(y, phi, depth - 1) : 0;
+    return MIN(left, right);
+}
+
 /* x + 0, x * 1, x & 0, x | -1, x - x, x & x and the like. */
 static IrValue *arithmetic(IrFunction *fn, IrValue *inst) {
     IrValue *x = inst->args[0], *y = inst->args[1];
@@ -26,6 +47,11 @@ static IrValue *arithmetic(IrFunction *fn, IrValue *inst) {
         return ir_const(fn->module, inst->type, 0);
     if (x == y && (op == IR_AND || op == IR_OR))
         return x;
+    /* Before LLVM 18, 4 * i + 1 is written with a plain or. The flag lets addresses be seen
+     * through. */
+    if (op == IR_OR && y->op == IR_CONST && !y->words &&
+        low_zeros(x, NULL, 4) >= bit_length(y->bits))
+        inst->flags |= FLAG_DISJOINT;
     if (!ir_is_constant(y) || !ir_match_const(y, &c) ||
         (ir_is_int(inst->type) && c > 1 && c != ones))
         return NULL;

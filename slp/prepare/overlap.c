@@ -4,8 +4,11 @@
  * are in each other's way only if the stores to one and the accesses to the other interleave. */
 #include "slp/prepare/overlap.h"
 
+#include <stdlib.h>
+
 enum {
     MAX_HOIST_DEPTH = 4,
+    MAX_SKEW = 128, /* Bytes between the offsets of two rows. More suggests two arrays. */
     /* These bound every sum in a test, as two addresses that both exist differ by under 2^57. */
     MAX_ROW = 63,
     MAX_OFFSET = 1 << 29
@@ -29,7 +32,8 @@ static bool find_row(SlpArea *area, const IrSum *sum, int64_t *row) {
 static SlpArea *area_for(Arena *arena, SlpOverlap *o, IrAddress address) {
     int64_t row = 0;
     VEC_EACH (area, o->areas)
-        if (find_row(area, address.base->sum, &row)) {
+        if (llabs(address.offset - area->low) <= MAX_SKEW &&
+            find_row(area, address.base->sum, &row)) {
             area->first_row = MIN(area->first_row, row);
             area->last_row = MAX(area->last_row, row);
             return area;
@@ -38,9 +42,19 @@ static SlpArea *area_for(Arena *arena, SlpOverlap *o, IrAddress address) {
     *area = (SlpArea){.origin = *address.base->sum,
                       .base = address.base,
                       .low = address.offset,
-                      .high = address.offset};
+                      .high = address.offset,
+                      .group = (uint16_t)(o->rows.count + 1)};
     VEC_PUSH(arena, o->areas, area);
     return area;
+}
+
+static void note_store(SlpRow *row, IrAddress address) {
+    int64_t gap =
+        MIN(llabs(address.offset - row->first_stored), llabs(address.offset - row->last_stored));
+    row->has_seed |= row->stored && gap && gap <= 4 * (int64_t)address.size;
+    row->first_stored = row->stored ? row->first_stored : address.offset;
+    row->last_stored = address.offset;
+    row->stored = true;
 }
 
 static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
@@ -51,10 +65,14 @@ static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
     uint32_t at = 0, position = all->positions[inst->id];
     while (at < o->rows.count && o->rows.items[at].base != address.base)
         at++;
-    if (at == o->rows.count)
+    bool is_new = at == o->rows.count;
+    if (is_new)
         VEC_PUSH(&all->arena, o->rows,
-                 (SlpRow){address.base, area_for(&all->arena, o, address), 0});
+                 (SlpRow){.base = address.base, .area = area_for(&all->arena, o, address)});
     SlpArea *area = o->rows.items[at].area;
+    area->rows_meet |=
+        area->first_store && area->latest != address.base && (!is_new || inst->op == IR_LOAD);
+    area->latest = address.base;
     area->low = MIN(area->low, address.offset);
     area->high = MAX(area->high, address.offset + (int64_t)address.size);
     area->sample =
@@ -64,22 +82,22 @@ static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
     if (inst->op == IR_STORE) {
         area->first_store = area->first_store ? area->first_store : position;
         area->last_store = position;
-        o->rows.items[at].store_count += !ir_is_vector(inst->args[0]->type);
+        if (!ir_is_vector(inst->args[0]->type))
+            note_store(&o->rows.items[at], address);
     }
     return o->rows.count <= MAX_ROWS && o->areas.count <= MAX_AREAS;
 }
 
 static bool may_clash(IrAliases *aliases, const SlpArea *a, const SlpArea *b) {
     return (a->first_store || b->first_store) &&
-           (a == b ? a->step.term_count > 0 : ir_bases_may_alias(aliases, a->base, b->base));
+           (a == b ? a->rows_meet : ir_bases_may_alias(aliases, a->base, b->base));
 }
 
-/* Marks the areas that stand in the way of a row of stores that lie close together. */
+/* Marks the areas that stand in the way of a seed. */
 static void mark_obstacles(IrAliases *aliases, SlpOverlap *o) {
     VEC_EACH (row, o->rows) {
         SlpArea *area = row.area;
-        if (row.store_count < 2 || (uint64_t)(area->high - area->low) >
-                                       4 * area->sample->args[0]->type->size * row.store_count)
+        if (!row.has_seed)
             continue;
         VEC_EACH (other, o->areas)
             if (area->first_store < other->last_access && other->first_access < area->last_store &&

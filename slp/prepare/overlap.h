@@ -12,15 +12,19 @@ typedef struct {
     IrSum origin, step; /* The step has no terms if there is one row. */
     int64_t first_row, last_row, low, high;
     const IrBase *base;    /* Of row 0. */
+    const IrBase *latest;  /* The row of the last access. */
     const IrValue *sample; /* An access: a store if there is one. */
     uint32_t first_access, last_access, first_store, last_store; /* Positions from 1; 0 for none. */
+    bool rows_meet; /* After a store, another row is read or returned to. */
     bool tested;
+    uint16_t group; /* That of its first row. */
 } SlpArea;
 
 typedef struct {
     const IrBase *base;
     SlpArea *area;
-    uint32_t store_count;
+    int64_t first_stored, last_stored; /* Offsets. */
+    bool stored, has_seed;             /* A seed is two scalar stores close together. */
 } SlpRow;
 
 typedef struct {

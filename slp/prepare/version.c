@@ -82,7 +82,8 @@ static Version carve(IrFunction *fn, const SlpOverlap *o) {
     return v;
 }
 
-/* Each row that is written is a group. The rest may overlap each other, and form group 0. */
+/* A written area is a group, or one for each row if those were tested. What is only read is group
+ * 0. */
 static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version *v,
                           uint16_t scope) {
     IR_EACH_INST (inst, v->body) {
@@ -92,7 +93,9 @@ static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version
         VEC_EACH (row, o->rows)
             if (row.base == base && row.area->tested) {
                 inst->scope = scope;
-                inst->group = row.area->first_store ? (uint16_t)(row_index + 1) : 0;
+                inst->group = row.area->first_store ? row.area->group : 0;
+                if (row.area->rows_meet)
+                    inst->group = (uint16_t)(row_index + 1);
             }
     }
 }
