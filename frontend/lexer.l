@@ -20,18 +20,49 @@
         lexer->token.start = lexer->at;                           \
     lexer->at += (uint32_t)yyleng;
 
-/* Gives back all but the first `count` characters of the match. */
-#define KEEP(count) do { lexer->at -= (uint32_t)(yyleng - (count)); yyless(count); } while (0)
-#define OPEN_GROUP(state, token, open) (BEGIN(state), lexer->group_token = (token), lexer->depth = (open))
+#define YY_READ_BUF_SIZE LIMIT_FILE_SIZE /* Or a long token would be scanned again and again. */
+#define YY_INPUT(buffer, count, room) ((count) = feed(yyextra, buffer, (uint32_t)(room)))
+#define OPEN_GROUP(token, open) (BEGIN(GROUP), lexer->group_token = (token), lexer->depth = (open))
 
 enum { NO_TOKEN = -1 };
+
+static int feed(Lexer *lexer, char *buffer, uint32_t room) {
+    uint32_t count = MIN(room, lexer->end - lexer->fed);
+    memcpy(buffer, lexer->reader->chars + lexer->fed, count);
+    lexer->fed += count;
+    return (int)count;
+}
+
+/* Just past the brace that closes a body. If it is missing, where the next function starts. */
+static uint32_t end_of_body(const Lexer *lexer) {
+    static const bool matters[256] = {['{'] = 1, ['}'] = 1, ['"'] = 1, [';'] = 1, ['\n'] = 1, ['\r'] = 1};
+    const char *chars = lexer->reader->chars;
+    uint32_t at = lexer->at, depth = 1;
+    bool in_string = false, in_comment = false;
+    while (depth && at < lexer->end) {
+        char c = chars[at++];
+        if (!matters[(uint8_t)c])
+            continue;
+        if (c == '\n' || c == '\r') {
+            if (lexer->end - at > 8 && (!memcmp(chars + at, "define ", 7) || !memcmp(chars + at, "declare ", 8)))
+                break;
+            in_string = in_comment = false;
+        } else if (c == '"') {
+            in_string = !in_string;
+        } else if (!in_string && !in_comment) {
+            in_comment = c == ';';
+            depth += (c == '{') - (c == '}');
+        }
+    }
+    return at;
+}
 
 static char next_char(const Lexer *lexer) {
     return lexer->at < lexer->end ? lexer->reader->chars[lexer->at] : '\0';
 }
 %}
 
-%x GROUP FUNCTION_BODY
+%x GROUP
 
 blank    [ \t]
 letter   [-a-zA-Z$._\x80-\xff]
@@ -41,7 +72,7 @@ symbol   {name}|{string}
 hex      [0-9a-fA-F]
 decimal  [0-9]+(\.[0-9]*([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)|\.[0-9]+([eE][-+]?[0-9]+)?
 special  [-+](inf|qnan|s?nan\(0x{hex}+\))
-comment  ;[^\r\n]*
+comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 
 %%
 %{
@@ -51,7 +82,7 @@ comment  ;[^\r\n]*
 [ \t\r\n\f]+|{comment}|"\xef\xbb\xbf" ;
 "$"{symbol}{blank}*={blank}*comdat[^\r\n]*|uselistorder[^\r\n]* ;
 distinct|dso_local_equivalent|no_cfi ;
-"#dbg_"[a-z_]+"("                OPEN_GROUP(GROUP, NO_TOKEN, 1);
+"#dbg_"[a-z_]+"("                OPEN_GROUP( NO_TOKEN, 1);
 
 "%"{symbol}                      return TOKEN_LOCAL;
 "%"{symbol}{blank}*=             return TOKEN_LOCAL_DEFINITION;
@@ -66,8 +97,8 @@ distinct|dso_local_equivalent|no_cfi ;
 
 "!"{name}{blank}*=               return TOKEN_METADATA_DEFINITION;
 "!"{symbol}                      return TOKEN_METADATA;
-"!"{name}"("|"!{"                OPEN_GROUP(GROUP, TOKEN_METADATA, 1);
-,{blank}*"!"[a-z]{name}?         return TOKEN_ATTACHMENT;
+"!"{name}"("|"!{"                OPEN_GROUP( TOKEN_METADATA, 1);
+,{blank}*"!"[a-zA-Z]{name}?         return TOKEN_ATTACHMENT;
 ,{blank}*align                   return TOKEN_COMMA_ALIGN;
 ,{blank}*"addrspace(0)"          ;
 
@@ -87,14 +118,16 @@ c{string}                        return TOKEN_BYTES;
     }
     if ((token != TOKEN_MODIFIER && token != TOKEN_ADDRSPACE) || next_char(lexer) != '(')
         return token;
-    OPEN_GROUP(GROUP, token, 0);
+    OPEN_GROUP( token, 0);
 }
 
 "{"                              {
     if (lexer->header != HEADER_AFTER_NAME || lexer->parentheses)
         return '{';
     lexer->header = HEADER_NONE;
-    OPEN_GROUP(FUNCTION_BODY, TOKEN_BODY, 1);
+    lexer->at = lexer->fed = end_of_body(lexer);
+    YY_FLUSH_BUFFER;
+    return TOKEN_BODY;
 }
 "("                              { lexer->parentheses++; return '('; }
 ")"                              { lexer->parentheses--; return ')'; }
@@ -116,21 +149,12 @@ c{string}                        return TOKEN_BYTES;
     <<EOF>>                      { BEGIN(INITIAL); return TOKEN_UNCLOSED; }
 }
 
-<FUNCTION_BODY>{
-    "{"                          lexer->depth++;
-    "}"                          if (--lexer->depth == 0) { BEGIN(INITIAL); return TOKEN_BODY; }
-    [\r\n](define|declare)" "    { KEEP(0); BEGIN(INITIAL); return TOKEN_BODY; /* It lacks its brace. */ }
-    [\r\n]{2,}                   KEEP(yyleng - 1);
-    ([^{}";\r\n]|\r?\n{blank})+|{string}|{comment}|.|\n ;
-    <<EOF>>                      { BEGIN(INITIAL); return TOKEN_BODY; }
-}
-
 %%
 
 void lexer_open(Lexer *lexer) {
     if (yylex_init_extra(lexer, &lexer->scanner))
         out_of_memory();
-    yy_scan_bytes(lexer->reader->chars + lexer->at, (int)(lexer->end - lexer->at), lexer->scanner);
+    lexer->fed = lexer->at;
 }
 
 void lexer_close(Lexer *lexer) {

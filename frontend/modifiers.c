@@ -14,8 +14,7 @@ static uint32_t read_alignment(Reader *r, Span span) {
     uint64_t align = number_in(r, span);
     if (!is_power_of_two(align))
         fail(r, span, "the alignment %.*s is not a power of two", QUOTE(r, span));
-    check_limit(r, span, align, LIMIT_ALIGNMENT, "bytes of alignment");
-    return (uint32_t)align;
+    return (uint32_t)MIN(align, 2ULL * LIMIT_ALIGNMENT); /* Of an access, less is always true. */
 }
 
 static const char *read_comdat(Reader *r, const Node *node, const IrGlobal *global) {

@@ -47,6 +47,7 @@ static void read_header(Reader *r, void *subject) {
     global->span = symbol->span;
     Modifiers modifiers = {.global = global};
     read_modifiers(r, node->modifiers, &modifiers);
+    check_limit(r, symbol->span, modifiers.param.align, LIMIT_ALIGNMENT, "bytes of alignment");
     global->align = modifiers.param.align;
     if (node->kind == NODE_DECLARATION || node->kind == NODE_DEFINITION) {
         global->kind = GLOBAL_FUNCTION;

@@ -99,6 +99,7 @@ static IrValue *read_alloca(Reader *r, const Node *node, const Modifiers *modifi
                                  : ir_const(r->module, ir_int_type(r->module, 32), 1);
     reserve_stack(r, node->argument->span, element, count->op == IR_CONST ? count->bits : 1);
     IrValue *slot = build(r, IR_ALLOCA, ir_ptr_type(r->module), &count, 1);
+    check_limit(r, node->span, modifiers->param.align, LIMIT_ALIGNMENT, "bytes of alignment");
     slot->element = element;
     slot->align = modifiers->param.align ? modifiers->param.align : element->align;
     return slot;

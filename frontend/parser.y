@@ -34,7 +34,7 @@ int next_token(IR_YYSTYPE *value, Span *span, Lexer *lexer);
 #undef yylex
 #define yylex next_token
 #define R (lexer->reader)
-#define NONE ((NodeList){0})
+#define NONE NULL
 #define YYLLOC_DEFAULT(whole, parts, count) \
     ((whole) = (count) ? join(YYRHSLOC(parts, 1), YYRHSLOC(parts, count)) : after(YYRHSLOC(parts, 0)))
 
@@ -54,23 +54,30 @@ static Node *leaf(Reader *r, NodeKind kind, Span span, const Word *word) {
     return node;
 }
 
-static Node *branch(Reader *r, NodeKind kind, Span span, Node *argument, NodeList children) {
-    Node *node = leaf(r, kind, span, NULL);
-    node->argument = argument;
-    node->children = children.first;
-    node->count = children.count;
-    return node;
-}
-
 static NodeList one(Node *node) {
-    return (NodeList){node, node, 1};
+    return node->next = node;
 }
 
 static NodeList concat(NodeList front, NodeList back) {
-    if (!front.count || !back.count)
-        return front.count ? front : back;
-    front.last->next = back.first;
-    return (NodeList){front.first, back.last, front.count + back.count};
+    if (front && back)
+        SWAP(front->next, back->next);
+    return back ? back : front;
+}
+
+/* Opens the ring, puts `rest` after its last node, and returns its first. */
+static Node *finish(NodeList list, Node *rest) {
+    if (list)
+        SWAP(list->next, rest);
+    return rest;
+}
+
+static Node *branch(Reader *r, NodeKind kind, Span span, Node *argument, NodeList children) {
+    Node *node = leaf(r, kind, span, NULL);
+    node->argument = argument;
+    node->children = finish(children, NULL);
+    EACH_NODE (child, node->children)
+        node->count++;
+    return node;
 }
 
 static NodeList append(NodeList list, Node *node) {
@@ -78,10 +85,7 @@ static NodeList append(NodeList list, Node *node) {
 }
 
 static Node *with(Node *node, NodeList modifiers) {
-    if (modifiers.count) {
-        modifiers.last->next = node->modifiers;
-        node->modifiers = modifiers.first;
-    }
+    node->modifiers = finish(modifiers, node->modifiers);
     return node;
 }
 
@@ -147,7 +151,7 @@ entity
     | DEFINE header personality BODY                  { define_symbol(R, &R->globals, $2->span, $2);
                                                         $2->kind = NODE_DEFINITION;
                                                         $2->span = @4; }
-    | ATTRIBUTES ATTRIBUTE_GROUP '=' '{' attributes '}' { define_symbol(R, &R->attribute_groups, @2, $5.first); }
+    | ATTRIBUTES ATTRIBUTE_GROUP '=' '{' attributes '}' { define_symbol(R, &R->attribute_groups, @2, finish($5, NULL)); }
     | METADATA_DEFINITION METADATA                    { note_metadata(R, @1, @2); }
     ;
 
@@ -279,7 +283,7 @@ instruction
     | ADDRESSING modifiers type ',' operand_list modifiers { $$ = operation(R, @1, $1, concat($2, $6), $3, $5); }
     | ALLOCA modifiers type                            { $$ = operation(R, @1, $1, $2, $3, NONE); }
     | ALLOCA modifiers type ',' typed                  { $$ = operation(R, @1, $1, $2, $3, one($5)); }
-    | MEMBER operand_list ',' indices                  { $$ = operation(R, @1, $1, NONE, $4.first, $2); }
+    | MEMBER operand_list ',' indices                  { $$ = operation(R, @1, $1, NONE, finish($4, NULL), $2); }
     | PHI modifiers type incoming                      { $$ = operation(R, @1, $1, $2, $3, $4); }
     | tail CALL attributes result_type value '(' arguments ')' attributes bundles
         { $$ = operation(R, @2, $2, concat(concat($1, $3), concat($9, $10)), $4, concat(one($5), $7)); }

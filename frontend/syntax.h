@@ -78,10 +78,8 @@ typedef struct Node {
     struct Node *children, *next;
 } Node;
 
-typedef struct {
-    Node *first, *last;
-    uint32_t count;
-} NodeList;
+/* A list that is still growing is a ring, held by its last node. NULL is the empty one. */
+typedef Node *NodeList;
 
 #define EACH_NODE(node, first) for (const Node *node = (first); node; node = node->next)
 
@@ -89,10 +87,10 @@ typedef struct {
 typedef struct {
     struct Reader *reader;
     void *scanner;
-    int first_token; /* Tells the parser which of the two it is. */
-    uint32_t at, end;
-    Span token, previous; /* The last two tokens. */
-    const Word *word;     /* What the last token spells, if it is a known word. */
+    int first_token;       /* Tells the parser which of the two it is. */
+    uint32_t at, fed, end; /* `fed` is how far the text has been copied into Flex's buffer. */
+    Span token, previous;  /* The last two tokens. */
+    const Word *word;      /* What the last token spells, if it is a known word. */
     int depth, group_token, parentheses;
     enum { HEADER_NONE, HEADER_BEFORE_NAME, HEADER_AFTER_NAME } header; /* Of a definition. */
     bool recovering; /* After a syntax error, until a statement starts a line. */
