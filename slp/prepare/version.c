@@ -109,8 +109,9 @@ static void link_version(SlpCopier *copier, const SlpOverlap *o, const Version *
     slow->fallback = slow_body->fallback = true;
     slow->name = slow_body->name = "overlapping";
     v->gate->name = v->body->name = "apart";
-    slow->preds.count = v->gate->preds.count = v->head->succs.count = 0;
-    ir_add_edge(copier->fn, v->head, v->tests[0]);
+    IrBlock *before = v->gate->preds.items[0]; /* Not the head, if that was split again. */
+    slow->preds.count = v->gate->preds.count = before->succs.count = 0;
+    ir_add_edge(copier->fn, before, v->tests[0]);
     for (uint32_t i = 0; i < o->test_count; i++) {
         IrValue *clash = v->clashes[i];
         IrBuilder b = {.fn = copier->fn, .block = v->tests[i], .span = clash->span};
