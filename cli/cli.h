@@ -27,6 +27,7 @@ typedef struct {
 
 /* One line for each subcommand. */
 extern const Command cli_explain_command;
+extern const Command cli_shuffle_command;
 
 /* options.c */
 

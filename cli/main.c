@@ -42,6 +42,7 @@ static const Command compile_command = {
 static const Command *const commands[] = {
     &compile_command,
     &cli_explain_command,
+    &cli_shuffle_command,
 };
 
 static void add_usage(Text *out, const Command *command) {

@@ -3,5 +3,6 @@ cli_sources = files(
   'main.c',
   'options.c',
   'pipeline.c',
+  'shuffle.c',
 )
 subdir('explain')

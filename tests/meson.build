@@ -5,6 +5,7 @@ unit_suites = [
   'divide',
   'fold',
   'idiom',
+  'mask',
   'source',
 ]
 

@@ -50,4 +50,11 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines);
  * false after an error in `diags`. */
 bool x86_emit_data(X86Backend *backend, Text *out, Diagnostics *diags);
 
+enum { X86_EXPLAINED_BYTES = 1024 };
+
+/* Lists the instructions for a shuffle of two vectors of `type`, whose lanes have 8, 16, 32 or 64
+ * bits. Neither it nor the result may be larger than X86_EXPLAINED_BYTES. */
+void x86_explain_shuffle(X86Backend *backend, const IrType *type, const int32_t *mask,
+                         uint32_t lanes, Text *out);
+
 #endif

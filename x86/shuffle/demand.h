@@ -51,8 +51,7 @@ struct X86Shuffles {
     Table loaded_regions;
 };
 
-/* Stores, or moves to a general register, `size` bytes of a register, from a multiple of that. */
-void x86_store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to);
+/* Moves `size` bytes of a vector register, from a multiple of that, to a general register. */
 X86Reg x86_extract_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size);
 
 #endif

@@ -30,7 +30,7 @@ static X86Reg upper_half(X86Selector *s, X86Reg reg) {
     return x86_op_imm(s, X86_VEXTRACTI128, WIDTH, reg, 0, 1);
 }
 
-void x86_store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to) {
+static void store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to) {
     static const X86Op ops[] = {X86_VSTORE_LANE8, X86_VSTORE_LANE16, X86_VSTORE_LANE32,
                                 X86_VSTORE_HIGH64, X86_VSTORE_HIGH128};
     if (offset >= HALF && size < HALF) {
@@ -129,19 +129,6 @@ static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node
                 return delivery;
 }
 
-static X86Op opcode_of(const Emitter *emitter, const Step *step, uint32_t size) {
-    X86Op op = emitter->is_float ? step->move->float_op : step->move->op;
-    if (op == X86_VBROADCASTSD && size == HALF)
-        return X86_VMOVDDUP;
-    if (op != X86_VPERMILPS)
-        return op;
-    int64_t pattern = x86_step_immediate(step);
-    return pattern == 0xa0   ? X86_VMOVSLDUP
-           : pattern == 0xf5 ? X86_VMOVSHDUP
-           : pattern == 0x44 ? X86_VMOVDDUP
-                             : op;
-}
-
 static X86Reg emit_node(Emitter *emitter, uint32_t node);
 
 /* The last argument of a step that inserts or loads. */
@@ -164,7 +151,7 @@ static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t siz
     const Move *move = step->move;
     X86Reg loaded = load_argument(emitter, step, size);
     if (move->pattern == INSERT)
-        return x86_op_imm(s, opcode_of(emitter, step, size), size,
+        return x86_op_imm(s, x86_step_opcode(step, emitter->is_float), size,
                           emit_node(emitter, step->args[0]), loaded, step->field[0]);
     return move->properties & FROM_MEMORY ? loaded : x86_op(s, move->op, HALF, loaded, 0);
 }
@@ -199,7 +186,7 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
         names[0] = "%b";
     }
     X86Inst *inst =
-        x86_add_inst(s, opcode_of(emitter, step, size), size, args[0], args[1], args[2],
+        x86_add_inst(s, x86_step_opcode(step, emitter->is_float), size, args[0], args[1], args[2],
                      move->properties & (CONTROLLED | NEEDS_ZEROS) ? 0 : x86_step_immediate(step));
     if (move->op != X86_VPOR) {
         text_add(&emitter->comment, "%v = ");
@@ -240,8 +227,8 @@ static void deliver(Emitter *emitter, const Demand *demand, const Delivery *deli
     uint32_t at = 0;
     for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count;
          piece++) {
-        x86_store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
-                        x86_displace(*demand->store, at));
+        store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
+                    x86_displace(*demand->store, at));
         at += piece->size;
     }
 }

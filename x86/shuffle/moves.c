@@ -208,6 +208,18 @@ int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
     return best;
 }
 
+X86Op x86_step_opcode(const Step *step, bool is_float) {
+    X86Op op = is_float ? step->move->float_op : step->move->op;
+    if (op != X86_VPERMILPS)
+        return op;
+    switch (x86_step_immediate(step)) { /* These three are a byte shorter. */
+    case 0xa0: return X86_VMOVSLDUP;
+    case 0xf5: return X86_VMOVSHDUP;
+    case 0x44: return X86_VMOVDDUP;
+    default: return op;
+    }
+}
+
 int64_t x86_step_immediate(const Step *step) {
     const Move *move = step->move;
     uint32_t immediate = 0, bits = move->op == X86_VPERM2I128 ? 4 : trailing_zeros(move->choices);

@@ -187,6 +187,7 @@ enum { ZERO_NODE = 0x7fff };
 int32_t x86_step_byte(const Step *step, uint32_t i);
 /* The cheapest single step to a goal over nodes 0 and 1. Returns its cost, or NO_PLAN. */
 int x86_match_step(const Goal *goal, const Traits *traits, Step *step);
+X86Op x86_step_opcode(const Step *step, bool is_float);
 int64_t x86_step_immediate(const Step *step);
 /* The constant of a CONTROLLED move. */
 void x86_step_control(const Step *step, uint8_t control[WIDTH]);

@@ -1,0 +1,167 @@
+/* slpc shuffle: the properties of a mask, and the instructions that it takes. */
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "ir/mask.h"
+
+typedef struct {
+    const IrType *type;
+    int32_t mask[X86_EXPLAINED_BYTES];
+    uint32_t length;
+} Shuffle;
+
+static const char *skip_spaces(const char *at) {
+    return at + strspn(at, " \t");
+}
+
+static bool take(const char **at, const char *word) {
+    if (strncmp(skip_spaces(*at), word, strlen(word)) != 0)
+        return false;
+    *at = skip_spaces(skip_spaces(*at) + strlen(word));
+    return true;
+}
+
+/* -1 if there is none. */
+static long take_number(const char **at) {
+    char *end = NULL;
+    long number = **at >= '0' && **at <= '9' ? strtol(*at, &end, 10) : -1;
+    *at = end ? end : *at;
+    return number;
+}
+
+static bool parse_type(IrModule *module, const char *text, Shuffle *shuffle) {
+    static const struct {
+        const char *name;
+        uint32_t bits;
+    } lanes[] = {{"i8", 8},   {"i16", 16},   {"i32", 32},   {"i64", 64},
+                 {"ptr", 64}, {"float", 32}, {"double", 64}};
+    const char *at = text;
+    long count = take(&at, "<") ? take_number(&at) : 0;
+    size_t n = count > 0 && take(&at, "x") ? 0 : COUNT(lanes);
+    while (n < COUNT(lanes) && !take(&at, lanes[n].name))
+        n++;
+    if (n == COUNT(lanes) || !take(&at, ">") || *at) {
+        cli_error("'%s' is not a vector of i8, i16, i32, i64, ptr, float or double, such as "
+                  "'<8 x float>'",
+                  text);
+        return false;
+    }
+    if (count > X86_EXPLAINED_BYTES * 8 / lanes[n].bits) {
+        cli_error("'%s' is past the limit of %d bytes", text, X86_EXPLAINED_BYTES);
+        return false;
+    }
+    bool is_float = strchr("fd", lanes[n].name[0]);
+    const IrType *lane = (is_float ? ir_float_type : ir_int_type)(module, lanes[n].bits);
+    shuffle->type = ir_vector_type(module, lane, (uint32_t)count);
+    return true;
+}
+
+static bool parse_mask(const char *at, Shuffle *shuffle) {
+    uint32_t end = 2 * shuffle->type->lanes;
+    do {
+        if (shuffle->length == X86_EXPLAINED_BYTES * 8 / shuffle->type->bits) {
+            cli_error("the result is past the limit of %d bytes", X86_EXPLAINED_BYTES);
+            return false;
+        }
+        const char *start = at = skip_spaces(at);
+        bool is_index = !take(&at, "u") && !take(&at, "z");
+        long entry = is_index ? take_number(&at) : *start == 'u' ? MASK_UNDEF : MASK_ZERO;
+        at = skip_spaces(at);
+        if ((is_index && (entry < 0 || entry >= end)) || (*at && *at != ',')) {
+            cli_error("entry %u of the mask is '%.*s': expected an index from 0 to %u, u or z",
+                      shuffle->length, (int)strcspn(start, ","), start, end - 1);
+            return false;
+        }
+        shuffle->mask[shuffle->length++] = (int32_t)entry;
+    } while (take(&at, ","));
+    return true;
+}
+
+static void add_mask(Text *out, const int32_t *mask, uint32_t length) {
+    for (uint32_t i = 0; i < length; i++) {
+        if (mask[i] < 0)
+            text_char(out, mask[i] == MASK_ZERO ? 'z' : 'u');
+        else
+            text_int(out, mask[i]);
+        text_char(out, i + 1 < length ? ',' : '\n');
+    }
+}
+
+static void add_classes(Text *out, const int32_t *mask, uint32_t length, uint32_t n) {
+    static const struct {
+        bool (*holds)(const int32_t *mask, uint32_t length, uint32_t n);
+        const char *name;
+    } classes[] = {
+        {ir_mask_is_single_source, "single-source"},
+        {ir_mask_is_identity, "identity"},
+        {ir_mask_is_select, "select"},
+        {ir_mask_is_reverse, "reverse"},
+        {ir_mask_is_zero_splat, "splat of lane 0"},
+        {ir_mask_is_transpose, "transpose"},
+        {ir_mask_is_padding, "identity with padding"},
+        {ir_mask_is_prefix, "identity with extract"},
+        {ir_mask_is_concat, "concat"},
+    };
+    static const char *const sources[] = {"no source", "a", "b", "a and b"};
+    text_format(out, "  reads %s\n", sources[ir_mask_sources(mask, length, n)]);
+    for (size_t i = 0; i < COUNT(classes); i++)
+        if (classes[i].holds(mask, length, n))
+            text_format(out, "  %s\n", classes[i].name);
+    if (ir_mask_changes_length(length, n))
+        text_format(out, "  %s the length\n",
+                    ir_mask_increases_length(length, n) ? "increases" : "decreases");
+    uint32_t count, at;
+    if (ir_mask_is_extract(mask, length, n, &at))
+        text_format(out, "  extracts a subvector from lane %u\n", at);
+    if (ir_mask_is_insert(mask, length, n, &count, &at))
+        text_format(out, "  inserts a subvector of length %u at lane %u\n", count, at);
+    if (length > n && ir_mask_replicates(mask, length, n))
+        text_format(out, "  replicates each lane %u times\n", length / n);
+}
+
+static void add_variants(Text *out, const Shuffle *shuffle) {
+    int32_t mask[X86_EXPLAINED_BYTES];
+    uint32_t length = shuffle->length, n = shuffle->type->lanes, bits = shuffle->type->bits;
+    ir_mask_commute(mask, shuffle->mask, length, n);
+    text_add(out, "  commuted: ");
+    add_mask(out, mask, length);
+    for (const int32_t *narrow = shuffle->mask; ir_mask_widen(mask, narrow, length, n); n /= 2) {
+        text_format(out, "  on lanes of %u bits: ", bits *= 2);
+        add_mask(out, narrow = mask, length /= 2);
+    }
+}
+
+static int run(const Options *options) {
+    IrModule module = {0};
+    Shuffle shuffle = {0};
+    Text out = {0};
+    bool ok = parse_type(&module, options->operands[0], &shuffle) &&
+              parse_mask(options->operands[1], &shuffle);
+    if (ok) {
+        text_add(&out, "mask: ");
+        add_mask(&out, shuffle.mask, shuffle.length);
+        add_classes(&out, shuffle.mask, shuffle.length, shuffle.type->lanes);
+        add_variants(&out, &shuffle);
+        text_add(&out, "instructions:\n");
+        X86Backend *backend = x86_new_backend(&module);
+        x86_explain_shuffle(backend, shuffle.type, shuffle.mask, shuffle.length, &out);
+        x86_free_backend(backend);
+        ok = cli_write(options->output, &out);
+    }
+    text_free(&out);
+    ir_free_module(&module);
+    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
+}
+
+const Command cli_shuffle_command = {
+    .name = "shuffle",
+    .operands = "TYPE MASK",
+    .summary = "Show a mask's properties and its AVX2 instructions",
+    .details = "TYPE is that of the two sources, a and b. Each entry of MASK is a lane of a "
+               "followed by b,\nu for a lane that may hold anything, or z for zero.\n",
+    .example = "slpc shuffle '<8 x float>' 1,0,3,2,u,z,7,6",
+    .options = "-o",
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};
