@@ -10,7 +10,7 @@ project(
 cc = meson.get_compiler('c')
 # Folding and the interpreter must round each operation as the IR says.
 add_project_arguments('-ffp-contract=off', '-Wshadow', '-Wvla', language: 'c')
-libm = cc.find_library('m', required: false)
+libm = [cc.find_library('m', required: false), cc.find_library('dl', required: false)]
 root = include_directories('.')
 
 # Each folder adds its files to `sources`.

@@ -27,7 +27,7 @@ typedef struct {
     Verdict verdict;
     /* The inputs that wait for the native code, and what the source made of them. */
     Arena arena;
-    Input inputs[BATCH];
+    RunInput inputs[BATCH];
     Run expected[BATCH];
     uint32_t count;
 } Tester;
@@ -141,7 +141,7 @@ static void set_aside(Tester *t, const char *side, const Run *run, const IrValue
 
 static void try_input(Tester *t) {
     Checker *checker = t->checker;
-    Input *input = &t->inputs[t->count];
+    RunInput *input = &t->inputs[t->count];
     Run *expected = &t->expected[t->count];
     uint64_t limit = STEPS_PER_RUN + 64 * (uint64_t)t->source->value_count;
     Run probe = *expected =
@@ -233,7 +233,9 @@ Verdict check_function(Checker *checker, IrFunction *fn) {
     if (t.completed && !t.verdict.inputs)
         t.verdict.why = "on each input tried, its results are poison or left open",
         t.verdict.where = NULL;
-    if (!t.verdict.inputs)
+    if (t.completed && checker->prove && check_prove(checker, fn, twin->body))
+        t.verdict.kind = VERDICT_PROVED;
+    else if (!t.verdict.inputs)
         t.verdict.kind = VERDICT_SKIPPED;
     return t.verdict;
 }

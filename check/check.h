@@ -29,4 +29,7 @@ typedef struct {
 /* Compares a function of the source with its namesake in the target. */
 Verdict check_function(Checker *checker, IrFunction *fn);
 
+/* Whether `target` refines `source` on all inputs. False means only that no proof was found. */
+bool check_prove(Checker *checker, IrFunction *source, IrFunction *target);
+
 #endif

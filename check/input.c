@@ -157,7 +157,7 @@ static Buffer join_uses(Inventor *inventor, Arena *arena, Uses uses) {
     return buffer;
 }
 
-static void lay_out(Inventor *inventor, const Run *probe, Input *input, bool overlap) {
+static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool overlap) {
     const IrSignature *signature = inventor->fn->signature;
     Arena *arena = probe->arena;
     Uses shared = {0};
@@ -190,7 +190,7 @@ static void lay_out(Inventor *inventor, const Run *probe, Input *input, bool ove
         VEC_PUSH(arena, input->buffers, join_uses(inventor, arena, shared));
 }
 
-bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, Input *input) {
+bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInput *input) {
     const IrSignature *signature = inventor->fn->signature;
     inventor->state = hash_mix(number, inventor->fn->value_count);
     for (uint32_t i = 0; i < COUNT(inventor->styles); i++)
@@ -198,7 +198,7 @@ bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, Input *
                               : number <= CONSTANT ? number
                                                    : below(inventor, STYLE_COUNT);
     uint32_t count = check_routine(inventor->program, inventor->fn)->params.count, at = 0;
-    *input = (Input){.args = NEW_ARRAY(probe->arena, uint64_t, count)};
+    *input = (RunInput){.args = NEW_ARRAY(probe->arena, uint64_t, count)};
     for (uint32_t i = 0; i < signature->param_count; i++) {
         const IrType *type = signature->params[i].type;
         VEC_EACH (piece, check_pieces(inventor->program, type))

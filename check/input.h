@@ -21,7 +21,7 @@ Inventor check_new_inventor(Program *program, IrFunction *fn);
 /* Tries to make input `number`: picks arguments, sees in `probe` how far each pointer reaches, and
  * lays buffers of that size out, some overlapping, each against an end of its pages. Fails if the
  * probe does not return. The caller fills in the probe as for check_run. */
-bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, Input *input);
+bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInput *input);
 
 /* The notation of `slpc run`; docs/checking.md describes it. */
 
@@ -29,17 +29,17 @@ bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, Input *
 Piece check_shown_element(const Buffer *buffer);
 void check_print_lane(Text *out, Piece type, Lane lane);
 /* Names the byte at `address` after a parameter or a global, as in `%out[3]`. */
-void check_print_place(Text *out, Program *program, const IrFunction *fn, const Input *input,
+void check_print_place(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        uint64_t address, uint32_t element_size);
 /* Each argument after a space, quoted for a shell. Unless asked, leaves out how pointers are
  * aligned, so that they read back as fully aligned. */
-void check_print_input(Text *out, Program *program, const IrFunction *fn, const Input *input,
+void check_print_input(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        bool with_alignment);
 /* The result and the buffers that changed, a line each. */
-void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const Input *input);
+void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const RunInput *input);
 /* Returns NULL, or what is wrong with the words. The input lives in the program's arena. */
 const char *check_parse_input(Program *program, IrFunction *fn, char *const *words, uint32_t count,
-                              Input *input);
+                              RunInput *input);
 void check_print_quoted(Text *out, const char *word);
 
 #endif

@@ -329,7 +329,7 @@ static bool invoke(Machine *m, const Routine *routine, uint32_t frame) {
     return true;
 }
 
-bool check_run(Run *run, IrFunction *fn, const Input *input) {
+bool check_run(Run *run, IrFunction *fn, const RunInput *input) {
     const Routine *routine = check_routine(run->program, fn);
     Arena frames = {0};
     Machine m = {.run = run, .frames = &frames};

@@ -112,7 +112,7 @@ static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size
     return true;
 }
 
-void check_add_buffers(Run *run, const Input *input) {
+void check_add_buffers(Run *run, const RunInput *input) {
     VEC_EACH (buffer, input->buffers) {
         Object *object = region_of(buffer.address) < FIRST_GLOBAL_REGION
                              ? add_object(run, buffer.address, buffer.size)

@@ -7,4 +7,9 @@ sources += files(
   'notation.c',
   'steps.c',
   'tool.c',
+  'proof/meaning.c',
+  'proof/prove.c',
+  'proof/solver.c',
+  'proof/term.c',
+  'proof/world.c',
 )

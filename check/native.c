@@ -75,11 +75,9 @@ void check_add_callers(IrModule *module) {
     for (uint32_t count = module->globals.count, i = 0; i < count; i++) {
         IrGlobal *global = module->globals.items[i];
         bool is_variable = global->kind == GLOBAL_VARIABLE;
-        if (global->linkage == LINK_APPENDING) /* Constructors must not run. */
-            global->name = arena_format(&module->arena, "slpc.unused.%u", i);
         if (is_variable && !global->initializer)
             global->initializer = ir_const_zero(module, global->type), global->constant = false;
-        if (is_variable)
+        if (is_variable) /* The loader would run the constructors in .init_array. */
             global->section = NULL;
         if (global->body)
             add_caller(module, global->body, own);
@@ -176,7 +174,7 @@ static uint8_t *real_bytes(const Child *child, const Buffer *buffer) {
            (buffer->address - region_home(region_of(buffer->address)));
 }
 
-static void place_buffers(const Child *child, const Input *input, bool mapped) {
+static void place_buffers(const Child *child, const RunInput *input, bool mapped) {
     VEC_EACH (buffer, input->buffers) {
         uint8_t *bytes = real_bytes(child, &buffer), *page = bytes - buffer.address % PAGE;
         if (!mapped && region_of(buffer.address) < FIRST_GLOBAL_REGION) {
@@ -189,7 +187,8 @@ static void place_buffers(const Child *child, const Input *input, bool mapped) {
 }
 
 /* Copies the buffers back and unmaps them. Returns whether the rest of their pages is untouched. */
-static bool collect_buffers(const Child *child, const Input *input, Arena *arena, Input *after) {
+static bool collect_buffers(const Child *child, const RunInput *input, Arena *arena,
+                            RunInput *after) {
     bool clean = true;
     VEC_EACH (buffer, input->buffers) {
         uint8_t *bytes = real_bytes(child, &buffer), *page = bytes - buffer.address % PAGE;
@@ -204,7 +203,7 @@ static bool collect_buffers(const Child *child, const Input *input, Arena *arena
     return clean;
 }
 
-static uint8_t *make_frame(const Child *child, const Input *input, Arena *arena) {
+static uint8_t *make_frame(const Child *child, const RunInput *input, Arena *arena) {
     const IrSignature *signature = child->fn->signature;
     uint8_t *frame = arena_alloc(arena, frame_offset(signature, signature->param_count + 1) + 16);
     const uint64_t *arg = input->args;
@@ -253,8 +252,8 @@ static bool enter_child(Child *child, Report *copy, int *status) {
 }
 
 int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
-                            const Input *inputs, uint32_t count, NativeJudge *judge, void *context,
-                            Text *why) {
+                            const RunInput *inputs, uint32_t count, NativeJudge *judge,
+                            void *context, Text *why) {
     Child child = {native, program, fn, NULL};
     Report report;
     int status = 0;
@@ -269,7 +268,7 @@ int64_t check_call_natively(const Native *native, Program *program, const IrFunc
     Caller *caller = find_caller(&child);
     for (uint32_t i = 0; i < count; child.report->index = ++i) {
         Arena arena = {0};
-        Input after = {0};
+        RunInput after = {0};
         uint8_t *frame = make_frame(&child, &inputs[i], &arena);
         place_buffers(&child, &inputs[i], false);
         caller(frame, 1);
@@ -288,7 +287,7 @@ int64_t check_call_natively(const Native *native, Program *program, const IrFunc
     _exit(0);
 }
 
-static double time_calls(const Child *child, const Input *input, void *frame, uint64_t repeats) {
+static double time_calls(const Child *child, const RunInput *input, void *frame, uint64_t repeats) {
     Caller *caller = find_caller(child);
     struct timespec start, end;
     place_buffers(child, input, true);
@@ -299,7 +298,7 @@ static double time_calls(const Child *child, const Input *input, void *frame, ui
 }
 
 bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const Input *input, double nanoseconds[2]) {
+                         const RunInput *input, double nanoseconds[2]) {
     Child child = {natives, program, fn, NULL};
     Report report;
     int status = 0;

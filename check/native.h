@@ -26,10 +26,10 @@ typedef bool NativeJudge(void *context, uint32_t index, const Run *after, Text *
  * pages. Returns the index of the first call that crashes or is judged wrong, or `count`, or -1 if
  * the calls could not be set up. */
 int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
-                            const Input *inputs, uint32_t count, NativeJudge *judge, void *context,
-                            Text *why);
+                            const RunInput *inputs, uint32_t count, NativeJudge *judge,
+                            void *context, Text *why);
 /* The nanoseconds that one call takes in each of two libraries, measured in turns. */
 bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const Input *input, double nanoseconds[2]);
+                         const RunInput *input, double nanoseconds[2]);
 
 #endif

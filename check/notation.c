@@ -84,7 +84,7 @@ static void print_buffer(Text *out, const Buffer *buffer, uint64_t pointer) {
         text_format(out, "%+lld", (long long)(pointer - buffer->address));
 }
 
-static const Buffer *buffer_at(const Input *input, uint64_t address) {
+static const Buffer *buffer_at(const RunInput *input, uint64_t address) {
     for (uint32_t i = 0; i < input->buffers.count; i++)
         if (region_of(input->buffers.items[i].address) == region_of(address))
             return &input->buffers.items[i];
@@ -92,7 +92,7 @@ static const Buffer *buffer_at(const Input *input, uint64_t address) {
 }
 
 /* The first parameter that points into the region of `address`, or their count. */
-static uint32_t owner_of(Program *program, const IrFunction *fn, const Input *input,
+static uint32_t owner_of(Program *program, const IrFunction *fn, const RunInput *input,
                          uint64_t address, uint64_t *pointer) {
     uint32_t i = 0;
     for (uint32_t piece = 0; i < fn->signature->param_count; i++) {
@@ -106,8 +106,8 @@ static uint32_t owner_of(Program *program, const IrFunction *fn, const Input *in
 }
 
 /* Prints the name of what leads to `address`, and returns where that points. */
-static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn, const Input *input,
-                            uint64_t address) {
+static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn,
+                            const RunInput *input, uint64_t address) {
     uint64_t pointer = 0;
     uint32_t owner = owner_of(program, fn, input, address, &pointer);
     if (owner < fn->signature->param_count) {
@@ -119,7 +119,7 @@ static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn, c
     return region_home(region_of(address));
 }
 
-void check_print_place(Text *out, Program *program, const IrFunction *fn, const Input *input,
+void check_print_place(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        uint64_t address, uint32_t element_size) {
     int64_t offset = (int64_t)(address - print_owner(out, program, fn, input, address));
     if (offset % element_size)
@@ -128,7 +128,7 @@ void check_print_place(Text *out, Program *program, const IrFunction *fn, const 
         text_format(out, "[%lld]", (long long)(offset / element_size));
 }
 
-static void print_pointer(Text *out, Program *program, const IrFunction *fn, const Input *input,
+static void print_pointer(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                           uint32_t param, uint64_t pointer, bool with_alignment) {
     const Buffer *buffer = buffer_at(input, pointer);
     uint64_t first = 0;
@@ -160,7 +160,7 @@ static void add_word(Text *out, Text *word, Arena *arena) {
     check_print_quoted(out, text_finish(word, arena));
 }
 
-void check_print_input(Text *out, Program *program, const IrFunction *fn, const Input *input,
+void check_print_input(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        bool with_alignment) {
     Text word = {0};
     const uint64_t *args = input->args;
@@ -183,7 +183,7 @@ void check_print_input(Text *out, Program *program, const IrFunction *fn, const 
         }
 }
 
-void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const Input *input) {
+void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const RunInput *input) {
     const IrType *type = fn->signature->result.type;
     if (type->kind != TYPE_VOID) {
         text_add(out, "result = ");
@@ -214,7 +214,7 @@ void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const 
 typedef struct {
     Program *program;
     IrFunction *fn;
-    Input *input;
+    RunInput *input;
     const char *at;
 } Reader;
 
@@ -270,7 +270,7 @@ static Piece guess_element(Reader *r, uint64_t region) {
     for (uint32_t number = 0; number < TYPE_PROBES && !element.bits; number++) {
         Arena arena = {0};
         Run probe = {.program = r->program, .arena = &arena, .step_limit = PROBE_STEPS};
-        check_invent_input(&inventor, number, &probe, &(Input){0});
+        check_invent_input(&inventor, number, &probe, &(RunInput){0});
         const Object *object = check_object_at(&probe, region_home(region));
         element = object ? object->element : element;
         arena_free(&arena);
@@ -330,7 +330,7 @@ static bool read_global(Reader *r) {
 }
 
 const char *check_parse_input(Program *program, IrFunction *fn, char *const *words, uint32_t count,
-                              Input *input) {
+                              RunInput *input) {
     Arena *arena = &program->arena;
     uint32_t wanted = fn->signature->param_count, given = count;
     while (given && words[given - 1][0] == '@')
@@ -338,7 +338,8 @@ const char *check_parse_input(Program *program, IrFunction *fn, char *const *wor
     if (given != wanted)
         return arena_format(arena, "@%s takes %u argument%s, not %u", fn->global->name, wanted,
                             wanted == 1 ? "" : "s", given);
-    *input = (Input){.args = NEW_ARRAY(arena, uint64_t, check_routine(program, fn)->params.count)};
+    *input =
+        (RunInput){.args = NEW_ARRAY(arena, uint64_t, check_routine(program, fn)->params.count)};
     uint64_t *args = input->args;
     for (uint32_t i = 0; i < count; i++) {
         Reader r = {program, fn, input, words[i]};

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t *args; /* The pieces of all parameters. */
     VEC(Buffer) buffers;
     bool overlaps; /* Whether several parameters point into one buffer. */
-} Input;
+} RunInput;
 
 enum { CELL_FILLED = 1, CELL_READ = 2, CELL_WRITTEN = 4, CELL_PROMISED = 8 };
 
@@ -64,11 +64,11 @@ typedef struct Run {
 } Run;
 
 /* The caller fills in the fields before `by_region`. Returns whether the function returned. */
-bool check_run(Run *run, IrFunction *fn, const Input *input);
+bool check_run(Run *run, IrFunction *fn, const RunInput *input);
 /* Ends the run, unless it has ended. Returns false. */
 bool check_stop(Run *run, Outcome outcome, const char *why);
 
-void check_add_buffers(Run *run, const Input *input);
+void check_add_buffers(Run *run, const RunInput *input);
 /* The address of a new stack slot. Its life ends when `stack_count` falls back. */
 uint64_t check_add_slot(Run *run, uint64_t size);
 /* The object in the region of `address`, if the run has met it. */

@@ -10,7 +10,8 @@ enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT };
 /* A new option is a field here and a row in options.c. */
 typedef struct {
     const char *output, *function, *emit, *format, *print_after; /* NULL if not given. */
-    int threshold;
+    int threshold, steps, inputs, solver_seconds;
+    bool no_native, no_proof, no_solver;
     bool no_slp, no_overlap_checks, time_passes, verify, help;
     char **operands; /* The arguments that are no options. */
     int operand_count;
@@ -27,6 +28,9 @@ typedef struct {
 
 /* One line for each subcommand. */
 extern const Command cli_explain_command;
+extern const Command cli_run_command;
+extern const Command cli_check_command;
+extern const Command cli_bench_command;
 extern const Command cli_shuffle_command;
 
 /* options.c */
@@ -88,5 +92,12 @@ bool cli_compile_to_assembly(Compilation *compilation);
 void cli_end_compilation(Compilation *compilation);
 /* Loads a file and adds its assembly or IR to `out`, as the options say. Prints any errors. */
 bool cli_compile_file(const char *path, const Options *options, Text *out);
+
+/* check.c. Both print any errors. */
+
+/* Simplifies and vectorizes each function, and leaves the idioms in. */
+bool cli_vectorize(Input *input, const Options *options);
+/* Compiles the module for check/native.h, and leaves its functions as they are. */
+bool cli_assemble(Input *input, const Options *options, Text *assembly);
 
 #endif

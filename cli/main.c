@@ -40,9 +40,8 @@ static const Command compile_command = {
 };
 
 static const Command *const commands[] = {
-    &compile_command,
-    &cli_explain_command,
-    &cli_shuffle_command,
+    &compile_command,   &cli_explain_command, &cli_run_command,
+    &cli_check_command, &cli_bench_command,   &cli_shuffle_command,
 };
 
 static void add_usage(Text *out, const Command *command) {

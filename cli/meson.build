@@ -1,8 +1,11 @@
 cli_sources = files(
+  'bench.c',
+  'check.c',
   'files.c',
   'main.c',
   'options.c',
   'pipeline.c',
+  'run.c',
   'shuffle.c',
 )
 subdir('explain')

@@ -33,6 +33,15 @@ static const Option table[] = {
      "print each pass's time and memory to standard error"},
     {"--verify", OPTION_SWITCH, FIELD(verify), NULL,
      "check the IR and the register allocation after each pass"},
+    {"--steps", OPTION_NUMBER, FIELD(steps), "N", "stop after N steps; 100000000 by default"},
+    {"--inputs", OPTION_NUMBER, FIELD(inputs), "N",
+     "test each function on N inputs; 1000 by default"},
+    {"--no-native", OPTION_SWITCH, FIELD(no_native), NULL,
+     "check only the IR, not the native code"},
+    {"--no-proof", OPTION_SWITCH, FIELD(no_proof), NULL, "only test"},
+    {"--no-solver", OPTION_SWITCH, FIELD(no_solver), NULL, "prove what can be proved without Z3"},
+    {"--solver-seconds", OPTION_NUMBER, FIELD(solver_seconds), "N",
+     "what Z3 may spend on a function; 5 by default"},
     {"--help", OPTION_SWITCH, FIELD(help), NULL, "print this text"},
 };
 

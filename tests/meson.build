@@ -37,4 +37,6 @@ prepare = executable(
   dependencies: libm,
 )
 
-test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, prepare], timeout: 1200)
+generate = executable('generate', 'generator/generate.c', include_directories: root, link_with: core)
+
+test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, generate, prepare], timeout: 1200)
