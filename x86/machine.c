@@ -88,6 +88,14 @@ void x86_remove(X86Inst *inst) {
     *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
 }
 
+bool x86_commute(X86Inst *inst) {
+    if (inst->folded == USE_B || (inst->op != X86_CMOV && !x86_is(inst, X86_COMMUTES | X86_FMA)))
+        return false;
+    inst->condition ^= inst->op == X86_CMOV;
+    SWAP(inst->uses[USE_A], inst->uses[USE_B]);
+    return true;
+}
+
 void x86_set_address(X86Inst *inst, X86Address address) {
     inst->uses[USE_BASE] = address.base;
     inst->uses[USE_INDEX] = address.index;
@@ -101,6 +109,23 @@ X86Address x86_address_in(const X86Inst *inst) {
 uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align) {
     VEC_PUSH(&fn->arena, fn->frame.slots, {.size = size, .align = align});
     return fn->frame.slots.count - 1;
+}
+
+bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b) {
+    const X86Place *p = &a->place, *q = &b->place;
+    if (!p->region || !q->region || p->is_volatile || q->is_volatile)
+        return true;
+    if (p->region != q->region)
+        return ir_bases_may_alias(fn->aliases, p->region, q->region);
+    uint64_t distance = (uint64_t)q->position - (uint64_t)p->position;
+    return distance < x86_memory_width(fn, a) || -distance < x86_memory_width(fn, b);
+}
+
+bool x86_is_local(const IrGlobal *global) {
+    if (global->linkage == LINK_EXTERN_WEAK)
+        return false;
+    return global->dso_local || global->visibility != VISIBILITY_DEFAULT ||
+           global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL;
 }
 
 X86Op x86_load_op(bool is_vector, uint32_t size) {

@@ -22,6 +22,7 @@
 #define X86_MACHINE_H
 
 #include "ir/alias.h"
+#include "ir/cfg.h"
 #include "x86/ops.h"
 #include "x86/shuffle/ops.h"
 #include "x86/vector/ops.h"
@@ -96,7 +97,8 @@ typedef enum __attribute__((packed)) {
 /* The processor's registers, and the place of a value that is in none. */
 enum {
     RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
-    XMM0, REGISTER_COUNT = XMM0 + 16, NOWHERE = REGISTER_COUNT
+    XMM0, REGISTER_COUNT = XMM0 + 16, NOWHERE = REGISTER_COUNT,
+    CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15
 };
 // clang-format on
 
@@ -116,7 +118,7 @@ typedef enum __attribute__((packed)) {
     AT_INCOMING, /* Among the arguments on the stack. */
     AT_OUTGOING, /* Among those of the next call. */
     AT_CONSTANT, /* This and the rest go by %rip. */
-    AT_TABLE,    /* The jump table of the block `slot`. */
+    AT_TABLE,    /* The jump table of `block`. */
     AT_GLOBAL,
     AT_GOT,       /* Where the global's address is kept. */
     AT_GOT_TPOFF, /* Where its distance from the thread pointer is kept. */
@@ -129,7 +131,8 @@ typedef struct {
     bool is_volatile;
     int32_t offset;
     union {
-        uint32_t slot;
+        uintptr_t slot;
+        const struct X86Block *block;
         X86Constant *constant;
         const IrGlobal *global;
     };
@@ -149,7 +152,7 @@ static inline X86Address x86_displace(X86Address address, int64_t bytes) {
 }
 
 /* The indices of an instruction's `uses`. A phi has one from USE_A on for each predecessor. A call
- * has its target in USE_A; it and a return list what they pass in registers from USE_PASSED on. */
+ * or a return lists what it passes in registers from USE_PASSED on; an indirect call goes by %r11. */
 enum { USE_BASE, USE_INDEX, USE_A, USE_B, USE_C, USE_PASSED };
 
 typedef struct X86Block X86Block;
@@ -160,6 +163,7 @@ typedef struct X86Inst {
     X86Condition condition;
     uint8_t folded; /* 0, or the index of the use that `place` has replaced. */
     uint8_t result_at, uses_at[USE_PASSED]; /* The registers, once allocated. */
+    bool is_copy; /* The allocator added it to move a value. */
     X86Reg result;
     uint32_t use_count;
     uint32_t position; /* For each pass to number instructions as it likes. */
@@ -176,23 +180,29 @@ typedef struct X86Inst {
     X86Reg uses[];
 } X86Inst;
 
+#define X86_RARE (1 / 1024.0F) /* The odds of an unlikely branch. */
+
 typedef VEC(X86Block *) X86Blocks;
 
 typedef struct X86Loop {
     X86Block *header;
     struct X86Loop *parent;
-    uint32_t depth;
+    uint32_t id; /* Its index in the function's `loops`, where it follows its parent. */
     uint32_t last; /* The id of its last block: a loop's blocks are numbered in a row. */
     bool has_inner;
+    float trips; /* How often it is expected to go round. */
 } X86Loop;
 
 struct X86Block {
     uint32_t id; /* Its index in the function's `blocks`. */
     X86Inst *first, *last;
     X86Blocks preds, succs; /* A branch goes to succs[0] if its condition holds. */
-    X86Blocks table;        /* The targets of a jump table, which may repeat. */
+    VEC(uint32_t) table; /* The entries of a jump table, as indices in `succs`. */
+    const IrBlock *source; /* What it was made for. */
+    bool is_extra; /* An edge or a part of a switch: taken to dominate no other block. */
     X86Loop *loop;
     X86Block *dominator;
+    float odds; /* That a branch goes to succs[0]. */
     float frequency; /* How often it is expected to run in one call. */
     bool aligned;
 };
@@ -202,7 +212,6 @@ typedef struct {
     bool is_vector;
     uint8_t size;      /* The bytes that count, and that a spill keeps. */
     uint8_t zero_from; /* Of a general register: all bits from this one up are known to be 0. */
-    uint8_t sign_from; /* It is known to be the sign extension of so many bits. */
     uint32_t slot;     /* Its home in the frame, if it is ever spilled. */
 } X86RegInfo;
 
@@ -218,6 +227,7 @@ typedef struct {
     uint64_t size;      /* What the prologue takes from the stack pointer, after its pushes. */
     uint32_t align;
     uint32_t used; /* A bit for each register that is ever written. */
+    uint32_t pushed; /* Those that the prologue saves, but for a frame pointer. */
     bool has_calls, is_dynamic, has_pointer, returns_twice;
 } X86Frame;
 
@@ -226,6 +236,8 @@ struct X86Function {
     X86Backend *backend;
     IrFunction *ir;
     IrAliases *aliases;
+    IrCfg cfg;
+    VEC(X86Loop *) loops;
     X86Blocks blocks; /* Each comes after its dominator, and no edge is critical. */
     VEC(X86RegInfo) regs;
     X86Frame frame;
@@ -275,12 +287,35 @@ X86Reg x86_new_reg(X86Function *fn, X86Inst *def, bool is_vector, uint32_t size)
 /* Links `inst` into `block` before `before`, or at the end if that is NULL. */
 void x86_insert(X86Block *block, X86Inst *before, X86Inst *inst);
 void x86_remove(X86Inst *inst);
+/* Lets a and b trade places, if that can be done without changing the result. */
+bool x86_commute(X86Inst *inst);
 void x86_set_address(X86Inst *inst, X86Address address);
 X86Address x86_address_in(const X86Inst *inst);
 uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align);
+/* Whether the symbol is sure to be in the same program or library as the code. */
+bool x86_is_local(const IrGlobal *global);
 /* The plain load and store of 1, 2, 4 or 8 bytes, or for a vector register 4, 8, 16 or 32. */
 X86Op x86_load_op(bool is_vector, uint32_t size);
 X86Op x86_store_op(bool is_vector, uint32_t size);
+
+X86Block *x86_new_block(X86Function *fn, const IrBlock *source, bool is_extra);
+void x86_add_edge(X86Function *fn, X86Block *from, X86Block *to);
+/* Splits critical edges, orders the blocks, and finds their loops, dominators and frequencies. */
+void x86_analyze_flow(X86Function *fn);
+static inline bool x86_in_loop(const X86Loop *loop, const X86Block *block) {
+    return block->id >= loop->header->id && block->id <= loop->last;
+}
+/* The first instruction of the glued group that `inst` is in. */
+static inline X86Inst *x86_group_start(X86Inst *inst) {
+    while (x86_is(inst, X86_GLUED))
+        inst = inst->prev;
+    return inst;
+}
+static inline bool x86_feeds_next(const X86Inst *inst) {
+    return inst->next && x86_is(inst->next, X86_GLUED);
+}
+/* Whether two instructions that touch memory may share a byte. */
+bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b);
 
 /* The members of IrTarget. */
 int x86_inst_cost(const IrTarget *target, const IrValue *inst);

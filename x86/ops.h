@@ -110,6 +110,8 @@
     X(GET_STACK, "movq %rsp,", "r8", X86_BARRIER, "-", 0) \
     X(SET_STACK, "movq", "a8", X86_BARRIER, "-", 0) \
     X(THREAD_POINTER, "movq %fs:0,", "r8", 0, "23", 5) \
+    X(X87_PUSH, "fld", "m", X86_LOADS | X86_BARRIER, "", 0) \
+    X(X87_POP, "fstp", "m", X86_STORES | X86_BARRIER, "", 0) \
     X(TLS_CALL, "call", "", X86_CALLS, "6 0156", 10) \
     X(CALL, "call", "", X86_CALLS, "6 0156", 5) \
     X(TRAP, "ud2", "", X86_BARRIER, "", 0) \
@@ -120,6 +122,7 @@
     X(TAIL_CALL, "jmp", "", X86_ENDS_BLOCK, "6", 0) \
     X(UNREACHABLE, "ud2", "", X86_ENDS_BLOCK, "", 0) \
     X(VMOVAPS, "vmovaps", "a,v", 0, "-", 0) \
+    X(VZEROUPPER, "vzeroupper", "", X86_BARRIER, "- - - -", 0) \
     X(VZERO, "vxorps", "v16,v16,v16", 0, "-", 0) \
     X(VONES, "vpcmpeqd", "v,v,v", 0, "01", 1) \
     X(VLOAD, "vmovups", "m,v", X86_PLAIN_LOAD, "", 0) \

@@ -1,0 +1,107 @@
+/* What the parts of the register allocator share. x86/allocate/allocate.c explains the method. */
+#ifndef X86_ALLOCATE_ALLOCATOR_H
+#define X86_ALLOCATE_ALLOCATOR_H
+
+#include "base/bits.h"
+#include "x86/machine.h"
+
+typedef uint32_t RegisterSet;
+#define BIT(reg) ((RegisterSet)1 << (reg))
+#define EACH_REGISTER(reg, set) \
+    for (RegisterSet reg##_left = (set), reg; reg = trailing_zeros(reg##_left), reg##_left; reg##_left &= reg##_left - 1)
+
+enum { NO_USE = UINT32_MAX };
+
+/* What is known of a virtual register. Positions number the instructions in block order. */
+typedef struct {
+    uint32_t first_use, next_use, end_use; /* Indices in the allocator's `use_positions`. */
+    uint32_t start, end;                   /* It needs its slot at no position outside these. */
+    uint32_t live_out_of;                  /* 1 + the id of a block that it outlives. */
+    X86Reg phi;                            /* A phi that it flows into. */
+    uint8_t at, preferred;                 /* Registers, or NOWHERE. */
+    bool crosses_call;
+    bool is_untracked; /* It can be reloaded anywhere, and is in no block's `live_in`. */
+    bool is_spilled;   /* Right after its definition, so it is in memory wherever it lives. */
+    bool needs_slot;
+} Value;
+
+typedef struct {
+    X86Reg holds[REGISTER_COUNT];
+    RegisterSet taken, stored; /* `stored`: the value is in its slot too, on this path. */
+} Registers;
+
+typedef VEC(X86Reg) X86Regs;
+
+typedef struct {
+    X86Regs live_in; /* In ascending order, without its own phis. */
+    uint32_t start, end;
+    uint32_t pred_index; /* Among the predecessors of its one successor. */
+    Registers *at_start, *at_end;
+} BlockInfo;
+
+typedef struct {
+    uint32_t pressure[2]; /* The most general and vector registers wanted at once. */
+    bool has_call;        /* On a path that is often taken. */
+} LoopInfo;
+
+/* From and to a register, or NOWHERE for a slot. `target` is `value`, or the phi that it feeds. */
+typedef struct {
+    X86Reg value, target;
+    uint8_t from, to;
+    uint32_t refuge; /* A slot that the value has been taken to, out of harm's way. */
+} Move;
+
+typedef struct {
+    X86Function *fn;
+    Arena arena;
+    Value *values;
+    uint32_t *use_positions;
+    BlockInfo *blocks;
+    LoopInfo *loops;
+    RegisterSet usable[2]; /* General and vector. */
+    /* Where the walk stands. */
+    X86Block *block;
+    X86Inst *inst; /* New instructions go before it. */
+    Registers now;
+    RegisterSet locked; /* By the operands of `inst`. */
+    VEC(Move) moves;
+} Allocator;
+
+static inline bool is_vector(const Allocator *a, X86Reg value) {
+    return a->fn->regs.items[value].is_vector;
+}
+static inline bool has_join(const X86Block *block) {
+    return block->preds.count > 1 || block->first->op == X86_PHI;
+}
+
+/* liveness.c */
+void x86_find_liveness(Allocator *a);
+bool x86_is_live_in(const Allocator *a, const X86Block *block, X86Reg value);
+/* The index in `use_positions` of its first use at or after a position. */
+uint32_t x86_first_use_from(const Allocator *a, X86Reg value, uint32_t position);
+/* How far off its next use is, or NO_USE. Leaving a loop counts as very far. */
+uint32_t x86_use_distance(const Allocator *a, X86Reg value, uint32_t position);
+
+/* allocate.c */
+void x86_assign(Allocator *a, X86Reg value, uint32_t reg);
+void x86_release(Allocator *a, uint32_t reg);
+/* The best of the free registers among `allowed`, or NOWHERE. */
+uint32_t x86_choose_free(const Allocator *a, X86Reg value, RegisterSet allowed);
+/* The register among `allowed` whose value is least missed, and how far off its next use is. */
+uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t position, uint32_t *distance);
+
+/* joins.c */
+void x86_enter_join(Allocator *a);
+void x86_connect_join(Allocator *a, X86Block *join);
+
+/* moves.c */
+/* Adds one copy, load or store, or makes a constant. */
+void x86_add_move(Allocator *a, Move move);
+/* Sees to it that a value in `reg` is in its slot from here on. */
+void x86_save(Allocator *a, X86Reg value, uint32_t reg);
+/* Performs `moves` as if all at once, and empties it. The other registers hold nothing, but for
+ * those `kept`. */
+void x86_move_in_parallel(Allocator *a, RegisterSet kept);
+void x86_place_spills(Allocator *a);
+
+#endif

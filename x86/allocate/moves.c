@@ -1,0 +1,257 @@
+/* The instructions that the allocator adds: copies, spills, reloads and constants, singly or as a
+ * parallel move. None of them touches the flags. Last, spilled values get their slots. */
+#include <stdlib.h>
+
+#include "x86/allocate/allocator.h"
+
+static X86Inst *add_copy(Allocator *a, X86Op op, uint32_t size, X86Reg value) {
+    X86Inst *inst = x86_new_inst(a->fn, op, size, 0);
+    inst->is_copy = true;
+    inst->result = x86_is(inst, X86_STORES) ? 0 : value;
+    inst->uses[USE_A] = x86_is(inst, X86_LOADS) ? 0 : value;
+    x86_insert(a->inst->block, a->inst, inst);
+    return inst;
+}
+
+static X86Place home_of(X86Reg value) {
+    return (X86Place){.anchor = AT_SPILL, .slot = value};
+}
+
+static void store(Allocator *a, X86Reg value, uint32_t reg, X86Place place) {
+    uint32_t size = a->fn->regs.items[value].size;
+    X86Inst *inst = add_copy(a, x86_store_op(reg >= XMM0, size), size, value);
+    inst->uses_at[USE_A] = (uint8_t)reg;
+    inst->place = place;
+}
+
+static void load(Allocator *a, X86Reg value, uint32_t reg, X86Place place) {
+    uint32_t size = a->fn->regs.items[value].size;
+    X86Inst *inst = add_copy(a, x86_load_op(reg >= XMM0, size), size, value);
+    inst->result_at = (uint8_t)reg;
+    inst->place = place;
+}
+
+static void copy(Allocator *a, X86Op op, Move move) {
+    const X86RegInfo *regs = a->fn->regs.items;
+    uint32_t size = MIN(regs[move.value].size, regs[move.target].size);
+    if (op == X86_MOV && regs[move.value].zero_from <= 32)
+        size = 4;
+    X86Inst *inst = add_copy(a, op, size, move.value);
+    inst->uses_at[USE_A] = move.from;
+    inst->result_at = move.to;
+}
+
+void x86_add_move(Allocator *a, Move move) {
+    const X86Inst *def = x86_def(a->fn, move.value);
+    if (move.to == NOWHERE) {
+        store(a, move.target, move.from, home_of(move.target));
+        return;
+    }
+    a->fn->frame.used |= BIT(move.to);
+    if (move.from != NOWHERE && def->op != X86_VZERO) {
+        copy(a, move.to >= XMM0 ? X86_VMOVAPS : X86_MOV, move);
+    } else if (def->block) {
+        load(a, move.value, move.to, home_of(move.value));
+    } else {
+        X86Inst *twin = arena_copy(&a->fn->arena, def, sizeof *def + USE_PASSED * sizeof(X86Reg));
+        twin->result_at = move.to;
+        twin->origin = a->inst->origin;
+        x86_insert(a->inst->block, a->inst, twin);
+    }
+}
+
+/* One store after the definition serves every path, unless that is the busier place. */
+void x86_save(Allocator *a, X86Reg saved, uint32_t reg) {
+    Value *value = &a->values[saved];
+    if (value->is_untracked || value->is_spilled)
+        return;
+    value->needs_slot = true;
+    if (x86_def(a->fn, saved)->block->frequency <= a->block->frequency * 1.01F)
+        value->is_spilled = true;
+    else
+        store(a, saved, reg, home_of(saved));
+}
+
+/* A free register to carry a value between slots. If there is none, borrows one. */
+static void carry(Allocator *a, X86Reg value, X86Place from, X86Reg target, X86Place to, RegisterSet busy) {
+    RegisterSet kind = a->usable[is_vector(a, target)];
+    RegisterSet free = kind & ~busy & (~(RegisterSet)CALLEE_SAVED | a->fn->frame.used);
+    bool is_constant = x86_is_constant(a->fn, value);
+    if (!free && !is_constant)
+        free = a->usable[1] & ~busy;
+    uint32_t reg = trailing_zeros(free ? free : kind), size = reg < XMM0 ? 8 : 32;
+    X86Place refuge = {.anchor = AT_SLOT, .slot = free ? 0 : x86_new_slot(a->fn, size, 8)};
+    if (!free) {
+        X86Inst *saving = add_copy(a, x86_store_op(reg >= XMM0, size), size, value);
+        saving->uses_at[USE_A] = (uint8_t)reg;
+        saving->place = refuge;
+    }
+    if (is_constant)
+        x86_add_move(a, (Move){value, target, NOWHERE, (uint8_t)reg, 0});
+    else
+        load(a, value, reg, from);
+    store(a, target, reg, to);
+    if (!free) {
+        X86Inst *restoring = add_copy(a, x86_load_op(reg >= XMM0, size), size, value);
+        restoring->result_at = (uint8_t)reg;
+        restoring->place = refuge;
+    }
+}
+
+static void swap_registers(Allocator *a, Move move, RegisterSet busy) {
+    RegisterSet free = a->usable[1] & ~busy;
+    if (move.to < XMM0) {
+        copy(a, X86_XCHG, move);
+        return;
+    }
+    X86Reg other = 0;
+    VEC_EACH (waiting, a->moves)
+        if (waiting.from == move.to && waiting.to != waiting.from)
+            other = waiting.value;
+    if (free) {
+        uint8_t spare = (uint8_t)trailing_zeros(free);
+        copy(a, X86_VMOVAPS, (Move){other, other, move.to, spare, 0});
+        copy(a, X86_VMOVAPS, (Move){move.value, move.value, move.from, move.to, 0});
+        copy(a, X86_VMOVAPS, (Move){other, other, spare, move.from, 0});
+        return;
+    }
+    X86Place refuge = {.anchor = AT_SLOT, .slot = x86_new_slot(a->fn, 32, 8)};
+    store(a, other, move.to, refuge);
+    copy(a, X86_VMOVAPS, (Move){move.value, move.value, move.from, move.to, 0});
+    load(a, other, move.from, refuge);
+}
+
+/* A move goes once nothing else reads its target. What is then left are cycles. */
+static void move_registers(Allocator *a, RegisterSet busy) {
+    Move *into[REGISTER_COUNT];
+    uint8_t readers[REGISTER_COUNT] = {0};
+    RegisterSet waiting = 0;
+    for (Move *move = a->moves.items; move < a->moves.items + a->moves.count; move++) {
+        if (move->from == NOWHERE || move->to == NOWHERE || move->from == move->to)
+            continue;
+        into[move->to] = move;
+        readers[move->from]++;
+        waiting |= BIT(move->to);
+    }
+    while (waiting) {
+        RegisterSet before = waiting;
+        EACH_REGISTER (reg, waiting) {
+            if (readers[reg])
+                continue;
+            x86_add_move(a, *into[reg]);
+            readers[into[reg]->from]--;
+            into[reg]->from = (uint8_t)reg;
+            waiting &= ~BIT(reg);
+        }
+        if (waiting != before)
+            continue;
+        Move *move = into[trailing_zeros(waiting)];
+        swap_registers(a, *move, busy);
+        EACH_REGISTER (reg, waiting) {
+            if (into[reg]->from == move->to)
+                into[reg]->from = move->from;
+            if (into[reg]->from == reg)
+                waiting &= ~BIT(reg);
+        }
+        move->from = move->to;
+        waiting &= ~BIT(move->to);
+    }
+}
+
+/* Whether the move reads the slot of a phi that the same edge overwrites. */
+static bool reads_stale_slot(const Allocator *a, Move move) {
+    const X86Inst *def = x86_def(a->fn, move.value);
+    return move.from == NOWHERE && def->op == X86_PHI && def->result_at == NOWHERE &&
+           a->inst->op == X86_JUMP && def->block == a->block->succs.items[0] &&
+           (move.value != move.target || move.to != NOWHERE);
+}
+
+void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
+    RegisterSet sources = 0, filled = kept;
+    VEC_EACH (move, a->moves) {
+        sources |= move.from == NOWHERE ? 0 : BIT(move.from);
+        filled |= move.from == NOWHERE || move.to == NOWHERE ? 0 : BIT(move.to);
+    }
+    for (Move *move = a->moves.items; move < a->moves.items + a->moves.count; move++) {
+        if (reads_stale_slot(a, *move)) {
+            move->refuge = x86_new_slot(a->fn, 32, 8);
+            X86Place refuge = {.anchor = AT_SLOT, .slot = move->refuge};
+            carry(a, move->value, home_of(move->value), move->value, refuge, sources);
+        }
+    }
+    VEC_EACH (move, a->moves)
+        if (move.from != NOWHERE && move.to == NOWHERE)
+            x86_add_move(a, move);
+    move_registers(a, sources | filled);
+    for (int to_register = 0; to_register < 2; to_register++) {
+        VEC_EACH (move, a->moves) {
+            if (move.from != NOWHERE || (move.to != NOWHERE) != to_register)
+                continue;
+            X86Place from = move.refuge ? (X86Place){.anchor = AT_SLOT, .slot = move.refuge} : home_of(move.value);
+            if (to_register && move.refuge)
+                load(a, move.value, move.to, from);
+            else if (to_register)
+                x86_add_move(a, move);
+            else if (move.value != move.target)
+                carry(a, move.value, from, move.target, home_of(move.target), filled);
+        }
+    }
+    a->moves.count = 0;
+}
+
+static int ascending(const void *first, const void *second) {
+    const uint64_t *x = first, *y = second;
+    return (*x > *y) - (*x < *y);
+}
+
+/* A sweep over the starts and ends of lifetimes. After a longjmp any slot may be read again. */
+static void assign_slots(Allocator *a) {
+    X86Function *fn = a->fn;
+    VEC(uint64_t) events = {0};
+    VEC(uint32_t) free[3] = {0}; /* Of 8, 16 and 32 bytes. */
+    for (X86Reg reg = 1; reg < fn->regs.count; reg++) {
+        if (!a->values[reg].needs_slot)
+            continue;
+        VEC_PUSH(&a->arena, events, (uint64_t)a->values[reg].start << 33 | reg);
+        VEC_PUSH(&a->arena, events, (uint64_t)a->values[reg].end << 33 | (uint64_t)1 << 32 | reg);
+    }
+    if (events.count)
+        qsort(events.items, events.count, sizeof(uint64_t), ascending);
+    VEC_EACH (event, events) {
+        X86RegInfo *info = &fn->regs.items[(X86Reg)event];
+        uint32_t size = MAX(info->size, 8), kind = size / 16;
+        if (!(event >> 32 & 1))
+            info->slot = free[kind].count ? VEC_POP(free[kind]) : x86_new_slot(fn, size, size);
+        else if (!fn->frame.returns_twice)
+            VEC_PUSH(&a->arena, free[kind], info->slot);
+    }
+}
+
+/* Whether it stores a value that turned out to be spilled at its definition as well. */
+static bool is_idle_store(const Allocator *a, const X86Inst *inst) {
+    if (!inst->is_copy || !x86_is(inst, X86_STORES) || inst->place.anchor != AT_SPILL)
+        return false;
+    X86Reg value = inst->uses[USE_A];
+    return a->values[value].is_spilled && x86_def(a->fn, value)->result_at != NOWHERE;
+}
+
+static void spill_definitions(Allocator *a, const X86Block *block) {
+    X86_EACH_INST (inst, block)
+        if (is_idle_store(a, inst))
+            x86_remove(inst);
+    X86_EACH_INST (inst, block) {
+        if (inst->op == X86_PHI && inst == block->first)
+            for (a->inst = inst; a->inst->op == X86_PHI;)
+                a->inst = a->inst->next;
+        else if (inst->op != X86_PHI)
+            a->inst = inst->next;
+        if (!inst->is_copy && a->values[inst->result].is_spilled && inst->result_at != NOWHERE)
+            store(a, inst->result, inst->result_at, home_of(inst->result));
+    }
+}
+
+void x86_place_spills(Allocator *a) {
+    VEC_EACH (block, a->fn->blocks)
+        spill_definitions(a, block);
+    assign_slots(a);
+}

@@ -1,0 +1,238 @@
+/* Writes a function: its prologue and epilogues with their CFI, its blocks and its jump tables. */
+#include "base/bits.h"
+#include "x86/emit/emit.h"
+
+typedef struct {
+    X86Function *fn;
+    Text *out;
+    bool *is_target; /* By block id. */
+} Emitter;
+
+static void write_number_line(Text *out, const char *before, int64_t number, const char *after) {
+    text_add(out, before);
+    text_int(out, number);
+    text_add(out, after);
+}
+
+static void write_register_line(Text *out, const char *before, uint32_t reg, const char *after) {
+    text_add(out, before);
+    x86_write_register(out, reg, 8);
+    text_add(out, after);
+}
+
+/* Tells unwinders how far the stack pointer is from the caller's, unless %rbp tells them. */
+static void note_depth(const Emitter *e, int64_t depth) {
+    if (!e->fn->frame.has_pointer)
+        write_number_line(e->out, "\t.cfi_def_cfa_offset ", depth, "\n");
+}
+
+static void write_prologue(const Emitter *e) {
+    const X86Frame *frame = &e->fn->frame;
+    int64_t depth = frame->has_pointer ? 16 : 8;
+    if (frame->has_pointer)
+        text_add(e->out, "\tpushq %rbp\n\t.cfi_def_cfa_offset 16\n\t.cfi_offset %rbp, -16\n"
+                         "\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n");
+    for (uint32_t reg = 0; reg < XMM0; reg++) {
+        if (!(frame->pushed >> reg & 1))
+            continue;
+        write_register_line(e->out, "\tpushq ", reg, "\n");
+        note_depth(e, depth += 8);
+        write_register_line(e->out, "\t.cfi_offset ", reg, "");
+        write_number_line(e->out, ", ", -depth, "\n");
+    }
+    if (frame->size) {
+        write_number_line(e->out, "\tsubq $", (int64_t)frame->size, ", %rsp\n");
+        note_depth(e, depth + (int64_t)frame->size);
+    }
+    if (frame->align > 16)
+        write_number_line(e->out, "\tandq $", -(int64_t)frame->align, ", %rsp\n");
+}
+
+static void write_epilogue(const Emitter *e) {
+    const X86Frame *frame = &e->fn->frame;
+    int64_t pushed = 8L * __builtin_popcount(frame->pushed);
+    if (frame->has_pointer && pushed) {
+        write_number_line(e->out, "\tleaq ", -pushed, "(%rbp), %rsp\n");
+    } else if (frame->size && !frame->has_pointer) {
+        write_number_line(e->out, "\taddq $", (int64_t)frame->size, ", %rsp\n");
+        note_depth(e, pushed + 8);
+    }
+    for (uint32_t reg = XMM0; reg--;) {
+        if (frame->pushed >> reg & 1) {
+            write_register_line(e->out, "\tpopq ", reg, "\n");
+            note_depth(e, pushed);
+            pushed -= 8;
+        }
+    }
+    if (frame->has_pointer)
+        text_add(e->out, frame->pushed ? "\tpopq %rbp\n\t.cfi_def_cfa %rsp, 8\n" : "\tleave\n\t.cfi_def_cfa %rsp, 8\n");
+}
+
+static void write_call(Text *out, const char *mnemonic, const X86Inst *inst) {
+    text_add(out, mnemonic);
+    if (inst->place.anchor != AT_GLOBAL) {
+        text_add(out, "*%r11\n");
+        return;
+    }
+    const IrGlobal *callee = inst->place.global;
+    x86_write_symbol(out, callee);
+    text_add(out, x86_is_local(callee) ? "\n" : "@PLT\n");
+}
+
+static void write_exit(const Emitter *e, const X86Inst *inst, bool is_last) {
+    const X86Frame *frame = &e->fn->frame;
+    bool changes_rules = !is_last && (frame->size || frame->pushed || frame->has_pointer);
+    text_add(e->out, changes_rules ? "\t.cfi_remember_state\n" : "");
+    write_epilogue(e);
+    if (inst->op == X86_RET)
+        text_add(e->out, "\tretq\n");
+    else
+        write_call(e->out, "\tjmp ", inst);
+    text_add(e->out, changes_rules ? "\t.cfi_restore_state\n" : "");
+}
+
+/* With no `out` yet, only notes that the target needs a label. */
+static void write_jump(const Emitter *e, const char *condition, const X86Block *target) {
+    e->is_target[target->id] = true;
+    if (!e->out)
+        return;
+    text_add(e->out, "\tj");
+    text_add(e->out, condition);
+    x86_write_block_label(e->out, e->fn, " .LBB", target);
+    text_char(e->out, '\n');
+}
+
+static void write_jumps(const Emitter *e, const X86Block *block, const X86Block *next) {
+    const X86Block *yes = block->succs.items[0], *no = VEC_LAST(block->succs);
+    X86Condition condition = block->last->condition;
+    if (yes != no) {
+        bool is_pair = condition >= CC_E_AND_NP;
+        if (is_pair ? condition == CC_E_AND_NP : yes == next || (no != next && block->odds < 0.5F)) {
+            SWAP(yes, no);
+            condition ^= 1;
+        }
+        write_jump(e, x86_condition_names[is_pair ? CC_NE : condition], yes);
+        if (is_pair)
+            write_jump(e, "p", yes);
+    }
+    if (no != next)
+        write_jump(e, "mp", no);
+}
+
+static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *next) {
+    Text *out = e->out;
+    switch (inst->op) {
+    case X86_RESULT: return;
+    case X86_JUMP:
+    case X86_BRANCH: write_jumps(e, inst->block, next); return;
+    case X86_CALL: write_call(out, "\tcallq ", inst); return;
+    case X86_RET:
+    case X86_TAIL_CALL: write_exit(e, inst, !next); return;
+    case X86_TLS_CALL: /* The linker rewrites exactly this sequence, padding included. */
+        text_add(out, "\t.byte 0x66\n\tleaq ");
+        x86_write_symbol(out, inst->place.global);
+        text_add(out, "@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48\n\tcallq __tls_get_addr@PLT\n");
+        return;
+    case X86_UDIV:
+    case X86_UREM: text_add(out, "\txorl %edx, %edx\n"); break;
+    case X86_SDIV:
+    case X86_SREM: text_add(out, inst->size == 8 ? "\tcqto\n" : "\tcltd\n"); break;
+    default: break;
+    }
+    x86_write_inst(out, e->fn, inst);
+}
+
+static void write_block(const Emitter *e, const X86Block *block, const X86Block *next, X86Lines *lines) {
+    if (block->aligned)
+        text_add(e->out, "\t.p2align 4\n");
+    if (e->is_target[block->id]) {
+        x86_write_block_label(e->out, e->fn, ".LBB", block);
+        text_add(e->out, ":\n");
+    }
+    X86_EACH_INST (inst, block) {
+        size_t offset = e->out->length;
+        write_inst(e, inst, next);
+        const IrValue *origin = inst->origin;
+        if (lines && origin && origin->span.length && e->out->length > offset)
+            VEC_PUSH(lines->arena, lines->lines, {offset, origin->span, origin->lane_spans, ir_lane_span_count(origin)});
+    }
+}
+
+/* Tables follow the code in its section, so they go wherever a linker takes or drops it. */
+static void write_table(const Emitter *e, const X86Block *block) {
+    text_add(e->out, "\t.p2align 2\n");
+    x86_write_block_label(e->out, e->fn, ".LJT", block);
+    text_add(e->out, ":\n");
+    VEC_EACH (entry, block->table) {
+        x86_write_block_label(e->out, e->fn, "\t.long .LBB", block->succs.items[entry]);
+        x86_write_block_label(e->out, e->fn, "-.LJT", block);
+        text_char(e->out, '\n');
+    }
+}
+
+static const X86Block *block_after(const X86Function *fn, uint32_t index) {
+    return index + 1 < fn->blocks.count ? fn->blocks.items[index + 1] : NULL;
+}
+
+void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
+    const IrGlobal *global = fn->ir->global;
+    if (global->linkage == LINK_AVAILABLE_EXTERNALLY)
+        return;
+    uint32_t id_count = 0;
+    VEC_EACH (block, fn->blocks)
+        id_count = MAX(id_count, block->id + 1);
+    Emitter e = {fn, NULL, NEW_ARRAY(&fn->arena, bool, id_count)};
+    VEC_EACH (block, fn->blocks) {
+        if (block->last->op == X86_JUMP || block->last->op == X86_BRANCH)
+            write_jumps(&e, block, block_after(fn, block_index));
+        VEC_EACH (entry, block->table)
+            e.is_target[block->succs.items[entry]->id] = true;
+    }
+    e.out = out;
+    x86_begin_global(out, global, ".text", MAX(global->align, 16));
+    text_add(out, "\t.cfi_startproc\n");
+    write_prologue(&e);
+    VEC_EACH (block, fn->blocks)
+        write_block(&e, block, block_after(fn, block_index), lines);
+    text_add(out, "\t.cfi_endproc\n\t.size ");
+    x86_write_symbol(out, global);
+    text_add(out, ", .-");
+    x86_write_symbol(out, global);
+    text_char(out, '\n');
+    VEC_EACH (block, fn->blocks)
+        if (block->table.count)
+            write_table(&e, block);
+    text_char(out, '\n');
+}
+
+/* Before allocation, says what the assembly leaves implicit: the result, and all that is read. */
+static void print_inst(const X86Function *fn, const X86Inst *inst, Text *out) {
+    x86_write_inst(out, fn, inst);
+    bool has_operands = x86_form(fn, inst)->operand_count;
+    if (has_operands && (fn->is_allocated || !x86_is(inst, X86_TIED | X86_FMA | X86_RAX_TO_RAX | X86_RAX_TO_RDX)))
+        return;
+    out->length--;
+    text_add(out, "  #");
+    if (inst->result)
+        text_format(out, " %%v%u <-", inst->result);
+    for (uint32_t i = USE_A; i < inst->use_count; i++)
+        if (inst->uses[i])
+            text_format(out, " %%v%u", inst->uses[i]);
+    if (inst == inst->block->last)
+        VEC_EACH (succ, inst->block->succs)
+            text_format(out, " block%u", succ->id);
+    text_char(out, '\n');
+}
+
+void x86_print(const X86Function *fn, Text *out) {
+    x86_write_symbol(out, fn->ir->global);
+    text_add(out, ":\n");
+    for (X86Reg reg = 1; reg < fn->regs.count && !fn->is_allocated; reg++)
+        if (x86_is_constant(fn, reg))
+            x86_write_inst(out, fn, x86_def(fn, reg));
+    VEC_EACH (block, fn->blocks) {
+        text_format(out, "block%u:  # runs %.3g times\n", block->id, (double)block->frequency);
+        X86_EACH_INST (inst, block)
+            print_inst(fn, inst, out);
+    }
+}

@@ -1,0 +1,219 @@
+/* The control flow of machine code: block order, loops, dominators and expected frequencies.
+ *
+ * Loops and dominators are taken over from the IR. The order is a reverse postorder, regrouped so
+ * that the blocks of each loop lie in a row. */
+#include "base/bits.h"
+#include "x86/machine.h"
+
+enum { USUAL_TRIPS = 16, MAX_TRIPS = 1 << 16 };
+static const float most_often = 1e15F;
+
+X86Block *x86_new_block(X86Function *fn, const IrBlock *source, bool is_extra) {
+    X86Block *block = NEW(&fn->arena, X86Block);
+    *block = (X86Block){.id = fn->blocks.count, .source = source, .is_extra = is_extra};
+    VEC_PUSH(&fn->arena, fn->blocks, block);
+    return block;
+}
+
+void x86_add_edge(X86Function *fn, X86Block *from, X86Block *to) {
+    VEC_PUSH(&fn->arena, from->succs, to);
+    VEC_PUSH(&fn->arena, to->preds, from);
+}
+
+static void split_critical_edges(X86Function *fn) {
+    VEC_EACH (to, fn->blocks) {
+        VEC_EACH (from, to->preds) {
+            if (to->preds.count == 1 || from->last->op == X86_JUMP)
+                continue;
+            X86Block *edge = to->preds.items[from_index] = x86_new_block(fn, from->source, true);
+            x86_insert(edge, NULL, x86_new_inst(fn, X86_JUMP, 0, 0));
+            VEC_PUSH(&fn->arena, edge->preds, from);
+            VEC_PUSH(&fn->arena, edge->succs, to);
+            uint32_t index = 0;
+            while (from->succs.items[index] != to)
+                index++;
+            from->succs.items[index] = edge;
+        }
+    }
+}
+
+/* The block that an edge block leads to, or the block itself. */
+static const X86Block *destination(const X86Block *block) {
+    while (block->is_extra && block->last->op == X86_JUMP)
+        block = block->succs.items[0];
+    return block;
+}
+
+static const IrLoop *source_loop(const X86Function *fn, const X86Block *block) {
+    const X86Block *to = destination(block);
+    const IrLoop *loop = fn->cfg.info[to->source->id].loop;
+    return loop && !ir_loop_contains(&fn->cfg, loop, block->source) ? loop->parent : loop;
+}
+
+/* Known if the loop's test compares a counter, which starts at a constant, with a constant. */
+static float count_trips(const IrLoop *loop) {
+    VEC_EACH (latch, loop->header->preds) {
+        const IrValue *test = latch->last->op == IR_BRANCH ? latch->last->args[0] : NULL;
+        if (loop->header->preds.count != 2 || !test || test->op != IR_ICMP || test->args[1]->op != IR_CONST)
+            continue;
+        const IrValue *next = test->args[0];
+        if (next->op == IR_PHI && next->block == loop->header)
+            next = next->args[latch_index];
+        if (next->op != IR_ADD || next->type->bits > 64 || next->args[1]->op != IR_CONST)
+            continue;
+        const IrValue *phi = next->args[0];
+        if (phi->op != IR_PHI || phi->block != loop->header || phi->args[!latch_index]->op != IR_CONST)
+            continue;
+        float distance = (float)sign_extend(test->args[1]->bits - phi->args[!latch_index]->bits, phi->type->bits);
+        float step = (float)sign_extend(next->args[1]->bits, phi->type->bits);
+        if (distance * step > 0)
+            return MIN(MAX(distance / step + (float)(test->args[0] == phi), 2), MAX_TRIPS);
+    }
+    return USUAL_TRIPS;
+}
+
+static bool is_cold(const X86Block *block) {
+    const X86Block *to = destination(block);
+    return !to->is_extra && (to->source->fallback || to->last->op == X86_UNREACHABLE);
+}
+
+static void adjust_odds(const X86Function *fn, X86Block *block) {
+    X86Block **succs = block->succs.items;
+    const IrLoop *loop = source_loop(fn, block);
+    if (is_cold(succs[0]) != is_cold(succs[1]) && !block->source->fallback) {
+        block->odds = is_cold(succs[0]) ? X86_RARE : 1 - X86_RARE;
+    } else if (loop && block->odds > X86_RARE && block->odds < 1 - X86_RARE) {
+        bool stays[2];
+        for (int i = 0; i < 2; i++)
+            stays[i] = ir_loop_contains(&fn->cfg, loop, destination(succs[i])->source);
+        if (stays[0] != stays[1])
+            block->odds = stays[0] ? 1 - 1.0F / USUAL_TRIPS : 1.0F / USUAL_TRIPS;
+    }
+}
+
+/* The successor that should follow a block is visited last. */
+static X86Block *nth_to_visit(const X86Block *block, uint32_t n) {
+    X86Block **succs = block->succs.items;
+    bool keeps_order = block->last->op == X86_BRANCH &&
+                       (block->odds == 0.5F ? destination(succs[1])->source->id < destination(succs[0])->source->id
+                                            : block->odds < 0.5F);
+    return succs[keeps_order ? n : block->succs.count - 1 - n];
+}
+
+static X86Blocks postorder(const X86Function *fn, Arena *arena) {
+    X86Blocks order = {0}, stack = {0};
+    uint32_t *visited = NEW_ARRAY(arena, uint32_t, fn->blocks.count); /* 1 + successors seen */
+    VEC_PUSH(arena, stack, fn->blocks.items[0]);
+    for (visited[0] = 1; stack.count;) {
+        X86Block *block = VEC_LAST(stack);
+        if (visited[block->id] > block->succs.count) {
+            VEC_PUSH(arena, order, VEC_POP(stack));
+            continue;
+        }
+        X86Block *next = nth_to_visit(block, visited[block->id]++ - 1);
+        if (!visited[next->id]) {
+            visited[next->id] = 1;
+            VEC_PUSH(arena, stack, next);
+        }
+    }
+    return order;
+}
+
+static void find_loops(X86Function *fn, X86Blocks order, Arena *arena) {
+    X86Loop **by_header = NEW_ARRAY(arena, X86Loop *, fn->ir->blocks.count);
+    for (uint32_t i = order.count; i--;) {
+        X86Block *block = order.items[i];
+        const IrLoop *source = source_loop(fn, block);
+        if (source && !by_header[source->header->id]) {
+            X86Loop *loop = by_header[source->header->id] = NEW(&fn->arena, X86Loop);
+            *loop = (X86Loop){.header = block,
+                              .parent = source->parent ? by_header[source->parent->header->id] : NULL,
+                              .id = fn->loops.count,
+                              .has_inner = source->size > 1,
+                              .trips = count_trips(source)};
+            VEC_PUSH(&fn->arena, fn->loops, loop);
+        }
+        block->loop = source ? by_header[source->header->id] : NULL;
+    }
+}
+
+/* A header claims room for its whole loop within the loop around it. */
+static void number_blocks(X86Function *fn, X86Blocks order, Arena *arena) {
+    uint32_t *size = NEW_ARRAY(arena, uint32_t, fn->loops.count);
+    uint32_t *next = NEW_ARRAY(arena, uint32_t, fn->loops.count), outermost = 0;
+    VEC_EACH (block, order) {
+        const X86Loop *loop = block->loop;
+        if (loop)
+            size[loop->id]++;
+        if (loop && loop->header == block && loop->parent)
+            size[loop->parent->id] += size[loop->id];
+    }
+    for (uint32_t i = order.count; i--;) {
+        X86Block *block = order.items[i];
+        X86Loop *loop = block->loop;
+        if (loop && loop->header == block) {
+            uint32_t *around = loop->parent ? &next[loop->parent->id] : &outermost;
+            next[loop->id] = *around;
+            *around += size[loop->id];
+            loop->last = *around - 1;
+        }
+        block->id = loop ? next[loop->id]++ : outermost++;
+        fn->blocks.items[block->id] = block;
+    }
+    fn->blocks.count = order.count;
+}
+
+static void find_dominators(X86Function *fn, Arena *arena) {
+    X86Block **starts = NEW_ARRAY(arena, X86Block *, fn->ir->blocks.count);
+    VEC_EACH (block, fn->blocks) {
+        const IrBlock *above = block->is_extra ? block->source : fn->cfg.info[block->source->id].dominator;
+        if (!block->is_extra)
+            starts[block->source->id] = block;
+        block->dominator = above ? starts[above->id] : NULL;
+    }
+}
+
+static float edge_odds(const X86Block *from, uint32_t index) {
+    if (from->last->op == X86_BRANCH)
+        return index ? 1 - from->odds : from->odds;
+    return 1 / (float)from->succs.count;
+}
+
+/* What leaves a loop is scaled to what enters it. */
+static void estimate_frequencies(X86Function *fn, Arena *arena) {
+    float *entering = NEW_ARRAY(arena, float, fn->loops.count);
+    float *leaving = NEW_ARRAY(arena, float, fn->loops.count);
+    fn->blocks.items[0]->frequency = 1;
+    VEC_EACH (block, fn->blocks) {
+        const X86Loop *loop = block->loop;
+        VEC_EACH (pred, block->preds)
+            if (block->preds.count == 1 && pred->loop && !x86_in_loop(pred->loop, block))
+                block->frequency *= entering[pred->loop->id] / leaving[pred->loop->id];
+        block->frequency = MIN(MAX(block->frequency, 1 / most_often), most_often);
+        if (loop && loop->header == block) {
+            entering[loop->id] = block->frequency;
+            block->frequency *= loop->trips;
+        }
+        VEC_EACH (succ, block->succs) {
+            float share = block->frequency * edge_odds(block, succ_index);
+            if (loop && !x86_in_loop(loop, succ))
+                leaving[loop->id] += share;
+            if (succ->id > block->id)
+                succ->frequency += share;
+        }
+    }
+}
+
+void x86_analyze_flow(X86Function *fn) {
+    Arena arena = {0};
+    split_critical_edges(fn);
+    VEC_EACH (block, fn->blocks)
+        if (block->last->op == X86_BRANCH)
+            adjust_odds(fn, block);
+    X86Blocks order = postorder(fn, &arena);
+    find_loops(fn, order, &arena);
+    number_blocks(fn, order, &arena);
+    find_dominators(fn, &arena);
+    estimate_frequencies(fn, &arena);
+    arena_free(&arena);
+}
