@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = 8 };
+enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
 
 struct ArenaChunk {
     struct ArenaChunk *previous;
@@ -19,35 +19,26 @@ static char *add_chunk(Arena *arena, size_t size) {
     return (char *)(chunk + 1);
 }
 
-static void *take(Arena *arena, size_t size) {
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (size > arena->left || !arena->next) {
-        size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
+void *arena_refill(Arena *arena, size_t size) {
+    size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
 #ifdef __SANITIZE_ADDRESS__
-        chunk_size = 0; /* A chunk for each piece lets the sanitizer see overruns. */
+    chunk_size = 0; /* A chunk for each piece lets the sanitizer see overruns. */
 #endif
-        if (size >= chunk_size / 2)
-            return add_chunk(arena, size);
-        arena->next = add_chunk(arena, chunk_size);
-        arena->left = chunk_size;
-    }
-    void *piece = arena->next;
-    arena->next += size;
-    arena->left -= size;
+    if (size >= chunk_size / 2)
+        return add_chunk(arena, size);
+    char *piece = add_chunk(arena, chunk_size);
+    arena->next = piece + size;
+    arena->left = chunk_size - size;
     return piece;
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
-    return memset(take(arena, size), 0, size);
-}
-
 void *arena_copy(Arena *arena, const void *data, size_t size) {
-    void *copy = take(arena, size);
+    void *copy = arena_take(arena, size);
     return size ? memcpy(copy, data, size) : copy;
 }
 
 char *arena_string(Arena *arena, const char *text, size_t length) {
-    char *copy = take(arena, length + 1);
+    char *copy = arena_take(arena, length + 1);
     if (length)
         memcpy(copy, text, length);
     copy[length] = '\0';
@@ -59,7 +50,7 @@ void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t ite
         out_of_memory();
     size_t old_size = *capacity * item_size;
     *capacity = *capacity ? 2 * *capacity : 4;
-    void *grown = take(arena, *capacity * item_size);
+    void *grown = arena_take(arena, *capacity * item_size);
     return old_size ? memcpy(grown, items, old_size) : grown;
 }
 

@@ -28,8 +28,22 @@ typedef struct {
 /* The program that links this library says what happens when memory runs out. */
 _Noreturn void out_of_memory(void);
 
-/* Returns zeroed memory, aligned to 8 bytes. Never returns NULL. */
-void *arena_alloc(Arena *arena, size_t size);
+/* Starts a new chunk; arena_take calls it. */
+void *arena_refill(Arena *arena, size_t size);
+
+/* Returns memory that is not cleared, aligned to 8 bytes. Never returns NULL. */
+static inline void *arena_take(Arena *arena, size_t size) {
+    size = (size + 7) & ~(size_t)7;
+    if (size >= arena->left)
+        return arena_refill(arena, size);
+    arena->left -= size;
+    arena->next += size;
+    return arena->next - size;
+}
+/* The same, zeroed. */
+static inline void *arena_alloc(Arena *arena, size_t size) {
+    return memset(arena_take(arena, size), 0, size);
+}
 void *arena_copy(Arena *arena, const void *data, size_t size);
 /* Copies `length` characters and ends them with a NUL. */
 char *arena_string(Arena *arena, const char *text, size_t length);

@@ -1,8 +1,10 @@
 /* Reads and writes whole files, and says why when it cannot. */
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,11 +20,32 @@ void cli_error(const char *format, ...) {
     va_end(arguments);
 }
 
+/* Page faults would take a quarter of the time on a large input. So the heap is grown once, in huge
+ * pages where the system has them, and never handed back. Only the pages that get used count. */
+static void prepare_heap(size_t input_size) {
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+    enum { SMALL_INPUT = 1 << 14, HEAP_PER_BYTE = 32, PAGE = 1 << 12 };
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    if (input_size < SMALL_INPUT)
+        return;
+    size_t size = MIN(HEAP_PER_BYTE * input_size, (size_t)256 << 20) + ((size_t)8 << 20);
+    mallopt(M_MMAP_MAX, 0);
+    char *heap = aligned_alloc(PAGE, size / PAGE * PAGE);
+    if (heap)
+        madvise(heap, size / PAGE * PAGE, MADV_HUGEPAGE);
+    free(heap);
+#endif
+    (void)input_size;
+}
+
 /* Returns 0, or the number of the error. */
 static int read_all(int file, Text *contents) {
     struct stat status;
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_SIZE)
+    bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    if (is_regular && status.st_size > LIMIT_FILE_SIZE)
         return EFBIG;
+    prepare_heap(is_regular ? (size_t)status.st_size : 0);
     char buffer[1 << 16];
     for (;;) {
         ssize_t count = read(file, buffer, sizeof buffer);
