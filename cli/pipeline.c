@@ -14,19 +14,6 @@
 
 /* Until these have landed. */
 #pragma weak ir_simplify
-#pragma weak x86_new_backend
-#pragma weak x86_free_backend
-#pragma weak x86_target
-#pragma weak x86_select
-#pragma weak x86_optimize
-#pragma weak x86_schedule
-#pragma weak x86_allocate
-#pragma weak x86_check_allocation
-#pragma weak x86_lay_out
-#pragma weak x86_print
-#pragma weak x86_free_function
-#pragma weak x86_emit
-#pragma weak x86_emit_data
 
 static X86Backend *backend_of(Compilation *c) {
     if (!c->backend)
@@ -40,8 +27,6 @@ static void simplify(Compilation *c) {
 }
 
 static void vectorize(Compilation *c) {
-    if (!x86_target) /* Until landed. */
-        return;
     const Options *options = c->options;
     if (!options->no_slp)
         slp_vectorize(c->fn, &(SlpOptions){.target = x86_target(backend_of(c)),
@@ -188,10 +173,6 @@ bool cli_compile_to_ir(Compilation *compilation) {
 }
 
 bool cli_compile_to_assembly(Compilation *compilation) {
-    if (!x86_emit) { /* Until landed. */
-        cli_error("the back end has not landed; use --emit=ir");
-        return false;
-    }
     VEC_EACH (global, compilation->input->module.globals) {
         IrFunction *fn = global->body;
         if (!fn)

@@ -69,8 +69,7 @@ X86Reg x86_new_reg(X86Function *fn, X86Inst *def, bool is_vector, uint32_t size)
     X86RegInfo info = {.def = def,
                        .is_vector = is_vector,
                        .size = (uint8_t)(is_vector ? MAX(size, 4) : 8),
-                       .zero_from = 64,
-                       .sign_from = 64};
+                       .zero_from = 64};
     VEC_PUSH(&fn->arena, fn->regs, info);
     return def->result = fn->regs.count - 1;
 }

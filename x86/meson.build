@@ -1,3 +1,30 @@
-sources += files('machine.c')
+sources += files(
+  'allocate/allocate.c',
+  'allocate/check.c',
+  'allocate/joins.c',
+  'allocate/liveness.c',
+  'allocate/moves.c',
+  'backend.c',
+  'emit/data.c',
+  'emit/function.c',
+  'emit/instruction.c',
+  'emit/layout.c',
+  'flow.c',
+  'machine.c',
+  'optimize.c',
+  'price.c',
+  'scalar/abi.c',
+  'scalar/address.c',
+  'scalar/branch.c',
+  'scalar/condition.c',
+  'scalar/expand.c',
+  'scalar/float.c',
+  'scalar/integer.c',
+  'scalar/memory.c',
+  'scalar/values.c',
+  'scalar/wide.c',
+  'schedule.c',
+  'select.c',
+)
 subdir('vector')
 subdir('shuffle')
