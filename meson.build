@@ -35,4 +35,11 @@ slpc = executable(
   install: true,
 )
 
+install_man('docs/slpc.1')
+install_data(
+  'cli/completion.bash',
+  rename: 'slpc',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+)
+
 subdir('tests')

@@ -27,11 +27,16 @@ typedef struct {
 } Command;
 
 /* One line for each subcommand. */
+extern const Command cli_compile_command;
 extern const Command cli_explain_command;
 extern const Command cli_run_command;
 extern const Command cli_check_command;
 extern const Command cli_bench_command;
 extern const Command cli_shuffle_command;
+extern const Command cli_update_command;
+
+/* The subcommand of this name, or NULL. */
+const Command *cli_find_command(const char *name);
 
 /* options.c */
 

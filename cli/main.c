@@ -24,7 +24,7 @@ static int compile(const Options *options) {
     return STATUS_BAD_INPUT;
 }
 
-static const Command compile_command = {
+const Command cli_compile_command = {
     .name = "",
     .operands = "FILE",
     .summary = "Vectorize LLVM IR, and write x86-64 assembly for AVX2",
@@ -40,9 +40,16 @@ static const Command compile_command = {
 };
 
 static const Command *const commands[] = {
-    &compile_command,   &cli_explain_command, &cli_run_command,
-    &cli_check_command, &cli_bench_command,   &cli_shuffle_command,
+    &cli_compile_command, &cli_explain_command, &cli_run_command,    &cli_check_command,
+    &cli_bench_command,   &cli_shuffle_command, &cli_update_command,
 };
+
+const Command *cli_find_command(const char *name) {
+    for (size_t i = 1; i < COUNT(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
+}
 
 static void add_usage(Text *out, const Command *command) {
     text_format(out, "usage: slpc %s%s[OPTION...] %s\n", command->name, *command->name ? " " : "",
@@ -55,7 +62,7 @@ static int print_help(const Command *command) {
     text_format(&out, "\n%s.\n%s\noptions:\n", command->summary,
                 command->details ? command->details : "");
     cli_describe_options(&out, command);
-    if (command == &compile_command) {
+    if (command == &cli_compile_command) {
         text_add(&out, "  --version             print the version\n\nsubcommands, each with its "
                        "own --help:\n");
         for (size_t i = 1; i < COUNT(commands); i++)
@@ -81,11 +88,9 @@ int main(int argc, char **argv) {
         text_add(&version, "slpc " SLPC_VERSION "\n");
         return print_and_free(NULL, &version);
     }
-    const Command *command = &compile_command;
-    for (size_t i = 1; argc > 1 && i < COUNT(commands); i++)
-        if (strcmp(argv[1], commands[i]->name) == 0)
-            command = commands[i];
-    int skipped = command == &compile_command ? 1 : 2;
+    const Command *subcommand = argc > 1 ? cli_find_command(argv[1]) : NULL;
+    const Command *command = subcommand ? subcommand : &cli_compile_command;
+    int skipped = subcommand ? 2 : 1;
     Options options;
     if (!cli_parse_options(command, argc - skipped, argv + skipped, &options))
         return reject_usage(command);
@@ -93,7 +98,7 @@ int main(int argc, char **argv) {
         return print_help(command);
     if (options.operand_count < command->least_operands)
         cli_error("too few arguments: expected %s", command->operands);
-    else if (options.operand_count > command->most_operands && command == &compile_command &&
+    else if (options.operand_count > command->most_operands && command == &cli_compile_command &&
              access(options.operands[0], F_OK) != 0)
         cli_error("'%s' is neither a subcommand nor a file", options.operands[0]);
     else if (options.operand_count > command->most_operands)

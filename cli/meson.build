@@ -7,5 +7,6 @@ cli_sources = files(
   'pipeline.c',
   'run.c',
   'shuffle.c',
+  'update.c',
 )
 subdir('explain')

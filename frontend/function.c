@@ -8,6 +8,8 @@
 
 enum { NODES_KEPT = 32 << 10 }; /* The bytes of old trees that may pile up before they are freed. */
 
+enum { BYTES_PER_NAME = 64 }; /* A body seldom has fewer names than its length over this. */
+
 static void expect_type(Reader *r, const Symbol *symbol, Span use, const IrType *has,
                         const IrType *expected, Span definition) {
     if (has == expected)
@@ -227,6 +229,8 @@ void read_body(Reader *r, IrFunction *fn, const Node *definition) {
             symbol->value->name = symbol->name;
         }
     }
+    table_reserve(&body->locals.arena, &body->locals.table,
+                  definition->span.length / BYTES_PER_NAME);
     parse_text(r, definition->span, true);
     VEC_EACH (symbol, body->locals.symbols)
         if (!symbol->defined && (symbol->value || symbol->block))

@@ -45,4 +45,5 @@ config.substitutions += [
     ("%cc", config.environment["CC"]),
     ("%drive", f"{tests / 'drive'} %s %t"),
     ("%root", str(tests.parent)),
+    ("%no-cap-under-asan", "--no-cap" if "asan" in config.available_features else ""),
 ]

@@ -9,7 +9,7 @@ unit_suites = [
   'source',
 ]
 
-check = dependency('check', required: false)
+check = dependency('check', required: get_option('unit_tests'))
 if check.found()
   unit_sources = ['unit/main.c', 'unit/support.c']
   suite_list = ''
