@@ -3,6 +3,7 @@ sources += files(
   'prepare/copy.c',
   'prepare/overlap.c',
   'prepare/region.c',
+  'prepare/shortcut.c',
   'prepare/unroll.c',
   'prepare/version.c',
   'combine/clamps.c',

@@ -5,8 +5,10 @@
  * looked at, and may be poison. The value that a place in memory ends with is merged likewise. */
 #include "ir/cfg.h"
 #include "ir/edges.h"
+#include "ir/simplify.h"
 #include "slp/prepare/copy.h"
 #include "slp/prepare/region.h"
+#include "slp/prepare/shortcut.h"
 
 enum { MAX_CONJUNCTS = 8 };
 enum { STARTS_REGION = 1, ENDS_REGION = 2, LINKS_REGIONS = 3 };
@@ -182,6 +184,14 @@ static uint32_t count_results(const SlpRegion *region) {
     return phis + stores / 2;
 }
 
+static bool has_freeze(const IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (inst->op == IR_FREEZE)
+                return true;
+    return false;
+}
+
 bool slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
     Arena scratch = {0};
     IrCfg cfg = ir_analyze_cfg(fn, &scratch);
@@ -198,7 +208,7 @@ bool slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
             borders[found.exit->id] |= ENDS_REGION;
             VEC_PUSH(&scratch, regions, COPY_ARRAY(&scratch, SlpRegion, &found, 1));
         }
-    bool changed = false;
+    bool changed = false, had_freeze = regions.count && has_freeze(fn);
     VEC_EACH (region, regions) {
         /* Lanes take several results: of one region, or of regions in a row. */
         if (borders[region->blocks[0]->id] != LINKS_REGIONS &&
@@ -212,7 +222,9 @@ bool slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
     }
     if (changed) {
         ir_remove_unreachable_blocks(fn);
-        ir_apply_replacements(fn);
+        ir_simplify(fn);
+        if (!had_freeze)
+            slp_drop_shortcuts(fn);
     }
     arena_free(&scratch);
     return changed;
