@@ -5,10 +5,8 @@
 
 #include "x86/vector/legalize.h"
 
-/* Leaves out a step that changes no lane. */
 static IrValue *step(Legalizer *l, IrOp op, IrValue *x, const uint64_t *numbers) {
-    IrValue *y = vector_constant(l, x->type, numbers);
-    return y == ir_identity(l->module, op, x->type) ? x : vector_op(l, op, x, y);
+    return vector_op(l, op, x, vector_constant(l, x->type, numbers));
 }
 
 /* `x` plus `y` in the lanes where `wanted` is all ones. */

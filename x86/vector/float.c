@@ -63,13 +63,13 @@ static Negation strip_signs(Legalizer *l, IrValue **x, bool may_alternate) {
     if (outer)
         *x = negated_operand(*x);
     uint32_t side = 0, negated = 0, kept = 0;
-    IrValue *plain = may_alternate ? mixes_signs(*x, &side) : NULL;
+    IrValue *plain = mixes_signs(*x, &side);
     for (uint32_t i = 0; plain && i < (*x)->type->lanes; i++) {
         Negation parity = i % 2 ? NEGATES_ODD : NEGATES_EVEN;
         negated |= reads_side(*x, i, side) ? parity : 0;
         kept |= reads_side(*x, i, !side) ? parity : 0;
     }
-    if (!plain || (negated & kept))
+    if (!plain || (negated & kept) || (!may_alternate && negated % NEGATES_ALL))
         return outer;
     *x = permute_alike(l, *x, plain);
     return outer ^ negated;
@@ -88,7 +88,12 @@ static IrValue *fused(Legalizer *l, IrValue *x, IrValue *y, Negation product, Ir
     return vector_machine(l, ops[!!product][addend][x->type->bits == 64], x->type, x, y, z);
 }
 
+/* A product with 1 or -1 is exact, so a sum does as well. */
 IrValue *vector_lower_fma(Legalizer *l, IrValue *inst) {
+    uint64_t one = ir_const_float(l->module, inst->type->lane, 1)->bits;
+    bool adds = ir_is_const(inst->args[1], one);
+    if (adds || ir_is_const(inst->args[1], one | vector_sign_bit(inst->type)))
+        return ir_binary(l->builder, adds ? IR_FADD : IR_FSUB, inst->args[2], inst->args[0]);
     return fused(l, inst->args[0], inst->args[1], NEGATES_NONE, inst->args[2], NEGATES_NONE);
 }
 
@@ -163,8 +168,9 @@ IrValue *vector_lower_float_shuffle(Legalizer *l, IrValue *inst) {
     uint64_t *signs = vector_new_numbers(l, inst->type);
     for (uint32_t i = 0; i < inst->type->lanes; i++)
         signs[i] = reads_side(inst, i, side) ? vector_sign_bit(inst->type) : 0;
-    IrValue *moved = permute_alike(l, inst, plain);
-    return logic(l, X86_VXORPS, moved, vector_constant(l, inst->type, signs));
+    IrValue *moved = vector_view(l, permute_alike(l, inst, plain), inst->type->bits);
+    return vector_cast(l, vector_op(l, IR_XOR, moved, vector_constant(l, moved->type, signs)),
+                       inst->type);
 }
 
 /* Minimum, maximum and rounding. */

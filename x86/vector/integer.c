@@ -18,6 +18,20 @@ IrValue *vector_lower_and(Legalizer *l, IrValue *inst) {
     return NULL;
 }
 
+static IrValue *negated_operand(const IrValue *x) {
+    if (x->op == IR_MUL && ir_is_const(x->args[1], UINT64_MAX))
+        return x->args[0];
+    return x->op == IR_SUB && ir_is_const(x->args[0], 0) ? x->args[1] : NULL;
+}
+
+IrValue *vector_lower_sum(Legalizer *l, IrValue *inst) {
+    IrValue *x = inst->args[0], *y = inst->args[1];
+    if (inst->op == IR_ADD && negated_operand(x))
+        SWAP(x, y);
+    y = negated_operand(y);
+    return y ? vector_op(l, inst->op == IR_ADD ? IR_SUB : IR_ADD, x, y) : NULL;
+}
+
 /* Multiplication. */
 
 /* One shift and at most one more step: 2^k, -2^k, 2^k + 1 or 2^k - 1. */
@@ -122,9 +136,11 @@ IrValue *vector_lower_multiply(Legalizer *l, IrValue *inst) {
         SWAP(x, y);
     uint64_t factor = 0, *factors = vector_numbers(l, y);
     bool is_uniform = ir_match_const(y, &factor);
-    if (factors && (!is_uniform || factor == 0))
+    if (is_uniform && factor == 0)
+        return ir_const(l->module, inst->type, 0);
+    if (factors && !is_uniform)
         product = multiply_by_lanes(l, x, y, factors);
-    if (!product && bits == 32 && !is_power_of_two(factor))
+    if (!product && bits == 32 && !is_power_of_two(factor) && factor != UINT32_MAX)
         product = multiply_short_doublewords(l, x, y);
     if (!product && is_uniform)
         product = multiply_by_number(l, x, factor);

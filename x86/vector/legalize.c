@@ -23,8 +23,8 @@ static const struct {
     Lowering *lower;
     X86Op direct[4];
 } rules[IR_OP_COUNT] = {
-    [IR_ADD] = {NULL, BWDQ(VPADD)},
-    [IR_SUB] = {NULL, BWDQ(VPSUB)},
+    [IR_ADD] = {vector_lower_sum, BWDQ(VPADD)},
+    [IR_SUB] = {vector_lower_sum, BWDQ(VPSUB)},
     [IR_MUL] = {vector_lower_multiply, {[1] = X86_VPMULLW, X86_VPMULLD}},
     [IR_UDIV] = {vector_lower_divide, {0}},
     [IR_SDIV] = {vector_lower_divide, {0}},
@@ -129,6 +129,14 @@ static bool touches_vector(const IrValue *inst) {
     return ir_is_vector(inst->type) || has_operand(inst, ir_is_vector);
 }
 
+static bool changes_nothing(const Legalizer *l, const IrValue *inst) {
+    uint64_t number = 0;
+    if (inst->arg_count != 2 || !ir_match_const(inst->args[1], &number))
+        return false;
+    const IrValue *identity = ir_identity(l->module, inst->op, inst->type->lane);
+    return identity && identity->bits == number;
+}
+
 static IrValue *lower(Legalizer *l, IrValue *inst) {
     if (!touches_vector(inst))
         return vector_lower_mask_word(l, inst);
@@ -140,7 +148,11 @@ static IrValue *lower(Legalizer *l, IrValue *inst) {
         return vector_lower_reduce(l, inst);
     if (inst->arg_count && vector_is_mask(inst->args[0]->type) && inst->op != IR_SELECT)
         return vector_lower_mask_user(l, inst);
-    IrValue *lowered = rules[inst->op].lower ? rules[inst->op].lower(l, inst) : NULL;
+    if (changes_nothing(l, inst))
+        return inst->args[0];
+    IrValue *lowered = vector_split(l, inst);
+    if (!lowered && rules[inst->op].lower)
+        lowered = rules[inst->op].lower(l, inst);
     if (lowered || x86_direct_op(inst))
         return lowered;
     if (ir_op_is(inst->op, OP_IDIOM))

@@ -24,8 +24,9 @@ typedef struct {
 typedef IrValue *Lowering(Legalizer *l, IrValue *inst);
 
 /* integer.c */
-Lowering vector_lower_and, vector_lower_multiply, vector_lower_multiply_high, vector_lower_min_max,
-    vector_lower_abs, vector_lower_saturating, vector_lower_divide, vector_lower_remainder;
+Lowering vector_lower_sum, vector_lower_and, vector_lower_multiply, vector_lower_multiply_high,
+    vector_lower_min_max, vector_lower_abs, vector_lower_saturating, vector_lower_divide,
+    vector_lower_remainder;
 /* shift.c and bits.c */
 Lowering vector_lower_shift, vector_lower_funnel, vector_lower_ctpop, vector_lower_ctlz,
     vector_lower_cttz, vector_lower_bswap, vector_lower_bitreverse, vector_lower_lookup;
@@ -39,6 +40,8 @@ Lowering vector_lower_extend, vector_lower_trunc, vector_lower_narrow, vector_lo
 Lowering vector_lower_mask_user, vector_lower_mask_word, vector_lower_select, vector_lower_reduce,
     vector_lower_gep, vector_lower_extract, vector_lower_insert, vector_lower_masked,
     vector_lower_odd_user, vector_scalarize;
+/* split.c */
+Lowering vector_split;
 
 /* Types. */
 

@@ -16,4 +16,5 @@ sources += files(
   'reduce.c',
   'select.c',
   'shift.c',
+  'split.c',
 )

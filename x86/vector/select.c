@@ -178,6 +178,45 @@ static X86Lanes *shuffle(X86Selector *s, const IrValue *inst) {
     return x86_lanes_shuffle(s, first, row_of(s, inst->args[1]), mask, lanes, lane_size);
 }
 
+static bool has_one_use(const X86Selector *s, const IrValue *value) {
+    return ir_use_count(&s->uses, value) == 1;
+}
+
+/* Whether the first operand or the only user is a shuffle that would vanish in a merged one. */
+static bool is_next_to_shuffle(const X86Selector *s, const IrValue *inst) {
+    const IrValue *source = inst->args[0];
+    if (source->op == IR_BITCAST && has_one_use(s, source))
+        source = source->args[0];
+    if ((source->op == IR_SHUFFLE || source->op == IR_ZEXT) && has_one_use(s, source))
+        return true;
+    const IrValue *user = has_one_use(s, inst) ? ir_user(&s->uses, inst, 0) : inst;
+    if (user->op == IR_BITCAST && has_one_use(s, user))
+        user = ir_user(&s->uses, user, 0);
+    return user->op == IR_SHUFFLE;
+}
+
+/* A logical shift by whole bytes and an `and` that keeps whole bytes are shuffles too. */
+static X86Lanes *as_shuffle(X86Selector *s, const IrValue *inst, X86Op op) {
+    bool left = op == X86_VPSLLW || op == X86_VPSLLD || op == X86_VPSLLQ;
+    bool right = op == X86_VPSRLW || op == X86_VPSRLD || op == X86_VPSRLQ;
+    bool masks = inst->op == IR_AND && inst->args[1]->op == IR_ELEMENTS;
+    if (!(masks || ((left || right) && inst->immediate % 8 == 0)) || !is_next_to_shuffle(s, inst))
+        return NULL;
+    uint32_t lane_size = inst->type->bits / 8;
+    uint32_t moved = masks ? 0 : left ? -(inst->immediate / 8) : inst->immediate / 8;
+    int32_t *mask = NEW_ARRAY(s->arena, int32_t, size_of(inst));
+    for (uint32_t i = 0; i < size_of(inst); i++) {
+        const IrValue *lane = masks ? inst->args[1]->args[i / lane_size] : NULL;
+        uint8_t kept = lane ? (uint8_t)(lane->bits >> i % lane_size * 8) : UINT8_MAX;
+        if ((lane && lane->op != IR_CONST) || (kept && kept != UINT8_MAX))
+            return NULL;
+        mask[i] = kept && i % lane_size + moved < lane_size ? (int32_t)(i + moved) : MASK_ZERO;
+        if (!is_demanded(s, inst, i, 1))
+            mask[i] = MASK_UNDEF;
+    }
+    return x86_lanes_shuffle(s, row_of(s, inst->args[0]), NULL, mask, size_of(inst), 1);
+}
+
 static X86Lanes *select_row(X86Selector *s, IrValue *inst) {
     IrValue **args = inst->args;
     uint32_t lane_size = inst->type->bits / 8;
@@ -196,7 +235,11 @@ static X86Lanes *select_row(X86Selector *s, IrValue *inst) {
     case IR_SEXT:
         return x86_lanes_resize(s, row_of(s, args[0]), args[0]->type->bits / 8, lane_size,
                                 inst->op == IR_SEXT);
-    default: return compute(s, inst, x86_direct_op(inst));
+    default: {
+        X86Op op = x86_direct_op(inst);
+        X86Lanes *row = as_shuffle(s, inst, op);
+        return row ? row : compute(s, inst, op);
+    }
     }
 }
 

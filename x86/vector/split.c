@@ -1,0 +1,80 @@
+/* Splits a wide operation whose registers deserve different code. A constant that varies over the
+ * whole vector is often one number in each register: the factors of a butterfly may be 1 in the
+ * first and -1 in the second, which makes an add and a subtract. */
+#include "x86/vector/legalize.h"
+
+static bool scales_by_constant(const Legalizer *l, const IrValue *x) {
+    return x->op == IR_MUL && ir_is_constant(x->args[1]) && ir_use_count(&l->uses, x) <= 1;
+}
+
+static bool mixes_with_negation(const IrValue *x) {
+    return x->op == IR_SHUFFLE && (x->args[0]->op == IR_FNEG || x->args[1]->op == IR_FNEG);
+}
+
+/* Whether a register's worth of this constant may make the operation cheaper. */
+static bool is_special(Legalizer *l, const IrValue *inst, uint64_t number) {
+    const IrType *lane = inst->type->lane;
+    if (ir_is_float(lane))
+        return (number & ~vector_sign_bit(lane)) == ir_const_float(l->module, lane, 1)->bits;
+    bool is_logic = inst->op == IR_AND || inst->op == IR_OR || inst->op == IR_XOR;
+    return (!is_logic && inst->op != IR_ADD) || number <= 1 || number == low_bits(lane->bits);
+}
+
+/* Whether the operand is one special thing throughout some register, but not throughout. */
+static bool varies_by_register(Legalizer *l, const IrValue *inst, const IrValue *x) {
+    bool sums = inst->op == IR_ADD || inst->op == IR_SUB;
+    uint64_t *keys = vector_numbers(l, sums && scales_by_constant(l, x) ? x->args[1] : x);
+    if (mixes_with_negation(x)) {
+        keys = vector_new_numbers(l, x->type);
+        for (uint32_t i = 0; i < x->type->lanes; i++)
+            keys[i] = x->mask[i] >= (int32_t)x->args[0]->type->lanes;
+    }
+    bool varies = false, has_special = false;
+    for (uint32_t first = 0, step = 256 / x->type->bits; keys && first < x->type->lanes;
+         first += step) {
+        bool is_uniform = true;
+        for (uint32_t i = first; i < MIN(first + step, x->type->lanes); i++)
+            is_uniform &= keys[i] == keys[first];
+        varies |= !is_uniform || keys[first] != keys[0];
+        has_special |= is_uniform && (x->op == IR_SHUFFLE || is_special(l, inst, keys[first]));
+    }
+    return varies && has_special;
+}
+
+/* Some lanes of an operand, in a form in which the rules still recognize it. */
+static IrValue *lanes_of(Legalizer *l, IrValue *x, uint32_t first, uint32_t lanes) {
+    IrBuilder *b = l->builder;
+    if (x->op == IR_ELEMENTS)
+        return ir_const_elements(l->module, ir_vector_type(l->module, x->type->lane, lanes),
+                                 x->args + first);
+    if (mixes_with_negation(x))
+        return ir_shuffle(b, x->args[0], x->args[1], x->mask + first, lanes);
+    if (x->op == IR_FNEG)
+        return ir_unary(b, IR_FNEG, ir_slice(b, x->args[0], first, 1, lanes));
+    if (!scales_by_constant(l, x))
+        return ir_slice(b, x, first, 1, lanes);
+    IrValue *scaled = ir_slice(b, x->args[0], first, 1, lanes);
+    return ir_binary(b, IR_MUL, scaled, lanes_of(l, x->args[1], first, lanes));
+}
+
+static IrValue *part_of(Legalizer *l, const IrValue *inst, uint32_t first, uint32_t lanes) {
+    IrValue *operands[3];
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        operands[i] = lanes_of(l, inst->args[i], first, lanes);
+    IrValue *part = ir_build(l->builder, inst->op, operands[0]->type, operands, inst->arg_count);
+    part->flags = inst->flags;
+    return part;
+}
+
+IrValue *vector_split(Legalizer *l, IrValue *inst) {
+    if (vector_size(inst->type) <= 32 || strncmp(ir_op_info[inst->op].signature, "T:TT", 4) != 0)
+        return NULL;
+    bool pays = false;
+    for (uint32_t i = 0; i < inst->arg_count && !pays; i++)
+        pays = varies_by_register(l, inst, inst->args[i]);
+    if (!pays)
+        return NULL;
+    uint32_t lanes = inst->type->lanes, half = (uint32_t)next_power_of_two(lanes) / 2;
+    IrValue *low = part_of(l, inst, 0, half);
+    return ir_concat(l->builder, low, part_of(l, inst, half, lanes - half));
+}
