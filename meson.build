@@ -29,8 +29,7 @@ slpc = executable(
   cli_sources,
   c_args: '-DSLPC_VERSION="@0@"'.format(meson.project_version()),
   include_directories: root,
-  link_whole: core,
-  link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'], # Until all parts have landed.
+  link_with: core,
   dependencies: libm,
   install: true,
 )

@@ -12,9 +12,6 @@
 #include "ir/simplify.h"
 #include "ir/verify.h"
 
-/* Until these have landed. */
-#pragma weak ir_simplify
-
 static X86Backend *backend_of(Compilation *c) {
     if (!c->backend)
         c->backend = x86_new_backend(&c->input->module);
@@ -22,8 +19,7 @@ static X86Backend *backend_of(Compilation *c) {
 }
 
 static void simplify(Compilation *c) {
-    if (ir_simplify) /* Until landed. */
-        ir_simplify(c->fn);
+    ir_simplify(c->fn);
 }
 
 static void vectorize(Compilation *c) {

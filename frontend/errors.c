@@ -215,27 +215,29 @@ void report_syntax_error(Lexer *lexer, int token, const bool *wanted, const char
     Span span = lexer->token, previous = lexer->previous;
     Span line_end = {previous.start + previous.length, 1};
     const char *text = arena_format(&r->arena, "%.*s", QUOTE(r, span));
-    bool starts_statement = wanted[TOKEN_LABEL] || wanted[TOKEN_DEFINE];
+    bool is_complete = wanted[TOKEN_LABEL] || wanted[TOKEN_DEFINE];
     bool is_first_error = !r->diags->error_count;
-    lexer->recovering = true;
-    lexer->header = HEADER_NONE;
+    lexer->recovering = !starts_statement(lexer, token);
+    lexer->header = token == TOKEN_DEFINE ? lexer->header : HEADER_NONE;
     if (lexer->word && lexer->word->role == WORD_REFUSED && token != TOKEN_MODIFIER)
         report_refusal(r, span);
     else if (token == TOKEN_UNCLOSED)
         diag_error(r->diags, span, "this bracket is never closed");
     else if (token == TOKEN_STRAY)
         diag_error(r->diags, span, "unexpected '%s'%s", text, advice_on_stray(text));
-    else if (!token && starts_statement)
+    else if (token == ',' && is_complete)
+        diag_error(r->diags, span, "after this ',' can only come 'align' or metadata");
+    else if (!token && is_complete)
         diag_error(r->diags, line_end, "expected '}' to end the function");
-    else if (!token || (!starts_statement && token != TOKEN_UNKNOWN_WORD && starts_line(r, span)))
+    else if (!token || (!is_complete && token != TOKEN_UNKNOWN_WORD && starts_line(r, span)))
         diag_error(r->diags, line_end, "expected %s after '%.*s'", expectation, QUOTE(r, previous));
     else if (token == TOKEN_UNKNOWN_WORD && wanted[TOKEN_RET] &&
-             (!starts_statement || starts_line(r, span)))
+             (!is_complete || starts_line(r, span)))
         diag_error(r->diags, span, "unknown instruction '%s'%s", text,
                    advice_on_word(r, text, wanted));
     else
         diag_error(r->diags, span, "expected %s, but found '%s'%s",
-                   starts_statement && !starts_line(r, span) ? "the end of the line" : expectation,
+                   is_complete && !starts_line(r, span) ? "the end of the line" : expectation,
                    token == TOKEN_BODY ? "{" : text,
                    token == TOKEN_UNKNOWN_WORD ? advice_on_word(r, text, wanted) : "");
     if (is_first_error && !r->body.at.fn)

@@ -17,7 +17,7 @@
 #define YY_FATAL_ERROR(message) ((void)yy_fatal_error, out_of_memory())
 #define YY_USER_ACTION                                            \
     if (YY_START == INITIAL)                                      \
-        lexer->token.start = lexer->at;                           \
+        lexer->start = lexer->at;                                 \
     lexer->at += (uint32_t)yyleng;
 
 #define YY_READ_BUF_SIZE LIMIT_FILE_SIZE /* Or a long token would be scanned again and again. */
@@ -177,21 +177,43 @@ static Span trim(const Reader *r, int token, Span span) {
     return span;
 }
 
+bool starts_statement(const Lexer *lexer, int token) {
+    const Reader *r = lexer->reader;
+    uint32_t start = lexer->token.start;
+    switch (token) {
+    case TOKEN_LOCAL_DEFINITION: /* Outside a body, an indented one is a stray instruction. */
+        return lexer->is_body ? starts_line(r, lexer->token) : !start || r->chars[start - 1] == '\n';
+    case TOKEN_GLOBAL_DEFINITION:
+    case TOKEN_METADATA_DEFINITION:
+    case TOKEN_DEFINE:
+    case TOKEN_DECLARE:
+    case TOKEN_ATTRIBUTES:
+    case TOKEN_TARGET: return !lexer->is_body && starts_line(r, lexer->token);
+    case '}': return lexer->is_body && lexer->at == lexer->end;
+    default:
+        return lexer->is_body && starts_line(r, lexer->token) &&
+               (token == TOKEN_LABEL || token == TOKEN_TAIL || (lexer->word && lexer->word->role == WORD_OPCODE));
+    }
+}
+
+/* After an error, the next line that starts with a word may hold another. */
+static bool ends_recovery(const Lexer *lexer, int token) {
+    bool is_suspect = token == TOKEN_UNKNOWN_WORD || token == TOKEN_REFUSED;
+    return !token || starts_statement(lexer, token) || (is_suspect && lexer->is_body && starts_line(lexer->reader, lexer->token));
+}
+
 int next_token(IR_YYSTYPE *value, Span *span, Lexer *lexer) {
-    int token = lexer->first_token;
-    lexer->first_token = 0;
+    int token = lexer->is_body ? TOKEN_START_BODY : TOKEN_START_OUTLINE;
     lexer->previous = lexer->token;
-    while (!token) {
+    while (lexer->has_started) {
         lexer->word = NULL;
         token = scan(lexer->scanner);
-        if (!token) {
-            lexer->token = (Span){lexer->end, 0};
+        lexer->token = token ? (Span){lexer->start, lexer->at - lexer->start} : (Span){lexer->end, 0};
+        if (!lexer->recovering || ends_recovery(lexer, token))
             break;
-        }
-        lexer->token.length = lexer->at - lexer->token.start;
-        if (lexer->recovering && !starts_line(lexer->reader, lexer->token) && lexer->at < lexer->end)
-            token = 0;
     }
+    lexer->has_started = true;
+    lexer->recovering = false;
     value->word = lexer->word;
     *span = trim(lexer->reader, token, lexer->token);
     return token;

@@ -35,6 +35,15 @@ int next_token(IR_YYSTYPE *value, Span *span, Lexer *lexer);
 #define yylex next_token
 #define R (lexer->reader)
 #define NONE NULL
+/* Drops the token at fault, unless it starts the next statement. */
+#define RECOVER()                 \
+    do {                          \
+        if (yychar == TOKEN_YYEOF)    \
+            YYABORT;              \
+        if (lexer->recovering)    \
+            yyclearin;            \
+        yyerrok;                  \
+    } while (0)
 #define YYLLOC_DEFAULT(whole, parts, count) \
     ((whole) = (count) ? join(YYRHSLOC(parts, 1), YYRHSLOC(parts, count)) : after(YYRHSLOC(parts, 0)))
 
@@ -119,7 +128,7 @@ static void yyerror(const Span *span, Lexer *lexer, const char *message) {
 %token INTEGER "an integer" FLOAT STRING "a string" BYTES INT_TYPE
 %token ATTRIBUTE_GROUP "an attribute group" METADATA "metadata" ATTACHMENT COMMA_ALIGN
 %token BODY "'{'" OPEN_PACKED ELLIPSIS
-%token UNKNOWN_WORD REFUSED STRAY UNCLOSED INTRINSIC
+%token UNKNOWN_WORD REFUSED STRAY UNCLOSED INTRINSIC CLAUSE
 %token DEFINE DECLARE ATTRIBUTES TARGET SOURCE_FILENAME MODULE ASM "'asm'" ALIAS IFUNC PERSONALITY
 %token TYPE "'type'" OPAQUE VOID LABEL_TYPE METADATA_TYPE X "'x'" VSCALE TO "'to'" SPLAT BLOCKADDRESS
 %token TARGET_KEY "'triple' or 'datalayout'"
@@ -138,7 +147,7 @@ start: START_OUTLINE entities | START_BODY '{' statements '}' { end_block(R, @4)
 
 /* The outline. */
 
-entities: %empty | entities entity { lexer->recovering = false; yyerrok; } | entities error ;
+entities: %empty | entities entity | entities error { RECOVER(); } ;
 entity
     : SOURCE_FILENAME '=' STRING
     | TARGET TARGET_KEY '=' STRING                    { read_target(R, @2, @4); }
@@ -258,15 +267,15 @@ operand_list: typed { $$ = one($1); } | operand_list ',' typed { $$ = append($1,
 
 statements
     : %empty
-    | statements statement             { lexer->recovering = false; yyerrok; }
-    | statements error                 { abandon_statement(R); }
+    | statements statement
+    | statements error                 { abandon_statement(R); RECOVER(); }
     ;
 statement
     : LABEL                            { add_label(R, @1); }
     | instruction trailers             { add_statement(R, @$, with($1, $2)); }
     | result instruction trailers      { add_statement(R, @$, with($2, $3)); }
     ;
-result: LOCAL_DEFINITION               { lexer->recovering = false; name_result(R, @1); } ;
+result: LOCAL_DEFINITION               { name_result(R, @1); } ;
 trailers
     : %empty                           { $$ = NONE; }
     | trailers COMMA_ALIGN integer     { $$ = append($1, attribute(R, @3, find_word(&R->words, "align", 5), $3)); }
@@ -361,7 +370,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, Lexer *lexer) {
 
 void parse_text(Reader *r, Span text, bool is_body) {
     Lexer lexer = {.reader = r, .at = text.start, .end = text.start + text.length, .token = {text.start, 0}};
-    lexer.first_token = is_body ? TOKEN_START_BODY : TOKEN_START_OUTLINE;
+    lexer.is_body = is_body;
     lexer_open(&lexer);
     yyparse(&lexer);
     lexer_close(&lexer);

@@ -76,6 +76,8 @@ typedef struct Reader {
 void parse_text(Reader *r, Span text, bool is_body);
 void lexer_open(Lexer *lexer);
 void lexer_close(Lexer *lexer);
+/* Whether the last token can start a statement or a global, and stands where one would. */
+bool starts_statement(const Lexer *lexer, int token);
 /* Whether only blanks stand before `span` on its line. */
 bool starts_line(const Reader *r, Span span);
 

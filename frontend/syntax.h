@@ -87,8 +87,9 @@ typedef Node *NodeList;
 typedef struct {
     struct Reader *reader;
     void *scanner;
-    int first_token;       /* Tells the parser which of the two it is. */
+    bool is_body, has_started;
     uint32_t at, fed, end; /* `fed` is how far the text has been copied into Flex's buffer. */
+    uint32_t start;        /* Of the token being scanned. */
     Span token, previous;  /* The last two tokens. */
     const Word *word;      /* What the last token spells, if it is a known word. */
     int depth, group_token, parentheses;

@@ -31,6 +31,7 @@ static const struct {
     KEYWORD("vscale", VSCALE),
     KEYWORD("to", TO),
     KEYWORD("splat", SPLAT),
+    KEYWORD("catch cleanup filter", CLAUSE),
     KEYWORD("blockaddress", BLOCKADDRESS),
     KEYWORD("notail", TAIL),
     KEYWORD("code_model partition", SECTION),
