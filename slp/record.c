@@ -12,6 +12,7 @@ typedef struct {
     IrNames names;
     int32_t first_node; /* That of pack 0. */
     Table vector_nodes;
+    const Pack **given_up; /* By id: the dissolved pack that a scalar was in. */
 } Recorder;
 
 static const IrValue *original(const Recorder *r, const IrValue *value) {
@@ -20,11 +21,38 @@ static const IrValue *original(const Recorder *r, const IrValue *value) {
     return value;
 }
 
+/* A store goes by the element that it writes, and a float by a few digits. */
 static const char *name_of(const Recorder *r, const IrValue *value) {
     Text text = {0};
     value = original(r, value);
-    ir_print_operand(&text, &r->names, value->op == IR_STORE ? value->args[1] : value);
+    if (value->op == IR_CONST && ir_is_float(value->type))
+        return arena_format(r->arena, "%g", ir_float_value(value));
+    const Access *access = value->op == IR_STORE ? slp_facts(r->g, value)->access : NULL;
+    const IrAddress *at = access ? &access->address : NULL;
+    if (at && !at->base->sum->term_count && at->offset % (int64_t)at->size == 0) {
+        ir_print_operand(&text, &r->names, at->base->sum->root);
+        text_format(&text, "[%lld]", (long long)(at->offset / (int64_t)at->size));
+    } else {
+        ir_print_operand(&text, &r->names, value->op == IR_STORE ? value->args[1] : value);
+    }
     return text_finish(&text, r->arena);
+}
+
+/* Some scalars that a sentence is about. */
+typedef struct {
+    const IrValue *first, *last;
+    uint32_t count;
+} Some;
+
+static void include(Some *some, const IrValue *value) {
+    *some = (Some){some->count ? some->first : value, value, some->count + 1};
+}
+
+static const char *names_of(const Recorder *r, Some some) {
+    if (some.count == 1)
+        return name_of(r, some.first);
+    return arena_format(r->arena, some.count == 2 ? "%s and %s" : "%s, ..., %s",
+                        name_of(r, some.first), name_of(r, some.last));
 }
 
 static SlpLane lane_of(const Recorder *r, const IrValue *value, bool negated) {
@@ -69,43 +97,54 @@ static SlpRemark overlap_remark(const Recorder *r, const IrValue *access, const 
     return remark;
 }
 
+static bool is_inserted(const Bundle *bundle, uint32_t lane) {
+    return slp_is_variable(bundle->lanes[lane]) && bundle->origins[lane].source < 0;
+}
+
+/* The dissolved pack that would have spared a bundle its inserts, if any. */
+static const Pack *lost_source(const Recorder *r, const Bundle *bundle) {
+    for (uint32_t i = 0; i < bundle->count; i++)
+        if (is_inserted(bundle, i) && r->given_up[bundle->lanes[i].value->id])
+            return r->given_up[bundle->lanes[i].value->id];
+    return NULL;
+}
+
 /* Why a bundle has scalars that are inserted one by one. */
 static SlpRemark gather_remark(const Recorder *r, const Bundle *bundle) {
-    const IrValue *first = NULL, *last = NULL;
+    Some inserted = {0};
     for (uint32_t i = 0; i < bundle->count; i++) {
         const IrValue *value = bundle->lanes[i].value;
-        if (!slp_is_variable(bundle->lanes[i]) || bundle->origins[i].source >= 0)
+        if (!is_inserted(bundle, i))
             continue;
         const Access *access = slp_facts(r->g, value)->access,
-                     *before = last ? slp_facts(r->g, last)->access : NULL;
+                     *before = inserted.last ? slp_facts(r->g, inserted.last)->access : NULL;
         if (access && before && access->after && access->address.base == before->address.base &&
             access->address.offset - before->address.offset == (int64_t)access->address.size)
             return overlap_remark(r, value, access->after);
-        first = first ? first : value;
-        last = value;
+        include(&inserted, value);
     }
+    const IrValue *first = inserted.first, *last = inserted.last;
     assert(first);
-    SlpRemark remark = {.places = {first->block ? first->span : (Span){0},
-                                   last->block && last != first ? last->span : (Span){0}}};
-    const char *names =
-        first == last ? name_of(r, first)
-                      : arena_format(r->arena, "%s to %s", name_of(r, first), name_of(r, last));
-    const char *why = bundle->refusal;
-    VEC_EACH (pack, r->g->packs)
-        for (uint32_t i = 0; !why && pack->refusal && i < pack->count; i++)
-            why = pack->lanes[i].scalar == first ? pack->refusal : NULL;
-    if (first->op == IR_LOAD) {
-        why = first->flags & FLAG_VOLATILE ? "volatile loads stay scalar"
-                                           : "no neighbour in memory is loaded with it";
-        remark.advice = "keep the values next to each other in memory";
+    SlpRemark remark = {
+        .places = {first->block ? first->span : (Span){0}, last->block ? last->span : (Span){0}}};
+    const Pack *lost = lost_source(r, bundle);
+    const char *why = bundle->refusal ? bundle->refusal : "no other lane is computed alike";
+    if (lost) {
+        why = arena_format(r->arena, "node #%u was given up, as %s", r->first_node + lost->id,
+                           lost->refusal);
+        remark.advice = strstr(why, "depend") ? "let no lane wait for the result of another" : NULL;
+    } else if (first->op == IR_LOAD) {
+        bool is_volatile = first->flags & FLAG_VOLATILE;
+        why = is_volatile ? "volatile loads stay scalar" : "the addresses are not adjacent";
+        remark.advice = is_volatile ? NULL : "keep the values next to each other in memory";
     } else if (!first->block) {
-        why = "it arrives as a scalar";
+        why = "arguments arrive as scalars";
         remark.advice = "pass the values in an array or a vector";
     } else if (!slp_is_packable(first)) {
         why = arena_format(r->arena, "a %s has no vector form", ir_op_info[first->op].spelling);
     }
-    remark.text = arena_format(r->arena, "%s must be inserted lane by lane: %s", names,
-                               why ? why : "no other lane is like it");
+    remark.text =
+        arena_format(r->arena, "%s must be inserted lane by lane: %s", names_of(r, inserted), why);
     return remark;
 }
 
@@ -188,32 +227,45 @@ static const char *spell(const Recorder *r, Form form) {
                : op;
 }
 
+PRINTF_LIKE(3) static void add_note(const Recorder *r, SlpNode *node, const char *format, ...) {
+    Text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    VEC_PUSH(r->arena, node->notes, text_finish(&text, r->arena));
+}
+
 static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
-    uint32_t padded = 0, converted = 0, repeated = 0;
+    Some padded = {0}, converted = {0}, repeated = {0};
+    IrOp op = pack->forms[0].op;
     for (uint32_t i = 0; i < pack->count && pack->kind == PACK_OPERATION; i++) {
         const IrValue *scalar = pack->lanes[i].scalar;
-        padded += scalar && scalar->op == IR_PARAM;
-        converted += scalar && scalar->op != IR_PARAM && scalar->op != pack->forms[0].op;
-        repeated += scalar && scalar->op != IR_PARAM && slp_facts(r->g, scalar)->original &&
-                    !slp_facts(r->g, scalar)->flipped;
+        if (!scalar)
+            continue;
+        if (scalar->op != op)
+            include(scalar->op == IR_PARAM ? &padded : &converted, scalar);
+        else if (slp_facts(r->g, scalar)->original && !slp_facts(r->g, scalar)->flipped)
+            include(&repeated, scalar);
     }
-    const struct {
-        uint32_t count;
-        const char *text;
-    } notes[] = {
-        {padded, "padded with an identity, which leaves the value as it is"},
-        {converted, "another opcode, read as this one"},
-        {repeated, "computed again, which is cheaper than a shuffle"},
-        {pack->relaid ? pack->count : 0,
-         "put in another order, which makes the shuffles around them cheaper"},
-    };
-    for (size_t i = 0; i < COUNT(notes); i++)
-        if (notes[i].count)
-            VEC_PUSH(r->arena, node->notes,
-                     arena_format(r->arena, "%u of %u lanes: %s", notes[i].count, pack->count,
-                                  notes[i].text));
+    if (padded.count)
+        add_note(r, node, "the %s only pads %s: an identity leaves the value as it is",
+                 node->operation, names_of(r, padded));
+    if (converted.count)
+        add_note(r, node, "the %s of %s is rewritten as %s, so that all lanes are alike",
+                 ir_op_info[converted.first->op].spelling, names_of(r, converted), node->operation);
+    if (repeated.count)
+        add_note(r, node, "computing %s again is cheaper than a shuffle", names_of(r, repeated));
+    if (pack->kind == PACK_OPERATION && pack->operands.count > 2 && slp_is_lanewise(pack) &&
+        ir_op_info[op].properties & OP_ASSOCIATES)
+        add_note(r, node, "a chain of %s is one node, so that its %u terms can be matched freely",
+                 node->operation, pack->operands.count);
+    if (pack->kind == PACK_PHI && slp_weight(r->g, pack->block) > 1)
+        add_note(r, node, "costs inside its loop count %d times", slp_weight(r->g, pack->block));
+    if (pack->relaid)
+        add_note(r, node, "its lanes are reordered, which makes the shuffles around it cheaper");
     if (pack->refusal)
-        VEC_PUSH(r->arena, node->notes, arena_format(r->arena, "left scalar: %s", pack->refusal));
+        add_note(r, node, "given up, as %s", pack->refusal);
 }
 
 static SlpNode record_pack(Recorder *r, const Pack *pack) {
@@ -234,6 +286,8 @@ static SlpNode record_pack(Recorder *r, const Pack *pack) {
         .vector_cost = pack->vector_cost,
         .extract_cost = pack->extract_cost,
         .emitted = pack->live};
+    if (pack->kind == PACK_REDUCTION || pack->kind == PACK_FOLD || pack->kind == PACK_SCAN)
+        node.operation = arena_format(r->arena, "%s %s", node.operation, node.kind);
     if (pack->kind == PACK_ALTERNATE)
         node.operation = arena_format(r->arena, "%s/%s", node.operation, spell(r, pack->forms[1]));
     for (uint32_t i = 0; i < pack->count; i++) {
@@ -247,31 +301,74 @@ static SlpNode record_pack(Recorder *r, const Pack *pack) {
     return node;
 }
 
-/* The dearest gather within a few nodes of this one. */
-static const SlpOperand *worst_gather(const Recorder *r, int32_t root) {
-    enum { REACH = 64 };
-    int32_t queue[REACH] = {root};
-    const SlpOperand *worst = NULL;
-    for (uint32_t at = 0, count = 1; at < count; at++) {
-        const SlpNode *node = &r->record->nodes.items[queue[at]];
-        for (const SlpOperand *operand = node->operands.items;
-             operand && operand < node->operands.items + node->operands.count; operand++) {
-            if (operand->remark.text && (!worst || operand->cost > worst->cost))
-                worst = operand;
-            VEC_EACH (source, operand->sources)
-                if (count < REACH)
-                    queue[count++] = source;
+static SlpNode *node_at(const Recorder *r, const Pack *pack) {
+    return &r->record->nodes.items[r->first_node + (int32_t)pack->id];
+}
+
+static int load_cost(const Graph *g, const IrValue *load) {
+    const IrTarget *target = g->options->target;
+    const IrValue *pointer = load->args[0];
+    bool dies_too = pointer->op == IR_GEP && ir_use_count(&g->uses, pointer) == 1;
+    return (target->inst_cost(target, load) + (dies_too ? target->inst_cost(target, pointer) : 0)) *
+           slp_weight(g, load->block);
+}
+
+/* The scales count a load with its user, but a reader looks for it on the node that loads. */
+static void move_load_costs(const Recorder *r, const Pack *pack, uint32_t moved) {
+    SlpNode *user = node_at(r, pack);
+    VEC_EACH (bundle, pack->operands)
+        for (uint32_t i = 0; i < bundle->count; i++) {
+            int source = bundle->origins[i].source;
+            const Pack *loads = source < 0 ? NULL : bundle->sources.items[source].pack;
+            if (!loads || loads->kind != PACK_LOAD)
+                continue;
+            SlpOperand *operand = &user->operands.items[bundle_index];
+            if (strcmp(operand->how, "node") == 0) {
+                node_at(r, loads)->vector_cost += operand->cost;
+                operand->cost = 0;
+            }
+            Facts *facts = slp_facts(r->g, bundle->lanes[i].value);
+            int cost = load_cost(r->g, bundle->lanes[i].value);
+            bool credited = pack->live ? facts->owner == pack && !facts->kept : !loads->live;
+            if (credited && facts->stamp != moved && cost <= user->scalar_cost) {
+                facts->stamp = moved;
+                user->scalar_cost -= cost;
+                node_at(r, loads)->scalar_cost += cost;
+            }
         }
-    }
+}
+
+/* The dearest gather within a few nodes of `root`. One that only stands in for a node that did not
+ * pay is a symptom, and yields to any gather behind it. */
+static const SlpOperand *worst_gather(const Recorder *r, const Pack *root) {
+    enum { REACH = 64 };
+    const Pack *queue[REACH] = {root};
+    const SlpOperand *worst = NULL;
+    int worst_rank = -1;
+    for (uint32_t at = 0, count = 1; at < count; at++)
+        VEC_EACH (bundle, queue[at]->operands) {
+            const SlpOperand *operand = &node_at(r, queue[at])->operands.items[bundle_index];
+            const Pack *lost = lost_source(r, bundle);
+            bool symptom = lost && lost->vector_cost;
+            int rank = symptom ? 0 : operand->cost + 1;
+            if (operand->remark.text && rank > worst_rank) {
+                worst = operand;
+                worst_rank = rank;
+            }
+            if (symptom && count < REACH)
+                queue[count++] = lost;
+            VEC_EACH (source, bundle->sources)
+                if (source.pack && count < REACH)
+                    queue[count++] = source.pack;
+        }
     return worst;
 }
 
-static SlpRemark find_cause(const Recorder *r, const Pack *root, int32_t node) {
-    const SlpOperand *gather = worst_gather(r, node);
+static SlpRemark find_cause(const Recorder *r, const Pack *root) {
+    const SlpOperand *gather = worst_gather(r, root);
+    const IrValue *first = root->lanes[0].scalar;
     SlpRemark cause =
-        gather ? gather->remark
-               : (SlpRemark){
-                     .places = {root->lanes[0].scalar ? root->lanes[0].scalar->span : (Span){0}}};
+        gather ? gather->remark : (SlpRemark){.places = {first ? first->span : (Span){0}}};
     const char *why = root->refusal ? root->refusal : "no vector code uses it";
     cause.text = gather ? arena_format(r->arena, "%s; %s", why, gather->remark.text) : why;
     if (!cause.advice)
@@ -293,7 +390,7 @@ static void record_seed(Recorder *r, Seed seed) {
     entry.vectorized = root && root->live;
     entry.gain = root ? (int)root->gain : 0;
     if (root && !root->live)
-        entry.cause = find_cause(r, root, entry.node);
+        entry.cause = find_cause(r, root);
     if (root) /* A wish that got no pack of its own says nothing that the other seeds do not. */
         VEC_PUSH(r->arena, r->record->seeds, entry);
 }
@@ -370,13 +467,20 @@ static void record_ordered_sums(Recorder *r, const IrBlock *block) {
 void slp_record_graph(Graph *g, SlpRecord *record) {
     Recorder r = {g, record, &record->arena, ir_name_values(g->fn, &g->arena),
                   .first_node = (int32_t)record->nodes.count};
-    for (uint32_t i = 0; i < g->packs.count; i++)
+    r.given_up = NEW_ARRAY(&g->arena, const Pack *, g->fact_count);
+    VEC_EACH (pack, g->packs) {
         VEC_PUSH(r.arena, record->nodes, (SlpNode){0});
+        for (uint32_t i = 0; pack->refusal && i < pack->count; i++)
+            if (pack->lanes[i].scalar)
+                r.given_up[pack->lanes[i].scalar->id] = pack;
+    }
     VEC_EACH (pack, g->packs) {
         SlpNode node = record_pack(&r, pack);
-        record->nodes.items[r.first_node + (int32_t)pack->id] = node;
+        *node_at(&r, pack) = node;
     }
-    uint32_t in_seed = slp_new_stamp(g);
+    uint32_t moved = slp_new_stamp(g), in_seed = slp_new_stamp(g);
+    VEC_EACH (pack, g->packs)
+        move_load_costs(&r, pack, moved);
     VEC_EACH (seed, g->seeds) {
         record_seed(&r, seed);
         for (uint32_t i = 0; seed.pack && i < seed.pack->count; i++)

@@ -22,7 +22,7 @@ enum {
 
 // clang-format off
 static const Strategy strategies[] = {
-    {"whole runs, unlike lanes regrouped",                WIDE, 256, .deep = false},
+    {"vectorized",                                        WIDE, 256, .deep = false},
     {"whole runs, unlike lanes made alike",               WIDE,   0, .deep = false},
     {"whole runs, regrouped into half registers",         WIDE, 128, .deep = false},
     {"whole runs, regrouped by whole expressions",        WIDE, 256, .deep = true},
@@ -268,12 +268,13 @@ static uint32_t try_versions(Planner *p, IrFunction *fn, Version *versions, SlpC
 }
 
 static bool beats_scalar_code(Planner *p, const IrFunction *fn) {
-    if (!p->best.fn || p->large || (p->best.flawless && p->best.base == fn))
+    bool settled = p->best.flawless && p->best.base == fn; /* Then only a record wants prices. */
+    if (!p->best.fn || p->large || (settled && !p->options->record))
         return p->best.fn != NULL;
     Plan scalar = {.price = price(p, fn)};
     record_price(p, &scalar);
     set_price(p, &p->best);
-    return scalar.price - p->best.price >= (int64_t)p->options->threshold * COST_UNIT;
+    return settled || scalar.price - p->best.price >= (int64_t)p->options->threshold * COST_UNIT;
 }
 
 /* Plans run without a record, so the one to explain is carried out once more. */

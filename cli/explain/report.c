@@ -28,7 +28,10 @@ void report_find_graphs(Explanation *function, Arena *arena) {
         }
         Graph *graph = &function->graphs.items[graph_of[leader]];
         VEC_PUSH(arena, graph->nodes, node_index);
-        graph->emitted |= node.emitted;
+        if (node.emitted && !graph->emitted) /* Refused nodes that hang on to it do not count. */
+            *graph = (Graph){.nodes = graph->nodes, .emitted = true};
+        if (node.emitted != graph->emitted)
+            continue;
         graph->scalar_cost += node.scalar_cost;
         graph->vector_cost += node.vector_cost + node.extract_cost;
         VEC_EACH (operand, node.operands)
@@ -42,12 +45,14 @@ uint32_t report_line(const Report *report, Span span) {
 
 const char *report_role(const SlpNode *node, uint32_t operand) {
     static const char *const of_select[] = {"condition", "if true", "if false"};
-    static const char *const by_place[] = {"left", "right", "third"};
+    static const char *const of_three[] = {"first", "second", "third"};
     if (node->operands.count == 1)
         return "value";
     if (node->operands.count > 3 || !strcmp(node->kind, "phi") || !strcmp(node->kind, "reduction"))
         return "input";
-    return (strcmp(node->operation, "select") ? by_place : of_select)[operand];
+    if (node->operands.count == 2)
+        return operand ? "right" : "left";
+    return (strcmp(node->operation, "select") ? of_three : of_select)[operand];
 }
 
 int32_t *report_reorder_mask(const SlpOperand *operand, Arena *arena, uint32_t *length) {

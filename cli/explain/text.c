@@ -3,7 +3,7 @@
 #include "cli/explain/report.h"
 
 enum {
-    LABEL_WIDTH = 30,
+    LABEL_WIDTH = 32,
     COST_WIDTH = 7,
     LANES_COLUMN = LABEL_WIDTH + 2 * COST_WIDTH + 3,
     LANES_PER_ROW = 8,
@@ -116,19 +116,33 @@ static void print_masks(Printer *printer, const SlpOperand *operand) {
     print_mask(printer, merged ? "merged mask" : label, operand->mask, operand->lane_count);
 }
 
+static void print_sources(Printer *printer, const SlpOperand *operand) {
+    VEC_EACH (source, operand->sources)
+        text_format(printer->out, " #%d", source);
+}
+
 static void print_operand(Printer *printer, const SlpOperand *operand, const char *role) {
     bool direct = !strcmp(operand->how, "node");
     text_format(printer->out, "       %s:", role);
     if (!direct)
         text_format(printer->out, " %s%s", operand->how, operand->sources.count ? " of" : "");
-    VEC_EACH (source, operand->sources)
-        text_format(printer->out, " #%d", source);
+    bool many = operand->sources.count > 2; /* They would push the lanes out of line. */
+    if (many)
+        text_format(printer->out, " %u", operand->sources.count);
+    else
+        print_sources(printer, operand);
     if (!direct || operand->cost)
         print_cost(printer, 1, operand->cost);
     print_lanes(printer, operand->lanes, operand->lane_count);
+    if (many) {
+        text_add(printer->out, "         sources     ");
+        print_sources(printer, operand);
+        end_line(printer);
+    }
     if (!direct && operand->mask)
         print_masks(printer, operand);
-    print_remark(printer, 9, "why: ", &operand->remark);
+    if (operand->remark.text && operand->cost)
+        print_line(printer, "         why: %s", operand->remark.text);
 }
 
 /* Lanes in a row that have one reason share a line. */

@@ -14,7 +14,7 @@ const remarkLanes = (remark) => remark.lines.map((line) => ({ line }));
 
 const SEED_STORIES = {
   stores: (lanes) => `The stores to ${lanes} write adjacent memory, so one vector store could do them all.`,
-  reduction: (lanes) => `A chain of one operation folds ${lanes} into a value, which a vector could do in halving steps.`,
+  reduction: (lanes) => `A chain of one operation ends in ${lanes}. Its terms could lie in a vector, to be folded in halving steps.`,
   "built vector": (lanes) => `A vector is built lane by lane from ${lanes}; it could be computed whole.`,
   phis: (lanes) => `The phis ${lanes} carry like values into one block, and could share a register.`,
   operands: (lanes) => `The operands ${lanes} are computed alike.`,
@@ -25,6 +25,9 @@ function tellNode(node, index) {
   const stories = {
     load: `${lanes} lie together in memory, so node #${index} loads them as a ${node.type}.`,
     alternate: `${lanes} use two operations, ${node.operation}. Node #${index} does both and keeps the right one in each lane.`,
+    fold: `Each of ${lanes} sums a run of terms, so node #${index} adds neighbouring lanes of one wide vector.`,
+    scan: `Each of ${lanes} builds on the one before it. Node #${index} finds all such partial results in doubling steps.`,
+    phi: `The phis ${lanes} become one vector phi, node #${index}, so the values stay in a register.`,
     vector: `${lanes} are lanes of a vector that the input already has: node #${index}.`,
   };
   return stories[node.kind] ?? `${lanes} are alike, so they become node #${index}, one ${node.operation} of ${node.type}.`;
@@ -61,6 +64,7 @@ function tellSwaps(node, index) {
 function tellPlans(plans) {
   const chosen = plans.find((plan) => plan.chosen);
   const priced = plans.filter((plan) => plan.price !== null);
+  if (plans.length === 1) return "No vector plan pays, so the scalar one stands.";
   if (priced.length < 2 || chosen.price === null) return `The table of costs settles it. The plan is: ${chosen.description}.`;
   return `The back end prices ${priced.length} complete plans as machine code, from ${Math.max(...priced.map((plan) => plan.price))} ` +
     `down to ${Math.min(...priced.map((plan) => plan.price))}. The winner is: ${chosen.description}.`;
