@@ -4,6 +4,7 @@ sources += files(
   'allocate/joins.c',
   'allocate/liveness.c',
   'allocate/moves.c',
+  'allocate/slots.c',
   'backend.c',
   'emit/data.c',
   'emit/function.c',

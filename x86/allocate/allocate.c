@@ -43,7 +43,8 @@ uint32_t x86_choose_free(const Allocator *a, X86Reg value, RegisterSet allowed) 
     if (preferred != NOWHERE && free & BIT(preferred))
         return preferred;
     /* What a loop's header holds must be back in place at the end of each trip. */
-    const Registers *header = a->block->loop ? a->blocks[a->block->loop->header->id].at_start : NULL;
+    const Registers *header =
+        a->block->loop ? a->blocks[a->block->loop->header->id].at_start : NULL;
     if (header)
         free = narrow(free, ~header->taken);
     if (!a->values[value].crosses_call)
@@ -60,7 +61,8 @@ static uint32_t eviction_distance(const Allocator *a, uint32_t reg, uint32_t pos
     return is_cheap && distance != NO_USE ? 2 * distance : distance;
 }
 
-uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t position, uint32_t *distance) {
+uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t position,
+                           uint32_t *distance) {
     uint32_t victim = NOWHERE;
     *distance = 0;
     EACH_REGISTER (reg, allowed & a->now.taken) {
@@ -82,7 +84,8 @@ static void evict(Allocator *a, uint32_t reg) {
 static uint32_t take_register(Allocator *a, X86Reg value) {
     uint32_t reg = x86_choose_free(a, value, ~a->locked), distance;
     if (reg == NOWHERE) {
-        reg = x86_choose_victim(a, a->usable[is_vector(a, value)] & ~a->locked, a->inst->position, &distance);
+        reg = x86_choose_victim(a, a->usable[is_vector(a, value)] & ~a->locked, a->inst->position,
+                                &distance);
         evict(a, reg);
     }
     return reg;
@@ -116,7 +119,8 @@ static bool is_live(const Allocator *a, X86Reg reg) {
     if (value->is_untracked)
         return x86_use_distance(a, reg, a->inst->position) != NO_USE;
     return value->live_out_of == a->block->id + 1 ||
-           (value->next_use < value->end_use && a->use_positions[value->next_use] <= a->blocks[a->block->id].end);
+           (value->next_use < value->end_use &&
+            a->use_positions[value->next_use] <= a->blocks[a->block->id].end);
 }
 
 static void release_dead(Allocator *a, const X86Reg *values, uint32_t count) {
@@ -134,16 +138,21 @@ static void define(Allocator *a, X86Inst *inst, uint32_t reg) {
     release_dead(a, &inst->result, 1);
 }
 
-/* Calls and returns. What outlives a call goes to a register that the callee saves, or to memory. */
+/* Calls and returns. What outlives a call goes to a register that the callee saves, or to memory.
+ */
 static void allocate_transfer(Allocator *a, X86Inst *inst) {
     for (uint32_t i = USE_PASSED; i < inst->use_count; i++)
-        VEC_PUSH(&a->arena, a->moves, {inst->uses[i], inst->uses[i], a->values[inst->uses[i]].at, inst->passed_in[i - USE_PASSED], 0});
+        VEC_PUSH(&a->arena, a->moves,
+                 {inst->uses[i], inst->uses[i], a->values[inst->uses[i]].at,
+                  inst->passed_in[i - USE_PASSED], 0});
     release_dead(a, inst->uses, inst->use_count);
     RegisterSet kept = a->now.taken & CALLEE_SAVED;
-    RegisterSet havens = a->block->frequency < 0.1F ? a->fn->frame.used & CALLEE_SAVED : CALLEE_SAVED;
+    RegisterSet havens =
+        a->block->frequency < 0.1F ? a->fn->frame.used & CALLEE_SAVED : CALLEE_SAVED;
     EACH_REGISTER (reg, a->now.taken & ~(RegisterSet)CALLEE_SAVED) {
         X86Reg value = a->now.holds[reg];
-        uint32_t haven = a->values[value].is_untracked ? NOWHERE : x86_choose_free(a, value, havens);
+        uint32_t haven =
+            a->values[value].is_untracked ? NOWHERE : x86_choose_free(a, value, havens);
         if (haven == NOWHERE) {
             evict(a, reg);
             continue;
@@ -161,7 +170,8 @@ static void shelter_results(Allocator *a, X86Inst *last) {
     a->inst = last->next;
     for (const X86Inst *inst = last; inst->op == X86_RESULT; inst = inst->prev) {
         const Value *value = &a->values[inst->result];
-        bool is_exposed = value->crosses_call && value->at != NOWHERE && value->live_out_of == a->block->id + 1;
+        bool is_exposed =
+            value->crosses_call && value->at != NOWHERE && value->live_out_of == a->block->id + 1;
         uint32_t haven = is_exposed ? x86_choose_free(a, inst->result, CALLEE_SAVED) : NOWHERE;
         if (haven != NOWHERE)
             move_to(a, inst->result, haven);
@@ -183,7 +193,8 @@ static bool can_fold(const Allocator *a, const X86Inst *inst, X86Reg reg) {
     if (is_in_register(a, reg) || count > 1 || size < x86_memory_width(a->fn, inst))
         return false;
     uint32_t later = value->next_use + USES_WORTH_A_LOAD - 2;
-    bool is_popular = later < value->end_use && a->use_positions[later] <= a->blocks[a->block->id].end;
+    bool is_popular =
+        later < value->end_use && a->use_positions[later] <= a->blocks[a->block->id].end;
     return !is_popular || __builtin_popcount(a->usable[is_vector(a, reg)] & ~a->now.taken) < 3;
 }
 
@@ -197,7 +208,8 @@ static void fold_operand(Allocator *a, X86Inst *inst) {
         index = USE_B;
     if (!can_fold(a, inst, inst->uses[index])) {
         bool would_copy = x86_is(inst, X86_TIED) && is_live(a, inst->uses[USE_B]);
-        if (index != USE_B || would_copy || !can_fold(a, inst, inst->uses[USE_A]) || !x86_commute(inst))
+        if (index != USE_B || would_copy || !can_fold(a, inst, inst->uses[USE_A]) ||
+            !x86_commute(inst))
             return;
     }
     X86Reg value = inst->uses[index];
@@ -218,9 +230,11 @@ static int tie_score(const Allocator *a, const X86Inst *inst, uint32_t index) {
 
 static bool turn_into_lea(X86Inst *inst) {
     bool doubles = inst->op == X86_SHL_I && inst->immediate <= 3;
-    if ((inst->op != X86_ADD && inst->op != X86_ADD_I && !doubles) || inst->folded || x86_feeds_next(inst))
+    if ((inst->op != X86_ADD && inst->op != X86_ADD_I && !doubles) || inst->folded ||
+        inst->size < 4 || x86_feeds_next(inst))
         return false;
-    X86Address sum = {inst->uses[USE_A], inst->uses[USE_B], {.scale = 1, .offset = (int32_t)inst->immediate}};
+    X86Address sum = {
+        inst->uses[USE_A], inst->uses[USE_B], {.scale = 1, .offset = (int32_t)inst->immediate}};
     if (doubles && inst->immediate == 1)
         sum = (X86Address){sum.base, sum.base, {.scale = 1}};
     else if (doubles)
@@ -371,19 +385,29 @@ static void allocate_block(Allocator *a, X86Block *block) {
     info->at_end = COPY_ARRAY(&a->arena, Registers, &a->now, 1);
     if (block->succs.count == 1)
         for (const X86Inst *phi = block->succs.items[0]->first; phi->op == X86_PHI; phi = phi->next)
-            a->values[phi->uses[USE_A + info->pred_index]].next_use += phi->uses[USE_A + info->pred_index] != 0;
+            a->values[phi->uses[USE_A + info->pred_index]].next_use +=
+                phi->uses[USE_A + info->pred_index] != 0;
 }
 
 void x86_allocate(X86Function *fn) {
     fn->frame.has_pointer = fn->frame.is_dynamic || fn->frame.align > 16;
-    Allocator a = {.fn = fn, .usable = {0xffff & ~BIT(RSP) & ~(fn->frame.has_pointer ? BIT(RBP) : 0), 0xffff0000}};
+    Allocator a = {
+        .fn = fn,
+        .usable = {0xffff & ~BIT(RSP) & ~(fn->frame.has_pointer ? BIT(RBP) : 0), 0xffff0000}};
     x86_find_liveness(&a);
     VEC_EACH (block, fn->blocks)
         allocate_block(&a, block);
+    for (uint32_t i = fn->blocks.count; i--;)
+        if (fn->blocks.items[i]->loop)
+            x86_share_slots(&a, fn->blocks.items[i]);
+    VEC_EACH (block, fn->blocks)
+        if (!block->loop)
+            x86_share_slots(&a, block);
     VEC_EACH (block, fn->blocks)
         if (has_join(block))
             x86_connect_join(&a, block);
     x86_place_spills(&a);
+    x86_assign_slots(&a);
     fn->is_allocated = true;
     arena_free(&a.arena);
 }

@@ -7,8 +7,9 @@
 
 typedef uint32_t RegisterSet;
 #define BIT(reg) ((RegisterSet)1 << (reg))
-#define EACH_REGISTER(reg, set) \
-    for (RegisterSet reg##_left = (set), reg; reg = trailing_zeros(reg##_left), reg##_left; reg##_left &= reg##_left - 1)
+#define EACH_REGISTER(reg, set)                                                             \
+    for (RegisterSet reg##_left = (set), reg; reg = trailing_zeros(reg##_left), reg##_left; \
+         reg##_left &= reg##_left - 1)
 
 enum { NO_USE = UINT32_MAX };
 
@@ -18,7 +19,9 @@ typedef struct {
     uint32_t start, end;                   /* It needs its slot at no position outside these. */
     uint32_t live_out_of;                  /* 1 + the id of a block that it outlives. */
     X86Reg phi;                            /* A phi that it flows into. */
-    uint8_t at, preferred;                 /* Registers, or NOWHERE. */
+    X86Reg slot_owner, next_sharer;        /* Values that phis join share a slot if they can. */
+    uint32_t overwritten_at; /* The position of an edge that writes this owner's slot. */
+    uint8_t at, preferred;   /* Registers, or NOWHERE. */
     bool crosses_call;
     bool is_untracked; /* It can be reloaded anywhere, and is in no block's `live_in`. */
     bool is_spilled;   /* Right after its definition, so it is in memory wherever it lives. */
@@ -88,7 +91,8 @@ void x86_release(Allocator *a, uint32_t reg);
 /* The best of the free registers among `allowed`, or NOWHERE. */
 uint32_t x86_choose_free(const Allocator *a, X86Reg value, RegisterSet allowed);
 /* The register among `allowed` whose value is least missed, and how far off its next use is. */
-uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t position, uint32_t *distance);
+uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t position,
+                           uint32_t *distance);
 
 /* joins.c */
 void x86_enter_join(Allocator *a);
@@ -103,5 +107,9 @@ void x86_save(Allocator *a, X86Reg value, uint32_t reg);
  * those `kept`. */
 void x86_move_in_parallel(Allocator *a, RegisterSet kept);
 void x86_place_spills(Allocator *a);
+
+/* slots.c */
+void x86_share_slots(Allocator *a, const X86Block *join);
+void x86_assign_slots(Allocator *a);
 
 #endif

@@ -37,7 +37,8 @@ static X86Blocks number_positions(Allocator *a) {
     VEC_EACH (block, a->fn->blocks) {
         a->blocks[block->id].start = block_at.count;
         X86_EACH_INST (inst, block) {
-            a->values[inst->result].start = a->values[inst->result].end = inst->position = block_at.count;
+            a->values[inst->result].start = a->values[inst->result].end = inst->position =
+                block_at.count;
             VEC_PUSH(&a->arena, block_at, block);
         }
         a->blocks[block->id].end = block->last->position;
@@ -55,6 +56,7 @@ static void list_uses(Allocator *a) {
         uint32_t count = value->end_use;
         value->first_use = value->next_use = value->end_use = total;
         value->at = value->preferred = NOWHERE;
+        value->slot_owner = (X86Reg)(value - a->values);
         total += count;
     }
     a->use_positions = NEW_ARRAY(&a->arena, uint32_t, total);
@@ -97,7 +99,8 @@ static void find_live_sets(Allocator *a, X86Blocks block_at) {
 
 /* A walk backwards through a block. */
 typedef struct {
-    uint32_t *live_in_block, *calls_then; /* By value: 1 + the block's id, and `calls` at its death. */
+    uint32_t *live_in_block,
+        *calls_then; /* By value: 1 + the block's id, and `calls` at its death. */
     uint32_t stamp, calls, live[2];
 } Walk;
 
@@ -121,7 +124,8 @@ static void pass_wishes(Allocator *a, const X86Inst *inst, uint32_t index) {
         value->preferred = RAX;
     } else if (index == USE_B && x86_is(inst, X86_COUNT_IN_CL)) {
         value->preferred = RCX;
-    } else if ((index == USE_A && x86_is(inst, X86_TIED)) || (index == USE_C && x86_is(inst, X86_FMA))) {
+    } else if ((index == USE_A && x86_is(inst, X86_TIED)) ||
+               (index == USE_C && x86_is(inst, X86_FMA))) {
         value->preferred = result->preferred;
         value->phi = result->phi;
         value->crosses_call |= result->crosses_call;
@@ -201,7 +205,8 @@ bool x86_is_live_in(const Allocator *a, const X86Block *block, X86Reg value) {
 }
 
 uint32_t x86_first_use_from(const Allocator *a, X86Reg value, uint32_t position) {
-    return lower_bound(a->use_positions, a->values[value].first_use, a->values[value].end_use, position);
+    return lower_bound(a->use_positions, a->values[value].first_use, a->values[value].end_use,
+                       position);
 }
 
 uint32_t x86_use_distance(const Allocator *a, X86Reg reg, uint32_t position) {
@@ -209,7 +214,8 @@ uint32_t x86_use_distance(const Allocator *a, X86Reg reg, uint32_t position) {
     uint32_t next = value->next_use < value->end_use ? a->use_positions[value->next_use] : NO_USE;
     uint32_t exits = 0;
     /* What goes into a phi is next used where the phi is. */
-    if (value->next_use + 1 == value->end_use && value->phi && next == a->blocks[a->block->id].end) {
+    if (value->next_use + 1 == value->end_use && value->phi &&
+        next == a->blocks[a->block->id].end) {
         const Value *phi = &a->values[value->phi];
         if (phi->first_use < phi->end_use)
             next += a->use_positions[phi->first_use] - x86_def(a->fn, value->phi)->position;
@@ -220,7 +226,8 @@ uint32_t x86_use_distance(const Allocator *a, X86Reg reg, uint32_t position) {
         if (next <= end)
             break;
         if (value->start < start && value->next_use > value->first_use &&
-            a->use_positions[value->next_use - 1] >= start && x86_def(a->fn, reg)->block != loop->header) {
+            a->use_positions[value->next_use - 1] >= start &&
+            x86_def(a->fn, reg)->block != loop->header) {
             next = end + a->use_positions[x86_first_use_from(a, reg, start)] - start;
             break;
         }

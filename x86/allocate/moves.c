@@ -1,7 +1,5 @@
 /* The instructions that the allocator adds: copies, spills, reloads and constants, singly or as a
- * parallel move. None of them touches the flags. Last, spilled values get their slots. */
-#include <stdlib.h>
-
+ * parallel move. None of them touches the flags. */
 #include "x86/allocate/allocator.h"
 
 static X86Inst *add_copy(Allocator *a, X86Op op, uint32_t size, X86Reg value) {
@@ -73,7 +71,8 @@ void x86_save(Allocator *a, X86Reg saved, uint32_t reg) {
 }
 
 /* A free register to carry a value between slots. If there is none, borrows one. */
-static void carry(Allocator *a, X86Reg value, X86Place from, X86Reg target, X86Place to, RegisterSet busy) {
+static void carry(Allocator *a, X86Reg value, X86Place from, X86Reg target, X86Place to,
+                  RegisterSet busy) {
     RegisterSet kind = a->usable[is_vector(a, target)];
     RegisterSet free = kind & ~busy & (~(RegisterSet)CALLEE_SAVED | a->fn->frame.used);
     bool is_constant = x86_is_constant(a->fn, value);
@@ -121,7 +120,7 @@ static void swap_registers(Allocator *a, Move move, RegisterSet busy) {
     load(a, other, move.from, refuge);
 }
 
-/* A move goes once nothing else reads its target. What is then left are cycles. */
+/* A move goes once nothing else reads its target. What is then left are cycles, among `busy`. */
 static void move_registers(Allocator *a, RegisterSet busy) {
     Move *into[REGISTER_COUNT];
     uint8_t readers[REGISTER_COUNT] = {0};
@@ -158,17 +157,24 @@ static void move_registers(Allocator *a, RegisterSet busy) {
     }
 }
 
-/* Whether the move reads the slot of a phi that the same edge overwrites. */
+/* Whether a move into a slot finds its value there already. */
+static bool is_in_place(const Allocator *a, Move move) {
+    const Value *value = &a->values[move.value];
+    return move.to == NOWHERE && value->slot_owner == a->values[move.target].slot_owner &&
+           (move.from == NOWHERE || value->is_spilled);
+}
+
+/* Whether the move reads a slot that the same edge overwrites. */
 static bool reads_stale_slot(const Allocator *a, Move move) {
-    const X86Inst *def = x86_def(a->fn, move.value);
-    return move.from == NOWHERE && def->op == X86_PHI && def->result_at == NOWHERE &&
-           a->inst->op == X86_JUMP && def->block == a->block->succs.items[0] &&
-           (move.value != move.target || move.to != NOWHERE);
+    return move.from == NOWHERE && !is_in_place(a, move) &&
+           a->values[a->values[move.value].slot_owner].overwritten_at == a->inst->position + 1;
 }
 
 void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
     RegisterSet sources = 0, filled = kept;
     VEC_EACH (move, a->moves) {
+        if (move.to == NOWHERE && !is_in_place(a, move))
+            a->values[a->values[move.target].slot_owner].overwritten_at = a->inst->position + 1;
         sources |= move.from == NOWHERE ? 0 : BIT(move.from);
         filled |= move.from == NOWHERE || move.to == NOWHERE ? 0 : BIT(move.to);
     }
@@ -180,51 +186,24 @@ void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
         }
     }
     VEC_EACH (move, a->moves)
-        if (move.from != NOWHERE && move.to == NOWHERE)
+        if (move.from != NOWHERE && move.to == NOWHERE && !is_in_place(a, move))
             x86_add_move(a, move);
-    move_registers(a, sources | filled);
+    move_registers(a, filled);
     for (int to_register = 0; to_register < 2; to_register++) {
         VEC_EACH (move, a->moves) {
             if (move.from != NOWHERE || (move.to != NOWHERE) != to_register)
                 continue;
-            X86Place from = move.refuge ? (X86Place){.anchor = AT_SLOT, .slot = move.refuge} : home_of(move.value);
+            X86Place from = move.refuge ? (X86Place){.anchor = AT_SLOT, .slot = move.refuge}
+                                        : home_of(move.value);
             if (to_register && move.refuge)
                 load(a, move.value, move.to, from);
             else if (to_register)
                 x86_add_move(a, move);
-            else if (move.value != move.target)
+            else if (!is_in_place(a, move))
                 carry(a, move.value, from, move.target, home_of(move.target), filled);
         }
     }
     a->moves.count = 0;
-}
-
-static int ascending(const void *first, const void *second) {
-    const uint64_t *x = first, *y = second;
-    return (*x > *y) - (*x < *y);
-}
-
-/* A sweep over the starts and ends of lifetimes. After a longjmp any slot may be read again. */
-static void assign_slots(Allocator *a) {
-    X86Function *fn = a->fn;
-    VEC(uint64_t) events = {0};
-    VEC(uint32_t) free[3] = {0}; /* Of 8, 16 and 32 bytes. */
-    for (X86Reg reg = 1; reg < fn->regs.count; reg++) {
-        if (!a->values[reg].needs_slot)
-            continue;
-        VEC_PUSH(&a->arena, events, (uint64_t)a->values[reg].start << 33 | reg);
-        VEC_PUSH(&a->arena, events, (uint64_t)a->values[reg].end << 33 | (uint64_t)1 << 32 | reg);
-    }
-    if (events.count)
-        qsort(events.items, events.count, sizeof(uint64_t), ascending);
-    VEC_EACH (event, events) {
-        X86RegInfo *info = &fn->regs.items[(X86Reg)event];
-        uint32_t size = MAX(info->size, 8), kind = size / 16;
-        if (!(event >> 32 & 1))
-            info->slot = free[kind].count ? VEC_POP(free[kind]) : x86_new_slot(fn, size, size);
-        else if (!fn->frame.returns_twice)
-            VEC_PUSH(&a->arena, free[kind], info->slot);
-    }
 }
 
 /* Whether it stores a value that turned out to be spilled at its definition as well. */
@@ -253,5 +232,4 @@ static void spill_definitions(Allocator *a, const X86Block *block) {
 void x86_place_spills(Allocator *a) {
     VEC_EACH (block, a->fn->blocks)
         spill_definitions(a, block);
-    assign_slots(a);
 }

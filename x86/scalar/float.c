@@ -9,10 +9,12 @@ static X86Reg sign_mask(X86Selector *s, const IrType *type, bool inverted) {
 }
 
 static X86Reg blend(X86Selector *s, const IrType *type, X86Reg mask, X86Reg yes, X86Reg no) {
-    return x86_add_inst(s, type->bits == 64 ? X86_VBLENDVPD : X86_VBLENDVPS, 16, no, yes, mask, 0)->result;
+    return x86_add_inst(s, type->bits == 64 ? X86_VBLENDVPD : X86_VBLENDVPS, 16, no, yes, mask, 0)
+        ->result;
 }
 
-static X86Reg compare_mask(X86Selector *s, const IrType *type, IrPredicate predicate, X86Reg a, X86Reg b) {
+static X86Reg compare_mask(X86Selector *s, const IrType *type, IrPredicate predicate, X86Reg a,
+                           X86Reg b) {
     static const uint8_t codes[] = {11, 0, 14, 13, 1, 2, 12, 7, 3, 8, 6, 5, 9, 10, 4, 15};
     return x86_op_imm(s, x86_float_op(X86_VCMPSS, type), 16, a, b, codes[predicate]);
 }
@@ -42,7 +44,8 @@ static X86Reg match_extreme(X86Selector *s, const IrValue *select) {
         predicate &= ~CMP_EQUAL; /* Equal values then have equal bits, or it does not matter. */
     if (predicate != FCMP_OLT && predicate != FCMP_OGT)
         return 0;
-    return x86_binary(s, x86_float_op(predicate == FCMP_OLT ? X86_VMINSS : X86_VMAXSS, x->type), 16, x, y);
+    return x86_binary(s, x86_float_op(predicate == FCMP_OLT ? X86_VMINSS : X86_VMAXSS, x->type), 16,
+                      x, y);
 }
 
 static X86Reg choose(X86Selector *s, const IrValue *select) {
@@ -88,23 +91,39 @@ static X86Reg select_extreme(X86Selector *s, const IrValue *inst) {
         b = is_min ? negative : positive;
     }
     X86Reg result = x86_op(s, op, 16, a, b);
-    return inst->flags & FLAG_NNAN ? result : blend(s, type, compare_mask(s, type, FCMP_UNO, a, a), a, result);
+    return inst->flags & FLAG_NNAN
+               ? result
+               : blend(s, type, compare_mask(s, type, FCMP_UNO, a, a), a, result);
 }
 
-static X86Reg fuse(X86Selector *s, IrValue *x, IrValue *y, IrValue *z, bool negates_product, bool subtracts) {
-    IrValue *operands[] = {x, y, z};
-    X86Reg regs[3];
-    for (int i = 0; i < 3; i++) {
-        bool is_negated = operands[i]->op == IR_FNEG;
-        *(i < 2 ? &negates_product : &subtracts) ^= is_negated;
-        regs[i] = x86_reg(s, is_negated ? operands[i]->args[0] : operands[i]);
+/* The register of `x`, or of its negation if that takes less; `is_negated` then flips. */
+static X86Reg without_negation(X86Selector *s, IrValue *x, bool *is_negated) {
+    if (x->op == IR_FNEG) {
+        *is_negated ^= true;
+        return x86_reg(s, x->args[0]);
     }
+    for (int i = 0; i < 2 && x->op == IR_FMUL && x86_has_one_use(s, x); i++) {
+        if (x->args[i]->op == IR_FNEG && x->block == s->origin->block) {
+            *is_negated ^= true;
+            return x86_binary(s, x86_float_op(X86_VMULSS, x->type), 16, x->args[!i],
+                              x->args[i]->args[0]);
+        }
+    }
+    return x86_reg(s, x);
+}
+
+static X86Reg fuse(X86Selector *s, IrValue *x, IrValue *y, IrValue *z, bool negates_product,
+                   bool subtracts) {
+    X86Reg a = without_negation(s, x, &negates_product),
+           b = without_negation(s, y, &negates_product);
+    X86Reg c = without_negation(s, z, &subtracts);
     X86Op op = x86_float_op(X86_VFMADDSS + subtracts + 2 * negates_product, x->type);
-    return x86_add_inst(s, op, 16, regs[0], regs[1], regs[2], 0)->result;
+    return x86_add_inst(s, op, 16, a, b, c, 0)->result;
 }
 
 static bool contracts(const X86Selector *s, const IrValue *sum, const IrValue *term) {
-    return term->op == IR_FMUL && sum->flags & term->flags & FLAG_CONTRACT && x86_has_one_use(s, term);
+    return term->op == IR_FMUL && sum->flags & term->flags & FLAG_CONTRACT &&
+           x86_has_one_use(s, term);
 }
 
 static X86Reg select_sum(X86Selector *s, const IrValue *inst) {
@@ -114,12 +133,14 @@ static X86Reg select_sum(X86Selector *s, const IrValue *inst) {
         return fuse(s, x->args[0], x->args[1], y, false, subtracts);
     if (contracts(s, inst, y))
         return fuse(s, y->args[0], y->args[1], x, subtracts, false);
-    return x86_binary(s, x86_float_op(subtracts ? X86_VSUBSS : X86_VADDSS, inst->type), 16, x, y);
+    X86Reg a = x86_reg(s, x), b = without_negation(s, y, &subtracts);
+    return x86_op(s, x86_float_op(subtracts ? X86_VSUBSS : X86_VADDSS, inst->type), 16, a, b);
 }
 
 static X86Reg copy_sign(X86Selector *s, const IrType *type, X86Reg magnitude, X86Reg sign) {
     magnitude = x86_op(s, X86_VANDPS, 16, magnitude, sign_mask(s, type, true));
-    return x86_op(s, X86_VORPS, 16, magnitude, x86_op(s, X86_VANDPS, 16, sign, sign_mask(s, type, false)));
+    return x86_op(s, X86_VORPS, 16, magnitude,
+                  x86_op(s, X86_VANDPS, 16, sign, sign_mask(s, type, false)));
 }
 
 static X86Reg round_to(X86Selector *s, const IrType *type, X86Reg x, int mode) {
@@ -131,7 +152,8 @@ static X86Reg round_half_away(X86Selector *s, const IrType *type, X86Reg x) {
     uint64_t half = ir_const_float(s->module, type, 0.5)->bits;
     X86Reg nudge = x86_op(s, X86_VORPS, 16, x86_op(s, X86_VANDPS, 16, x, sign_mask(s, type, false)),
                           x86_splat_constant(s, half - 1, type->bits, 16));
-    return round_to(s, type, x86_op(s, x86_float_op(X86_VADDSS, type), 16, x, nudge), ROUND_TO_ZERO);
+    return round_to(s, type, x86_op(s, x86_float_op(X86_VADDSS, type), 16, x, nudge),
+                    ROUND_TO_ZERO);
 }
 
 /* Converts between a float and an integer of up to 128 bits through the compiler's runtime. */
@@ -160,13 +182,16 @@ static X86Reg from_integer(X86Selector *s, const IrValue *inst) {
     const IrType *type = inst->type;
     bool is_signed = inst->op == IR_SITOFP || inst->flags & FLAG_NNEG;
     uint32_t bits = inst->args[0]->type->bits + !is_signed, size = bits <= 32 ? 4 : 8;
-    X86Reg x = x86_extended(s, inst->args[0], is_signed, size), direct = from_signed(s, type, size, x);
+    X86Reg x = x86_extended(s, inst->args[0], is_signed, size),
+           direct = from_signed(s, type, size, x);
     if (bits <= 64)
         return direct;
     /* With the top bit set: halve it, keeping the lowest bit for the rounding, and double back. */
     X86Reg half = x86_op_imm(s, X86_SHR_I, 8, x, 0, 1);
-    half = from_signed(s, type, 8, x86_op(s, X86_OR, 8, half, x86_op_imm(s, X86_AND_I, 4, x, 0, 1)));
-    return blend(s, type, direct, x86_op(s, x86_float_op(X86_VADDSS, type), 16, half, half), direct);
+    half =
+        from_signed(s, type, 8, x86_op(s, X86_OR, 8, half, x86_op_imm(s, X86_AND_I, 4, x, 0, 1)));
+    return blend(s, type, direct, x86_op(s, x86_float_op(X86_VADDSS, type), 16, half, half),
+                 direct);
 }
 
 static X86Reg to_integer(X86Selector *s, const IrValue *inst) {
@@ -194,7 +219,8 @@ static X86Reg select_bitcast(X86Selector *s, const IrValue *inst) {
         return x;
     if (x86_loaded_bytes(s, x) >= size && x86_has_one_use(s, inst->args[0]))
         return x86_load_again(s, x86_load_op(to_float, size), size, x, 0);
-    return to_float ? move_in(s, size, x) : x86_op(s, size == 8 ? X86_VMOVQ_OUT : X86_VMOVD_OUT, size, x, 0);
+    return to_float ? move_in(s, size, x)
+                    : x86_op(s, size == 8 ? X86_VMOVQ_OUT : X86_VMOVD_OUT, size, x, 0);
 }
 
 static X86Reg call_libm(X86Selector *s, const IrValue *inst) {

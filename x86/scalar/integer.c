@@ -13,6 +13,8 @@ static X86Reg shift_by(X86Selector *s, X86Op op, uint32_t size, X86Reg x, uint32
     if (!count)
         return x;
     uint32_t known = MIN(known_bits(s, x), size * 8);
+    if (count < 32 && known + (op == X86_SHL_I ? count : op == X86_SAR_I) <= 32)
+        size = 4; /* The encoding is shorter. */
     X86Reg result = x86_op_imm(s, op, size, x, 0, count);
     if (op == X86_SHL_I)
         return x86_zero_from(s, result, known + count);
@@ -29,7 +31,11 @@ static X86Reg and_constant(X86Selector *s, uint32_t size, X86Reg x, uint64_t mas
     int64_t number = sign_extend(mask, size * 8);
     X86Reg result;
     if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
-        result = x86_op(s, mask == UINT8_MAX ? X86_MOVZB : mask == UINT16_MAX ? X86_MOVZW : X86_MOV, 4, x, 0);
+        result = x86_op(s,
+                        mask == UINT8_MAX    ? X86_MOVZB
+                        : mask == UINT16_MAX ? X86_MOVZW
+                                             : X86_MOV,
+                        4, x, 0);
     else if (x86_fits_immediate(number))
         result = x86_op_imm(s, X86_AND_I, size, x, 0, number);
     else
@@ -43,7 +49,8 @@ X86Reg x86_extend_reg(X86Selector *s, X86Reg x, uint32_t bits, bool is_signed, u
     const X86Inst *def = x86_def(s->fn, x);
     if (def->op == X86_MOV_I) {
         uint64_t number = (uint64_t)def->immediate & low_bits(bits);
-        return x86_int_constant(s, is_signed ? (uint64_t)sign_extend(number, bits) & low_bits(size * 8) : number);
+        return x86_int_constant(
+            s, is_signed ? (uint64_t)sign_extend(number, bits) & low_bits(size * 8) : number);
     }
     if (!is_signed)
         return and_constant(s, size, x, low_bits(bits));
@@ -61,7 +68,8 @@ X86Reg x86_extended(X86Selector *s, IrValue *value, bool is_signed, uint32_t siz
     return x86_extend_reg(s, x86_reg(s, value), value->type->bits, is_signed, size);
 }
 
-static X86Reg lea(X86Selector *s, uint32_t size, X86Reg base, X86Reg index, int64_t scale, int64_t offset) {
+static X86Reg lea(X86Selector *s, uint32_t size, X86Reg base, X86Reg index, int64_t scale,
+                  int64_t offset) {
     X86Address address = {base, index, {.scale = (uint8_t)scale, .offset = (int32_t)offset}};
     return x86_memory_op(s, X86_LEA, size, address, 0, 0)->result;
 }
@@ -109,6 +117,14 @@ static bool is_scaling(const X86Selector *s, const IrValue *value) {
            x86_has_one_use(s, value);
 }
 
+/* A narrow operation takes its own size if a load can then fold into it. */
+static uint32_t folding_size(const X86Selector *s, uint32_t size, const IrValue *x,
+                             const IrValue *y) {
+    bool loads =
+        (x->op == IR_LOAD && x86_has_one_use(s, x)) || (y->op == IR_LOAD && x86_has_one_use(s, y));
+    return loads && (x->type->bits == 8 || x->type->bits == 16) ? x->type->bits / 8 : size;
+}
+
 static X86Reg select_add(X86Selector *s, uint32_t size, IrValue *x, IrValue *y) {
     int64_t number;
     if (is_scaling(s, x))
@@ -120,13 +136,15 @@ static X86Reg select_add(X86Selector *s, uint32_t size, IrValue *x, IrValue *y) 
             return lea(s, size, 0, index, scale, number);
         return lea(s, size, x86_reg(s, x), index, scale, 0);
     }
-    X86Reg a = x86_reg(s, x);
-    if (x86_is_immediate(y, &number)) {
-        X86Reg sum = x86_add_constant(s, size, a, number);
-        return number > 0 ? x86_zero_from(s, sum, MAX(known_bits(s, a), bit_length((uint64_t)number)) + 1) : sum;
-    }
-    X86Reg b = x86_reg(s, y);
-    return x86_zero_from(s, x86_op(s, X86_ADD, size, a, b), MAX(known_bits(s, a), known_bits(s, b)) + 1);
+    X86Reg a = x86_reg(s, x), b = x86_reg(s, y);
+    uint32_t known = MAX(known_bits(s, a), known_bits(s, b)) + 1;
+    size = known <= 32 ? 4 : size;
+    if (x86_is_immediate(y, &number))
+        return number < 0 ? x86_add_constant(s, size, a, number)
+                          : x86_zero_from(s, x86_add_constant(s, size, a, number), known);
+    if (folding_size(s, size, x, y) < 4)
+        return x86_op(s, X86_ADD, folding_size(s, size, x, y), a, b);
+    return x86_zero_from(s, x86_op(s, X86_ADD, size, a, b), known);
 }
 
 /* Whether `value` is `x op number`. */
@@ -160,22 +178,47 @@ static X86Reg select_bit_trick(X86Selector *s, uint32_t size, IrValue *x, IrValu
     return 0;
 }
 
+/* A register whose lowest `count` bits are those of `value`. Unlike a shift, a rotation leaves its
+ * operand alone, which saves a copy where one word is cut into fields. */
+static X86Reg low_bits_of(X86Selector *s, IrValue *value, uint32_t count) {
+    X86Reg plain = x86_reg(s, value);
+    if (value->op != IR_LSHR || value->args[1]->op != IR_CONST || value->type->bits > 64 ||
+        !x86_has_one_use(s, value) || x86_has_one_use(s, value->args[0]) ||
+        value->block != s->origin->block)
+        return plain;
+    uint64_t shift = value->args[1]->bits;
+    if (!shift || shift >= 64 || shift + count > value->type->bits || known_bits(s, plain) <= count)
+        return plain;
+    return x86_op_imm(s, X86_RORX, shift + count <= 32 ? 4 : 8, x86_reg(s, value->args[0]), 0,
+                      (int64_t)shift);
+}
+
+static bool is_flag_byte(const X86Selector *s, X86Reg reg) {
+    return x86_def(s->fn, reg)->op == X86_MOVZB && known_bits(s, reg) <= 1;
+}
+
 static X86Reg select_logic(X86Selector *s, IrOp op, uint32_t size, IrValue *x, IrValue *y) {
     X86Reg result = op == IR_AND ? select_bit_trick(s, size, x, y) : 0;
     if (result || (op == IR_AND && (result = select_bit_trick(s, size, y, x))))
         return result;
-    X86Reg a = x86_reg(s, x), b = x86_reg(s, y);
     if (op == IR_AND && y->op == IR_CONST)
-        return and_constant(s, size, a, y->bits);
+        return and_constant(s, size, low_bits_of(s, x, bit_length(y->bits)), y->bits);
+    X86Reg a = x86_reg(s, x), b = x86_reg(s, y);
+    uint32_t p = known_bits(s, a), q = known_bits(s, b);
+    size = MAX(p, q) <= 32 ? 4 : size;
     if (op == IR_XOR && ir_is_const(y, UINT64_MAX) && y->type->bits >= 32)
         return x86_op(s, X86_NOT, size, a, 0);
     X86Op machine = op == IR_AND ? X86_AND : op == IR_OR ? X86_OR : X86_XOR;
     int64_t number = sign_extend(y->op == IR_CONST ? y->bits : 0, size * 8);
     if (y->op == IR_CONST && x86_fits_immediate(number))
         result = x86_op_imm(s, machine + (X86_OR_I - X86_OR), size, a, 0, number);
+    else if (x->type->bits == 1 && is_flag_byte(s, a) && is_flag_byte(s, b))
+        result = x86_op(
+            s, X86_MOVZB, 4,
+            x86_op(s, machine, 1, x86_def(s->fn, a)->uses[USE_A], x86_def(s->fn, b)->uses[USE_A]),
+            0);
     else
-        result = x86_op(s, machine, size, a, b);
-    uint32_t p = known_bits(s, a), q = known_bits(s, b);
+        result = x86_op(s, machine, op == IR_AND ? size : folding_size(s, size, x, y), a, b);
     return x86_zero_from(s, result, op == IR_AND ? MIN(p, q) : MAX(p, q));
 }
 
@@ -192,10 +235,16 @@ static X86Reg shift_count(X86Selector *s, IrValue *count, uint32_t read_bits) {
 static X86Reg select_shift(X86Selector *s, IrOp op, uint32_t size, IrValue *x, IrValue *y) {
     X86Reg a = op == IR_SHL ? x86_reg(s, x) : x86_extended(s, x, op == IR_ASHR, size);
     if (y->op == IR_CONST)
-        return shift_by(s, op == IR_SHL ? X86_SHL_I : op == IR_LSHR ? X86_SHR_I : X86_SAR_I, size, a,
-                        (uint32_t)y->bits & (size * 8 - 1));
-    X86Reg result = x86_op(s, op == IR_SHL ? X86_SHLX : op == IR_LSHR ? X86_SHRX : X86_SARX, size, a,
-                           shift_count(s, y, size == 4 ? 5 : 6));
+        return shift_by(s,
+                        op == IR_SHL    ? X86_SHL_I
+                        : op == IR_LSHR ? X86_SHR_I
+                                        : X86_SAR_I,
+                        size, a, (uint32_t)y->bits & (size * 8 - 1));
+    X86Reg result = x86_op(s,
+                           op == IR_SHL    ? X86_SHLX
+                           : op == IR_LSHR ? X86_SHRX
+                                           : X86_SARX,
+                           size, a, shift_count(s, y, size == 4 ? 5 : 6));
     return op == IR_LSHR ? x86_zero_from(s, result, known_bits(s, a)) : result;
 }
 
@@ -326,7 +375,8 @@ static bool select_overflow(X86Selector *s, const IrValue *inst) {
     static const struct {
         X86Op op;
         X86Condition overflows;
-    } rows[] = {{X86_ADD, CC_O}, {X86_ADD, CC_B}, {X86_SUB, CC_O}, {X86_SUB, CC_B}, {X86_IMUL, CC_O}};
+    } rows[] = {
+        {X86_ADD, CC_O}, {X86_ADD, CC_B}, {X86_SUB, CC_O}, {X86_SUB, CC_B}, {X86_IMUL, CC_O}};
     uint32_t bits = inst->args[0]->type->bits, row = inst->op - IR_SADD_OVERFLOW;
     if ((bits != 32 && bits != 64) || row >= COUNT(rows))
         return false;
@@ -344,7 +394,7 @@ static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
     if (ir_op_is(inst->op, OP_COMMUTES) && x->op == IR_CONST)
         SWAP(x, y);
     switch (inst->op) {
-    case IR_TRUNC:
+    case IR_TRUNC: return low_bits_of(s, x, bits);
     case IR_BITCAST:
     case IR_PTRTOINT: return x86_reg(s, x);
     case IR_INTTOPTR:
@@ -356,13 +406,14 @@ static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
             return x86_op(s, X86_NEG, size, x86_reg(s, y), 0);
         if (y->op == IR_CONST)
             return x86_add_constant(s, size, x86_reg(s, x), sign_extend(-y->bits, bits));
-        return x86_binary(s, X86_SUB, size, x, y);
+        return x86_binary(s, X86_SUB, folding_size(s, size, y, y), x, y);
     case IR_MUL:
         if (y->op == IR_CONST)
             return x86_multiply_constant(s, size, x86_reg(s, x), sign_extend(y->bits, bits));
         return x86_binary(s, X86_IMUL, size, x, y);
     case IR_OR:
-        if (inst->flags & FLAG_DISJOINT && (is_scaling(s, x) || is_scaling(s, y) || (y->op == IR_CONST && bits >= 32)))
+        if (inst->flags & FLAG_DISJOINT &&
+            (is_scaling(s, x) || is_scaling(s, y) || (y->op == IR_CONST && bits >= 32)))
             return select_add(s, size, x, y);
         return select_logic(s, inst->op, size, x, y);
     case IR_AND:
@@ -390,7 +441,8 @@ static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
     case IR_BSWAP:
         if (bits == 16)
             return x86_op_imm(s, X86_ROL_I, 2, x86_reg(s, x), 0, 8);
-        return shift_by(s, X86_SHR_I, size, x86_op(s, X86_BSWAP, size, x86_reg(s, x), 0), size * 8 - bits);
+        return shift_by(s, X86_SHR_I, size, x86_op(s, X86_BSWAP, size, x86_reg(s, x), 0),
+                        size * 8 - bits);
     case IR_UMUL_HIGH:
     case IR_SMUL_HIGH:
         if (bits != 64)

@@ -28,7 +28,8 @@ X86Reg x86_load_again(X86Selector *s, X86Op op, uint32_t size, X86Reg loaded, in
     X86Selector beside = *s;
     beside.block = first->block;
     beside.before = first;
-    return x86_memory_op(&beside, op, size, x86_displace(x86_address_in(first), offset), 0, 0)->result;
+    return x86_memory_op(&beside, op, size, x86_displace(x86_address_in(first), offset), 0, 0)
+        ->result;
 }
 
 static uint32_t largest_piece(uint64_t size, uint32_t limit) {
@@ -42,8 +43,9 @@ static X86Reg load_integer(X86Selector *s, X86Address address, uint32_t size) {
         piece = largest_piece(size - at, 8);
         X86Reg part = x86_load(s, false, piece, x86_displace(address, at));
         uint32_t width = size > 4 ? 8 : 4;
-        whole = at ? x86_op(s, X86_OR, width, x86_op_imm(s, X86_SHL_I, width, part, 0, at * 8L), whole)
-                   : part;
+        whole =
+            at ? x86_op(s, X86_OR, width, x86_op_imm(s, X86_SHL_I, width, part, 0, at * 8L), whole)
+               : part;
     }
     return x86_zero_from(s, whole, size * 8);
 }
@@ -60,7 +62,8 @@ void x86_load_parts(X86Selector *s, const IrType *type, IrValue *pointer, const 
     X86Leaves leaves = x86_leaves(s, type);
     X86Reg *parts = x86_new_parts(s, result);
     VEC_EACH (leaf, leaves) {
-        IrValue *load = ir_load(s->builder, leaf.type, ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
+        IrValue *load =
+            ir_load(s->builder, leaf.type, ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
         load->flags |= result->flags & FLAG_VOLATILE;
         memcpy(parts, x86_parts(s, load), x86_part_count(leaf.type) * sizeof *parts);
         parts += x86_part_count(leaf.type);
@@ -71,7 +74,8 @@ void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer) {
     X86Leaves leaves = x86_leaves(s, value->type);
     const X86Reg *parts = x86_parts(s, value);
     VEC_EACH (leaf, leaves) {
-        ir_store(s->builder, x86_wrap(s, leaf.type, parts), ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
+        ir_store(s->builder, x86_wrap(s, leaf.type, parts),
+                 ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
         parts += x86_part_count(leaf.type);
     }
     x86_flush(s);
@@ -86,11 +90,13 @@ static void select_load(X86Selector *s, IrValue *load) {
     X86Address address = x86_access(s, load);
     X86Reg *parts = x86_new_parts(s, load);
     uint32_t size = (uint32_t)type->store_size;
-    if (type->kind == TYPE_FLOAT)
+    if (type->kind == TYPE_FLOAT) {
         parts[0] = x86_load(s, true, size, address);
-    else
-        for (uint32_t at = 0; at < size; at += 8)
-            parts[at / 8] = load_integer(s, x86_displace(address, at), MIN(size - at, 8));
+        s->fn->regs.items[parts[0]].size = (uint8_t)size;
+        return;
+    }
+    for (uint32_t at = 0; at < size; at += 8)
+        parts[at / 8] = load_integer(s, x86_displace(address, at), MIN(size - at, 8));
 }
 
 static bool is_inline_size(uint64_t size) {
@@ -112,7 +118,8 @@ static IrValue *wrap_word(X86Selector *s, X86Reg reg) {
     return x86_wrap(s, ir_int_type(s->module, 64), &reg);
 }
 
-static void call_with_size(X86Selector *s, const char *name, IrValue *a, IrValue *b, IrValue *size) {
+static void call_with_size(X86Selector *s, const char *name, IrValue *a, IrValue *b,
+                           IrValue *size) {
     IrValue *args[] = {a, b, ir_resize(s->builder, size, 64, false)};
     x86_call_library(s, name, ir_void_type(s->module), args, COUNT(args));
 }
@@ -156,9 +163,10 @@ static void fill(X86Selector *s, IrValue *pointer, IrValue *byte, IrValue *size)
     }
     const uint64_t every_byte = UINT64_MAX / 255;
     X86Address to = x86_address(s, pointer);
-    X86Reg word = byte->op == IR_CONST
-                      ? x86_int_constant(s, byte->bits * every_byte)
-                      : x86_multiply_constant(s, 8, x86_extended(s, byte, false, 8), (int64_t)every_byte);
+    X86Reg word =
+        byte->op == IR_CONST
+            ? x86_int_constant(s, byte->bits * every_byte)
+            : x86_multiply_constant(s, 8, x86_extended(s, byte, false, 8), (int64_t)every_byte);
     uint32_t starts[MAX_INLINE_PIECES], widths[MAX_INLINE_PIECES];
     for (uint32_t i = 0, count = cover(size->bits, starts, widths); i < count; i++)
         x86_store(s, widths[i], x86_displace(to, starts[i]),
@@ -231,7 +239,8 @@ static void select_alloca(X86Selector *s, IrValue *alloca) {
     survey_stack(s);
     uint32_t align = alloca->align ? alloca->align : alloca->element->align;
     uint64_t bytes = MAX(alloca->args[0]->bits * alloca->element->size, 1);
-    if (is_static(alloca) && !(frame->is_dynamic && (align > 16 || bytes > s->scalars->static_room))) {
+    if (is_static(alloca) &&
+        !(frame->is_dynamic && (align > 16 || bytes > s->scalars->static_room))) {
         s->scalars->static_room -= bytes;
         frame->align = MAX(frame->align, align);
         X86Place place = {.anchor = AT_SLOT, .slot = x86_new_slot(s->fn, bytes, align)};
@@ -266,8 +275,6 @@ void x86_select_memory(X86Selector *s, IrValue *inst) {
         x86_memory_op(s, X86_PREFETCH, 1, x86_address(s, args[0]), 0, 0)->immediate =
             (int64_t)(args[2]->bits & 3);
         break;
-    default:
-        assert(inst->op == IR_TRAP);
-        x86_op(s, X86_TRAP, 0, 0, 0);
+    default: assert(inst->op == IR_TRAP); x86_op(s, X86_TRAP, 0, 0, 0);
     }
 }
