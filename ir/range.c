@@ -139,6 +139,36 @@ static void logic(IrRange *r, const IrValue *inst, IrRange a, IrRange b) {
     }
 }
 
+static IrRange of_constant(const IrValue *constant) {
+    uint32_t bits = constant->type->bits, count = 0;
+    if (constant->op == IR_CONST)
+        return exactly(constant->bits, bits);
+    IrRange r = anything(bits);
+    for (uint32_t i = 0; constant->op == IR_ELEMENTS && i < constant->arg_count; i++) {
+        const IrValue *lane = constant->args[i];
+        if (lane->op == IR_POISON || (i && lane == constant->args[i - 1]))
+            continue;
+        IrRange own = lane->op == IR_CONST ? exactly(lane->bits, bits) : anything(bits);
+        r = count++ ? either(r, own) : own;
+    }
+    return r;
+}
+
+/* Constant weights are taken pair by pair, as a large one often has a small partner. */
+static void dot(IrRange *r, const IrValue *inst, IrRange a, IrRange b) {
+    const IrValue *weights = inst->args[1];
+    bool bytes = inst->op == IR_DOT_BYTES, by_pairs = weights->op == IR_ELEMENTS;
+    Wide least = bytes ? a.umin : (Wide)a.smin, most = bytes ? a.umax : (Wide)a.smax;
+    Interval all = {0, 0};
+    for (uint32_t i = 0; i < (by_pairs ? weights->arg_count : 2); i += 2) {
+        Interval first = product(by_pairs ? of_constant(weights->args[i]) : b, least, most);
+        Interval second = product(by_pairs ? of_constant(weights->args[i + 1]) : b, least, most);
+        all = (Interval){MIN(all.least, first.least + second.least),
+                         MAX(all.most, first.most + second.most)};
+    }
+    bound_result(r, inst->type->bits, all.least, all.most, true, !bytes);
+}
+
 static void multiply(IrRange *r, const IrValue *inst, IrRange a, IrRange b) {
     uint32_t bits = inst->type->bits;
     Interval exact = product(a, b.smin, b.smax);
@@ -155,27 +185,8 @@ static void multiply(IrRange *r, const IrValue *inst, IrRange a, IrRange b) {
     case IR_MUL_ROUND:
         bound(r, bits, exact.least >> (bits - 1), (exact.most >> (bits - 1)) + 1);
         break;
-    case IR_DOT_BYTES:
-        exact = product(b, a.umin, a.umax);
-        bound_result(r, bits, 2 * exact.least, 2 * exact.most, true, false);
-        break;
-    default: bound(r, bits, 2 * exact.least, 2 * exact.most); break;
+    default: dot(r, inst, a, b); break;
     }
-}
-
-static IrRange of_constant(const IrValue *constant) {
-    uint32_t bits = constant->type->bits, count = 0;
-    if (constant->op == IR_CONST)
-        return exactly(constant->bits, bits);
-    IrRange r = anything(bits);
-    for (uint32_t i = 0; constant->op == IR_ELEMENTS && i < constant->arg_count; i++) {
-        const IrValue *lane = constant->args[i];
-        if (lane->op == IR_POISON || (i && lane == constant->args[i - 1]))
-            continue;
-        IrRange own = lane->op == IR_CONST ? exactly(lane->bits, bits) : anything(bits);
-        r = count++ ? either(r, own) : own;
-    }
-    return r;
 }
 
 static IrRange recall(const IrRanges *ranges, const IrValue *value) {

@@ -14,4 +14,7 @@ void ir_simplify(IrFunction *fn);
  * Both apply the pending replacements. */
 void ir_tidy(IrFunction *fn);
 
+/* The constant that an instruction with constant operands gives, or NULL. */
+IrValue *ir_fold_constants(IrModule *module, const IrValue *inst);
+
 #endif

@@ -11,6 +11,7 @@ sources += files(
   'combine/fields.c',
   'combine/idioms.c',
   'combine/narrow.c',
+  'combine/order.c',
   'combine/products.c',
   'combine/reductions.c',
   'combine/sums.c',

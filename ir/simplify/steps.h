@@ -4,9 +4,8 @@
 
 #include "ir/build.h"
 #include "ir/cfg.h"
+#include "ir/simplify.h"
 
-/* The constant that an instruction with constant operands gives, or NULL. */
-IrValue *ir_fold_constants(IrModule *module, const IrValue *inst);
 /* What a load of `type` finds so many bytes into a constant, or NULL. */
 IrValue *ir_read_constant(IrModule *module, IrValue *whole, uint64_t offset, const IrType *type);
 /* A simpler value for `inst`; `inst` itself if it was changed in place; or NULL. */

@@ -10,7 +10,7 @@
 #include "slp/combine/combiner.h"
 
 typedef struct {
-    IrOp roots[6]; /* The opcodes that it starts from. */
+    IrOp roots[7]; /* The opcodes that it starts from, or none for all. */
     CombineRule *apply;
     const char *name, *reason; /* NULL for tidying, which is not worth a line in the log. */
 } Rule;
@@ -22,7 +22,8 @@ static const Rule rules[] = {
     {{IR_AND}, combine_needless_mask, NULL, NULL},
     {{IR_AND}, combine_masked_shift, NULL, NULL},
     {{IR_LSHR, IR_ASHR}, combine_shift_pair, NULL, NULL},
-    {{IR_MUL}, combine_scaled_twice, NULL, NULL},
+    {{IR_ADD, IR_MUL}, combine_constant_pair, NULL, NULL},
+    {{IR_SHUFFLE}, combine_permutations, NULL, NULL},
     {{IR_LSHR, IR_ASHR}, combine_average, "average", "a sum halved needs no wider lanes"},
     {{IR_ABS}, combine_distance, "distance", "|a - b| is the greater less the lesser"},
     {{IR_SELECT}, combine_signed_by, "apply sign", "a value is negated where another is negative"},
@@ -33,13 +34,16 @@ static const Rule rules[] = {
      "the other terms have no bits below the shift, so the product is shifted alone"},
     {{IR_TRUNC, IR_SELECT}, combine_clamp, "clamp", "the value is held between two bounds"},
     {{IR_SNARROW, IR_UNARROW}, combine_saturating, "saturate", "the operands fit the narrow lanes"},
-    {{IR_TRUNC, IR_ZEXT, IR_SEXT, IR_AND, IR_ICMP, IR_SHUFFLE}, combine_pick_fields, "fields",
+    {{IR_TRUNC, IR_ZEXT, IR_SEXT, IR_AND, IR_ICMP, IR_SHUFFLE, IR_INSERT}, combine_pick_fields, "fields",
      "each lane is a run of bits of another value, whose bytes a shuffle brings"},
     {{IR_REDUCE_ADD, IR_REDUCE_OR, IR_REDUCE_XOR}, combine_flags, "flags to bits",
      "each lane adds one bit, so the lanes' mask is read as an integer"},
-    {{IR_REDUCE_ADD}, combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
     {{IR_REDUCE_ADD}, combine_split_sum, NULL, NULL},
+    {{IR_REDUCE_ADD}, combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
+    
     {{IR_ADD}, combine_merged, "merged sums", "two vectors are added and reduced once"},
+    {{0}, combine_permute_later, NULL, NULL},
+    {{IR_ADD}, combine_permute_once, NULL, NULL},
 };
 // clang-format on
 
@@ -117,7 +121,8 @@ static bool is_of_interest(const IrValue *inst) {
 static IrValue *apply_rules(Combiner *c, IrValue *inst) {
     IrValue *value = combine_constants(c, inst);
     for (const Rule *rule = rules; !value && rule < rules + COUNT(rules); rule++)
-        if (memchr(rule->roots, inst->op, sizeof rule->roots) && (value = rule->apply(c, inst)))
+        if ((!rule->roots[0] || memchr(rule->roots, inst->op, sizeof rule->roots)) &&
+            (value = rule->apply(c, inst)))
             combine_note(c, inst, rule->name, rule->reason);
     return value;
 }

@@ -40,12 +40,13 @@ void combine_replace(Combiner *c, IrValue *old, IrValue *value, const IrValue *b
 /* A rule returns a value that may stand for `inst`, or NULL if it does not apply. */
 typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
-    combine_masked_shift, combine_scaled_twice;                                  /* tidy.c */
+    combine_masked_shift, combine_constant_pair;                                 /* tidy.c */
 CombineRule combine_average, combine_distance, combine_signed_by;                /* idioms.c */
 CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;    /* products.c */
 CombineRule combine_clamp, combine_saturating;                                   /* clamps.c */
 CombineRule combine_pick_fields;                                                 /* fields.c */
 CombineRule combine_flags, combine_short_sum, combine_split_sum, combine_merged; /* reductions.c */
+CombineRule combine_permute_later, combine_permute_once, combine_permutations;   /* order.c */
 
 /* Questions about values, and builders that fold (values.c). */
 
@@ -79,6 +80,9 @@ bool combine_is_sum(Combiner *c, const IrValue *value);
 bool combine_match(const IrValue *value, IrOp op, uint64_t *number);
 /* Whether `value` is a constant with a number in this lane, and which. */
 bool combine_lane(const IrValue *value, uint32_t lane, uint64_t *number);
+/* What each lane is a copy of: a scalar, or a vector with the lane. NULL if the lanes may differ.
+ */
+IrValue *combine_splat_source(IrValue *value);
 uint32_t combine_registers(const Combiner *c, uint32_t lanes, uint32_t bits);
 
 /* A sum as its terms and a constant. */
@@ -90,7 +94,7 @@ typedef struct {
 bool combine_addends(Combiner *c, IrValue *sum, Addends *addends);
 
 IrValue *combine_vector(Combiner *c, uint32_t bits, const uint64_t *numbers, uint32_t lanes);
-/* The constant that a lanewise instruction on constants gives, or NULL. */
+/* The constant that an instruction on constants gives, or NULL. */
 IrValue *combine_fold(Combiner *c, const IrValue *inst);
 IrValue *combine_binary(Combiner *c, IrOp op, IrValue *x, IrValue *y);
 IrValue *combine_binary_const(Combiner *c, IrOp op, IrValue *x, uint64_t y);
@@ -102,12 +106,15 @@ IrValue *combine_dot(Combiner *c, IrOp op, IrValue *x, IrValue *y);
 
 /* Lanes as fields of other values (fields.c). */
 
-/* Where a value's first lane comes from, past the operations on the way. */
+/* Where a value's first lane comes from, past the operations on the way: a lane of a vector, or so
+ * many lanes from a pointer. The second lane comes from `stride` lanes further on. */
 typedef struct {
     const IrValue *source;
-    uint32_t lane;
+    int32_t lane, stride;
 } Home;
 Home combine_home(const IrValue *value);
+/* Whether each even lane of `b` is the next lane of `a`, as for two taps of a filter. */
+bool combine_slides(IrValue *a, IrValue *b);
 /* A lane of each value in turn. Where the values come from one vector through like operations,
  * does those operations on that vector instead, and nothing is taken apart. */
 IrValue *combine_interleave(Combiner *c, IrValue *const *values, uint32_t count);

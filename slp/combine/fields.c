@@ -4,7 +4,7 @@
  * bytes. The same view interleaves vectors that were taken apart, without moving anything. */
 #include "slp/combine/combiner.h"
 
-enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64 };
+enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64, MEMORY_REACH = 64 };
 
 /* A lane that is bits `position` to `position + length` of a lane of `source`, extended. */
 typedef struct {
@@ -44,6 +44,21 @@ static bool step_through_mask(Field *field, uint64_t mask) {
     return true;
 }
 
+static bool is_low_bit(const IrValue *value) {
+    return value->op == IR_AND && ir_is_const(value->args[1], 1);
+}
+
+static bool step_into_wider_lane(Field *field) {
+    IrValue *whole = field->source->args[0];
+    uint32_t bits = field->source->type->bits, parts = whole->type->bits / bits;
+    if (!ir_is_int(whole->type) || whole->type->bits > 64 || whole->type->bits % bits)
+        return false;
+    field->position += field->lane % parts * bits;
+    field->lane /= parts;
+    field->source = whole;
+    return true;
+}
+
 static bool step(Field *field, uint32_t wanted) {
     IrValue *inst = field->source;
     uint64_t number = 0;
@@ -56,13 +71,21 @@ static bool step(Field *field, uint32_t wanted) {
     case IR_AND: return by_number && step_through_mask(field, number);
     case IR_LSHR:
     case IR_ASHR:
-        field->shift_bits = by_number ? inst->type->bits : field->shift_bits;
-        return by_number && step_down(field, wanted, number, inst->op == IR_ASHR);
+        if (!by_number || !step_down(field, wanted, number, inst->op == IR_ASHR))
+            return false;
+        field->shift_bits = inst->type->bits;
+        return true;
     case IR_SHL:
         if (!by_number || number > field->position)
             return false;
         field->position -= (uint32_t)number;
         return step_down(field, wanted, 0, false);
+    case IR_SUB: /* 0 - bit is the bit's sign extension. */
+        if (!ir_is_const(inst->args[0], 0) || !is_low_bit(inst->args[1]) || field->length < wanted)
+            return false;
+        *field = (Field){inst->args[1], field->lane, 0, 1, true, field->shift_bits};
+        return true;
+    case IR_BITCAST: return step_into_wider_lane(field);
     case IR_SHUFFLE: {
         int32_t from = inst->mask[field->lane], lanes = (int32_t)inst->args[0]->type->lanes;
         field->source = from < 0 ? NULL : inst->args[from >= lanes];
@@ -84,6 +107,20 @@ static Field trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t le
     for (int steps = 0; steps < MAX_STEPS && step(&field, length); steps++) {
     }
     return field;
+}
+
+/* Goes on through a test of one bit that this file has built. */
+static Field past_bit_test(Field field) {
+    const IrValue *test = field.source;
+    uint64_t mask = 0;
+    if (!test || test->op != IR_ICMP || test->predicate != ICMP_EQ || test->args[0]->op != IR_AND ||
+        test->args[0]->args[1] != test->args[1] ||
+        !combine_lane(test->args[1], field.lane, &mask) || !is_power_of_two(mask))
+        return field;
+    Field bit = trace(test->args[0], field.lane, trailing_zeros(mask), 1);
+    bit.is_signed = field.is_signed;
+    bit.shift_bits = 64;
+    return bit;
 }
 
 /* `x` as a vector of `bits`-bit lanes. */
@@ -131,6 +168,8 @@ static IrValue *gather(Combiner *c, const Field *fields, uint32_t count, uint32_
 
 /* The field that a lane of `inst` is. A comparison is a field if it tests one bit. */
 static Field field_of(IrValue *inst, uint32_t lane) {
+    if (inst->op == IR_INSERT)
+        return past_bit_test(trace(inst, lane, 0, inst->type->bits));
     if (inst->op != IR_ICMP)
         return trace(inst, lane, 0, inst->type->bits);
     IrValue *tested = inst->args[0];
@@ -204,13 +243,66 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
     return NULL;
 }
 
+/* The pointer that a load's address is a constant number of bytes from, and adds that number. */
+static const IrValue *base_of(const IrValue *load, uint64_t *offset) {
+    const IrValue *pointer = load->args[0];
+    uint64_t index = 0;
+    for (int steps = 0; steps < MAX_STEPS && combine_match(pointer, IR_GEP, &index); steps++) {
+        *offset += index * pointer->element->size;
+        pointer = pointer->args[0];
+    }
+    return pointer;
+}
+
 Home combine_home(const IrValue *value) {
-    for (int steps = 0; steps < MAX_STEPS && ir_op_is(value->op, OP_LANEWISE); steps++)
-        value = value->args[ir_is_constant(value->args[0]) && value->arg_count > 1];
-    if (value->op != IR_SHUFFLE || value->mask[0] < 0)
-        return (Home){value, 0};
-    uint32_t from = (uint32_t)value->mask[0], lanes = value->args[0]->type->lanes;
-    return (Home){value->args[from >= lanes], from % lanes};
+    Home home = {.stride = 1};
+    for (int steps = 0; steps < MAX_STEPS; steps++)
+        if (ir_op_is(value->op, OP_LANEWISE)) {
+            value = value->args[ir_is_constant(value->args[0]) && value->arg_count > 1];
+        } else if (value->op == IR_SHUFFLE && value->mask[home.lane] >= 0) {
+            int32_t from = value->mask[home.lane], lanes = (int32_t)value->args[0]->type->lanes;
+            uint32_t second = (uint32_t)(home.lane + home.stride);
+            home = (Home){NULL, from % lanes,
+                          second < value->type->lanes ? value->mask[second] - from : 0};
+            value = value->args[from >= lanes];
+        }
+    uint64_t offset = 0;
+    home.source = value->op == IR_LOAD ? base_of(value, &offset) : value;
+    if (offset)
+        home.lane += (int32_t)((int64_t)offset / (int64_t)value->type->lane->size % (1 << 30));
+    return home;
+}
+
+/* Whether `later` closely follows `earlier`, with nothing written in between. */
+static bool follows_closely(const IrValue *earlier, const IrValue *later) {
+    for (int steps = 0; steps < MEMORY_REACH && earlier && !ir_writes_memory(earlier); steps++) {
+        if (earlier == later)
+            return !ir_writes_memory(later);
+        earlier = earlier->next;
+    }
+    return false;
+}
+
+static bool are_same_bits(Field a, Field b) {
+    if (!a.source || !b.source || a.position != b.position || a.length != b.length ||
+        a.is_signed != b.is_signed)
+        return false;
+    if (a.source == b.source || a.source->op != IR_LOAD || b.source->op != IR_LOAD)
+        return a.source == b.source && a.lane == b.lane;
+    const IrType *lane = a.source->type->lane;
+    uint64_t a_offset = a.lane * lane->size, b_offset = b.lane * lane->size;
+    return b.source->type->lane == lane && lane->bits == 8 * lane->size &&
+           base_of(a.source, &a_offset) == base_of(b.source, &b_offset) && a_offset == b_offset &&
+           (follows_closely(a.source, b.source) || follows_closely(b.source, a.source));
+}
+
+bool combine_slides(IrValue *a, IrValue *b) {
+    uint32_t bits = a->type->bits;
+    for (uint32_t i = 0; i < a->type->lanes; i += 2)
+        if (a->type != b->type || a->type->lanes % 2 ||
+            !are_same_bits(trace(a, i + 1, 0, bits), trace(b, i, 0, bits)))
+            return false;
+    return true;
 }
 
 /* The values are interleaved `group` lanes at a time. */

@@ -20,6 +20,9 @@ typedef struct {
 /* Takes the powers of two out of a factor. */
 static IrValue *odd_part(Combiner *c, IrValue *factor, uint32_t *scale) {
     uint64_t shift = 0;
+    IrValue *scalar = combine_splat_source(factor);
+    if (scalar && !ir_is_vector(scalar->type) && scalar->op == IR_SHL)
+        return ir_splat(&c->b, odd_part(c, scalar, scale), factor->type->lanes);
     if (ir_is_constant(factor)) {
         shift = trailing_zeros(~ir_range(&c->ranges, factor).zeros) % factor->type->bits;
         factor = combine_binary_const(c, IR_ASHR, factor, shift);

@@ -6,6 +6,8 @@
  *
  * A value is rebuilt from its form if that costs less than its own operation plus its share of its
  * operands' costs, so that parts which several sums use stay shared. */
+#include <stdlib.h>
+
 #include "slp/combine/combiner.h"
 
 enum { MAX_TERMS = 32 };
@@ -17,6 +19,7 @@ typedef struct {
     Interval range;
     Home home;
     uint32_t start_bits; /* The narrowest lanes that it can be had in without packing. */
+    int32_t share;       /* Among how many users the cost of preparing it is shared. */
 } Factor;
 
 typedef struct {
@@ -43,6 +46,7 @@ typedef struct {
     /* Of the sum at hand: */
     uint32_t lanes, bits;
     bool builds; /* Otherwise it is only priced. */
+    bool slides; /* Its terms are being joined as taps of a filter. */
     int32_t cost;
 } Sums;
 
@@ -54,8 +58,12 @@ static const Factor *factor_of(Sums *s, IrValue *value) {
     bool is_signed =
         ir_range_bits(range, true) < ir_range_bits(range, false) + (value->type->bits > 8);
     Factor *factor = NEW(&c->arena, Factor);
-    *factor = (Factor){value, value->type->bits, combine_interval(c, value, is_signed),
-                       combine_home(value), 8};
+    *factor = (Factor){value,
+                       value->type->bits,
+                       combine_interval(c, value, is_signed),
+                       combine_home(value),
+                       8,
+                       (int32_t)MAX(*combine_uses(c, value), 1)};
     while (factor->start_bits < factor->bits && !combine_starts_narrow(value, factor->start_bits))
         factor->start_bits *= 2;
     return s->nodes[value->id].factor = factor;
@@ -74,7 +82,7 @@ static Interval form_range(Form form) {
 }
 
 static uint64_t rank(const Factor *factor) {
-    return (uint64_t)factor->home.source->id << 32 | factor->home.lane;
+    return (uint64_t)factor->home.source->id << 32 | ((uint32_t)factor->home.lane ^ 1U << 31);
 }
 
 /* Adds a term to a form that has room for it, modulo 2^bits. */
@@ -184,8 +192,17 @@ static IrValue *build_factor(Sums *s, const Factor *factor, uint32_t bits) {
 
 /* Whether the two are cut from the same stretch of one vector. */
 static bool are_entwined(const Sums *s, const Factor *a, const Factor *b) {
+    int64_t distance = llabs((int64_t)a->home.lane - b->home.lane);
     return a->home.source == b->home.source &&
-           MAX(a->home.lane, b->home.lane) - MIN(a->home.lane, b->home.lane) < s->lanes;
+           (distance == 0 || (a->home.stride != 1 && distance < s->lanes));
+}
+
+/* Neighbours in their vector are interleaved already. Two vectors take two shuffles a register. */
+static int32_t interleaving_cost(const Sums *s, const Factor *a, const Factor *b, uint32_t bits) {
+    if (!are_entwined(s, a, b))
+        return 2 * pass_cost(s, bits) / MIN(a->share, b->share);
+    return a->home.stride == 2 * ((int64_t)b->home.lane - a->home.lane) ? 0
+                                                                        : pass_cost(s, bits) / 2;
 }
 
 /* Whether a term is x times a weight, y * scale, both of `bits` bits. Of two bytes one is unsigned:
@@ -199,6 +216,28 @@ static bool fits_dot(Term term, uint32_t bits, bool swapped) {
            interval_fits(weight, bits, bits == 16 || !swapped);
 }
 
+static bool is_uniform(IrValue *value) {
+    if (value->op != IR_ELEMENTS)
+        return combine_splat_source(combine_is_extension(value) ? value->args[0] : value);
+    for (uint32_t i = 1; i < value->arg_count; i++)
+        if (value->args[i] != value->args[0])
+            return false;
+    return true;
+}
+
+/* Two taps of a filter need no interleaving: the first one's lanes, read as pairs, are the factors
+ * of the even results, and the second one's of the odd results. */
+static bool slides(Term a, Term b) {
+    for (int i = 0; i < 2; i++) {
+        const Factor *x = (i ? b : a).x, *y = (i ? b : a).y;
+        if (x->bits != x->value->type->bits || (y && !is_uniform(y->value)))
+            return false;
+    }
+    return a.x->value == b.x->value ? !b.scale && a.x->value->type->lanes % 2 == 0
+                                    : (a.x->range.least < 0) == (b.x->range.least < 0) &&
+                                          combine_slides(a.x->value, b.x->value);
+}
+
 static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapped) {
     Combiner *c = s->c;
     IrValue *xs[2], *ys[2];
@@ -207,9 +246,19 @@ static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapp
         ys[i] = pair[i].y ? build_factor(s, pair[i].y, bits) : ir_const(c->module, xs[i]->type, 1);
         ys[i] = combine_binary_const(c, IR_MUL, ys[i], (uint64_t)pair[i].scale);
     }
-    IrValue *x = combine_interleave(c, xs, 2), *y = combine_interleave(c, ys, 2);
-    return combine_dot(c, bits == 8 ? IR_DOT_BYTES : IR_DOT_WORDS, swapped ? y : x,
-                       swapped ? x : y);
+    IrValue *x = s->slides ? ir_concat(&c->b, xs[0], xs[1]) : combine_interleave(c, xs, 2);
+    IrValue *y = combine_interleave(c, ys, 2);
+    int32_t lanes = (int32_t)s->lanes, *mask = NEW_ARRAY(&c->arena, int32_t, 2 * lanes);
+    if (s->slides && pair[0].x == pair[1].x) { /* A lone tap: the odd results read the odd lanes. */
+        for (int32_t i = 0; i < 2 * lanes; i++)
+            mask[i] = i ^ (i >= lanes);
+        y = ir_shuffle(&c->b, y, NULL, mask, 2 * s->lanes);
+    }
+    IrValue *dot =
+        combine_dot(c, bits == 8 ? IR_DOT_BYTES : IR_DOT_WORDS, swapped ? y : x, swapped ? x : y);
+    for (int32_t i = 0; i < lanes; i++)
+        mask[i] = s->slides ? i / 2 + i % 2 * lanes / 2 : i;
+    return ir_shuffle(&c->b, dot, NULL, mask, s->lanes);
 }
 
 /* Joins two terms into one, with `common` taken out of their scales. */
@@ -225,10 +274,10 @@ static bool join_with(Sums *s, Term *a, Term b, int64_t common, uint32_t bits) {
     Factor *dot = COPY_ARRAY(&s->c->arena, Factor, a->x, 1);
     dot->bits = dot->start_bits = 2 * bits;
     dot->range = range;
+    dot->share = 1;
     if (s->builds)
         dot->value = build_dot(s, pair, bits, swapped);
-    /* Interleaving stands in for two extensions. It is cheaper if the two were taken apart. */
-    s->cost += pass_cost(s, 2 * bits) * (are_entwined(s, a->x, b.x) ? 1 : 3) / 2;
+    s->cost += pass_cost(s, 2 * bits) + (s->slides ? 0 : interleaving_cost(s, a->x, b.x, 2 * bits));
     *a = (Term){common, dot, NULL};
     return true;
 }
@@ -244,6 +293,32 @@ static bool join(Sums *s, Term *a, Term b, uint32_t bits) {
 static bool may_join(Term term, uint32_t bits) {
     term.scale = 1;
     return fits_dot(term, bits, false) || fits_dot(term, bits, true);
+}
+
+/* Joins the taps of a filter, if there are any. The other terms then take the same order of lanes,
+ * so that one shuffle at the end serves all. */
+static bool join_taps(Sums *s, Form *form, uint32_t bits) {
+    Term *terms = form->terms;
+    bool is_joined[MAX_TERMS] = {false};
+    uint32_t count = 0;
+    s->slides = true;
+    for (uint32_t i = 0; i < form->count; i++) {
+        terms[count] = terms[i];
+        is_joined[count] = i + 1 < form->count && may_join(terms[i], bits) &&
+                           slides(terms[i], terms[i + 1]) &&
+                           join(s, &terms[count], terms[i + 1], bits);
+        i += is_joined[count++];
+    }
+    bool found = count < form->count;
+    for (uint32_t i = 0; found && i < count; i++) {
+        Term nothing = {0, terms[i].x, NULL};
+        if (!is_joined[i] && slides(terms[i], nothing))
+            join(s, &terms[i], nothing, bits);
+    }
+    s->slides = false;
+    s->cost += found ? pass_cost(s, s->bits) : 0;
+    form->count = count;
+    return found;
 }
 
 /* Joins neighbouring terms. Of an odd number, one may be shared out between two dot products, so
@@ -358,6 +433,7 @@ static IrValue *add_up(Sums *s, Form form) {
         term.scale = subtracts ? 1 : term.scale;
         if (!is_constant)
             s->cost +=
+                (term.x->start_bits < s->bits ? pass_cost(s, s->bits) / term.x->share : 0) +
                 (term.y ? scaling_cost(s, true) : 0) +
                 (term.scale != 1 ? scaling_cost(s, !is_power_of_two((uint64_t)term.scale)) : 0);
         s->cost += counted[is_constant] != is_constant ? pass_cost(s, s->bits) : 0;
@@ -385,7 +461,8 @@ static bool realize(Sums *s, Form original, IrValue **result) {
     Form form = {memcpy(terms, original.terms, original.count * sizeof(Term)), original.count};
     s->cost = 0;
     for (uint32_t bits = 8; !join_any_fields(s, &form) && bits <= MIN(16, s->bits / 2); bits *= 2)
-        join_pairs(s, &form, bits);
+        if (!join_taps(s, &form, bits))
+            join_pairs(s, &form, bits);
     if (form.count == original.count)
         return false;
     *result = add_up(s, form);
@@ -395,7 +472,7 @@ static bool realize(Sums *s, Form original, IrValue **result) {
 static void price(Sums *s, IrValue *inst) {
     Node *node = &s->nodes[inst->id];
     measure(s, inst);
-    node->cost = combine_is_extension(inst) ? 0 : scaling_cost(s, inst->op == IR_MUL);
+    node->cost = scaling_cost(s, inst->op == IR_MUL);
     for (uint32_t i = 0; i < inst->arg_count; i++)
         if (!ir_is_constant(inst->args[i]))
             node->cost +=
@@ -429,7 +506,7 @@ void combine_sums(Combiner *c) {
                 continue;
             Node *node = &s.nodes[inst->id];
             node->form = find_form(&s, inst);
-            if (node->form.count)
+            if (node->form.count || combine_is_extension(inst))
                 price(&s, inst);
             if (node->is_rebuilt)
                 VEC_PUSH(&c->arena, chosen, inst);

@@ -15,7 +15,8 @@ static bool leaves_unchanged(const IrValue *inst) {
 
 /* Folds constants, moves a constant to the right, and drops an operation that does nothing. */
 IrValue *combine_constants(Combiner *c, IrValue *inst) {
-    if (!ir_op_is(inst->op, OP_LANEWISE) || !ir_is_vector(inst->type))
+
+    if (!ir_is_vector(inst->type))
         return NULL;
     if (ir_op_is(inst->op, OP_COMMUTES) && ir_is_constant(inst->args[0]))
         SWAP(inst->args[0], inst->args[1]);
@@ -73,12 +74,13 @@ IrValue *combine_shift_pair(Combiner *c, IrValue *inst) {
                          : combine_binary_const(c, inst->op, inner->args[0], right - left);
 }
 
-/* (x * a) * b and (x << a) * b, for constants, take one multiplication. */
-IrValue *combine_scaled_twice(Combiner *c, IrValue *inst) {
+/* (x + a) + b, (x * a) * b and (x << a) * b, for constants, each take one operation. */
+IrValue *combine_constant_pair(Combiner *c, IrValue *inst) {
     IrValue *inner = inst->args[0];
-    if ((inner->op != IR_MUL && inner->op != IR_SHL) || *combine_uses(c, inner) > 1 ||
+    if ((inner->op != inst->op && !(inner->op == IR_SHL && inst->op == IR_MUL)) ||
+        !ir_is_vector(inst->type) || *combine_uses(c, inner) > 1 ||
         !ir_is_constant(inner->args[1]) || !ir_is_constant(inst->args[1]))
         return NULL;
-    IrValue *scale = combine_binary(c, inner->op, inst->args[1], inner->args[1]);
-    return combine_binary(c, IR_MUL, inner->args[0], scale);
+    IrValue *both = combine_binary(c, inner->op, inst->args[1], inner->args[1]);
+    return combine_binary(c, inst->op, inner->args[0], both);
 }

@@ -1,5 +1,5 @@
 /* Questions that the rules ask about values, and builders that fold as they go. */
-#include "ir/fold.h"
+#include "ir/simplify.h"
 #include "slp/combine/combiner.h"
 
 static bool is_bounded(Interval interval) {
@@ -80,6 +80,19 @@ bool combine_lane(const IrValue *value, uint32_t lane, uint64_t *number) {
     return value->op == IR_CONST;
 }
 
+IrValue *combine_splat_source(IrValue *value) {
+    uint64_t number = 0;
+    if (value->op != IR_SHUFFLE || (uint32_t)value->mask[0] >= value->args[0]->type->lanes)
+        return NULL;
+    for (uint32_t i = 1; i < value->type->lanes; i++)
+        if (value->mask[i] != value->mask[0])
+            return NULL;
+    IrValue *source = value->args[0];
+    bool inserted = source->op == IR_INSERT && combine_lane(source->args[2], 0, &number) &&
+                    number == (uint64_t)value->mask[0];
+    return inserted ? source->args[1] : source;
+}
+
 uint32_t combine_registers(const Combiner *c, uint32_t lanes, uint32_t bits) {
     return (lanes * bits + c->target->vector_bits - 1) / c->target->vector_bits;
 }
@@ -114,36 +127,11 @@ IrValue *combine_vector(Combiner *c, uint32_t bits, const uint64_t *numbers, uin
     return ir_const_elements(c->module, ir_vector_type(c->module, lane, lanes), elements);
 }
 
-/* One lane of `inst`. An undefined operand counts as 0, which is one of the things it may be. */
-static IrValue *fold_lane(Combiner *c, const IrValue *inst, uint32_t lane) {
-    IrNumber args[3] = {0}, result = {0};
-    for (uint32_t i = 0; i < inst->arg_count; i++) {
-        const IrValue *arg = ir_const_element(c->module, inst->args[i], lane);
-        args[i].poison = arg->op == IR_POISON;
-        if (!ir_is_undefined(arg) && !combine_lane(arg, 0, &args[i].bits))
-            return NULL;
-    }
-    IrOperation operation = ir_operation_of(inst);
-    if (ir_evaluate(&operation, args, &result) != FOLD_DONE)
-        return NULL;
-    const IrType *type = inst->type->lane;
-    return result.poison ? ir_poison(c->module, type) : ir_const(c->module, type, result.bits);
-}
-
 IrValue *combine_fold(Combiner *c, const IrValue *inst) {
-    bool uniform = true;
-    for (uint32_t i = 0; i < inst->arg_count; i++) {
-        const IrValue *arg = inst->args[i];
-        if (!ir_is_constant(arg))
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        if (!ir_is_constant(inst->args[i]))
             return NULL;
-        for (uint32_t lane = 1; uniform && arg->op == IR_ELEMENTS && lane < arg->arg_count; lane++)
-            uniform = arg->args[lane] == arg->args[0];
-    }
-    IrValue **lanes = NEW_ARRAY(&c->arena, IrValue *, inst->type->lanes);
-    for (uint32_t i = 0; i < inst->type->lanes; i++)
-        if (!(lanes[i] = i && uniform ? lanes[0] : fold_lane(c, inst, i)))
-            return NULL;
-    return ir_is_vector(inst->type) ? ir_const_elements(c->module, inst->type, lanes) : lanes[0];
+    return ir_fold_constants(c->module, inst);
 }
 
 static IrValue *build(Combiner *c, IrOp op, const IrType *type, IrValue **args, uint32_t count) {
