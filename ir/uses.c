@@ -19,30 +19,38 @@ IrUses ir_find_uses(const IrFunction *fn, Arena *arena) {
     return (IrUses){starts, users, fn->value_count};
 }
 
+typedef enum __attribute__((packed)) { UNSEEN, DOUBTED, LIVE } Liveness;
+
+/* Marks the operands of a live instruction. Those that the sweep has passed wait in `revived`. */
+static void keep_operands(IrValue *user, Liveness *states, IrValues *revived, Arena *arena) {
+    for (uint32_t i = 0; i < user->arg_count; i++) {
+        IrValue *arg = user->args[i];
+        if (arg->replacement)
+            arg = user->args[i] = ir_resolve(arg);
+        if (states[arg->id] == DOUBTED)
+            VEC_PUSH(arena, *revived, arg);
+        states[arg->id] = LIVE;
+    }
+}
+
+/* One sweep backwards, in which most users come before what they use. */
 void ir_remove_dead_code(IrFunction *fn) {
     Arena scratch = {0};
-    bool *live = NEW_ARRAY(&scratch, bool, fn->value_count);
-    IrValues work = {0};
-    live[0] = true;
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block) {
-            if (live[inst->id] || !ir_has_effect(inst))
-                continue;
-            live[inst->id] = true;
-            VEC_PUSH(&scratch, work, inst);
-            while (work.count) {
-                IrValue *user = VEC_POP(work);
-                ir_resolve_args(user);
-                for (uint32_t i = 0; i < user->arg_count; i++)
-                    if (!live[user->args[i]->id]) {
-                        live[user->args[i]->id] = true;
-                        VEC_PUSH(&scratch, work, user->args[i]);
-                    }
+    Liveness *states = NEW_ARRAY(&scratch, Liveness, fn->value_count);
+    IrValues doubted = {0}, revived = {0};
+    for (uint32_t i = fn->blocks.count; i--;)
+        for (IrValue *inst = fn->blocks.items[i]->last; inst; inst = inst->prev) {
+            if (states[inst->id] == LIVE || ir_has_effect(inst)) {
+                keep_operands(inst, states, &revived, &scratch);
+            } else {
+                states[inst->id] = DOUBTED;
+                VEC_PUSH(&scratch, doubted, inst);
             }
         }
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (!live[inst->id])
-                ir_remove(inst);
+    while (revived.count)
+        keep_operands(VEC_POP(revived), states, &revived, &scratch);
+    VEC_EACH (inst, doubted)
+        if (states[inst->id] == DOUBTED)
+            ir_remove(inst);
     arena_free(&scratch);
 }
