@@ -25,7 +25,7 @@ static int price_batch(X86Backend *backend, const Query *query, uint32_t start) 
     if (!query->memory_size)
         return x86_price_goals(planner, goals, count, NO_PLAN);
     x86_add_input(planner, IN_MEMORY, query->memory_size);
-    x86_plan(planner, goals, count, results);
+    x86_plan(planner, goals, count, 0, results);
     return x86_network_cost(&planner->network, 1);
 }
 

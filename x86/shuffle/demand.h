@@ -51,6 +51,8 @@ struct X86Shuffles {
     Table loaded_regions;
 };
 
+/* What the first few of these parts would cost, if nothing else were demanded. */
+int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count);
 /* Moves `size` bytes of a vector register, from a multiple of that, to a general register. */
 X86Reg x86_extract_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size);
 

@@ -93,6 +93,17 @@ static Goal goal_of(Emitter *emitter, const Part *part) {
     return goal;
 }
 
+int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count) {
+    Emitter emitter = {.s = s, .planner = x86_start_plan(s->fn->backend)};
+    Goal goals[MAX_GOALS];
+    uint32_t results[MAX_GOALS], goal_count = 0;
+    do
+        goals[goal_count] = goal_of(&emitter, &parts[goal_count]);
+    while (++goal_count < MIN(count, MAX_GOALS));
+    x86_plan(emitter.planner, goals, goal_count, 0, results);
+    return x86_network_cost(&emitter.planner->network, emitter.planner->network.inputs.count);
+}
+
 /* Finds a piece in an argument of the step that made it, if it lies there whole and aligned. */
 static bool trace_back(const Network *network, Piece *piece) {
     const Step *step = &network->nodes.items[piece->node];
@@ -156,6 +167,20 @@ static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t siz
     return move->properties & FROM_MEMORY ? loaded : x86_op(s, move->op, HALF, loaded, 0);
 }
 
+/* The result of a step on constants, or 0 if they are none. */
+static X86Reg fold_step(X86Selector *s, const Step *step, X86Reg a, X86Reg b, uint32_t size) {
+    const uint8_t *args[2] = {x86_constant_bytes(s, a), x86_constant_bytes(s, b)};
+    if (!args[0] || !args[1])
+        return 0;
+    uint8_t bytes[WIDTH];
+    for (uint32_t i = 0; i < size; i++) {
+        int32_t byte = x86_step_byte(step, i);
+        bytes[i] = byte < 0 ? 0 : args[byte >= WIDTH][byte % WIDTH];
+        bytes[i] |= step->move->op == X86_VPOR ? args[1][i] : 0;
+    }
+    return x86_vector_constant(s, bytes, size);
+}
+
 static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     X86Selector *s = emitter->s;
     const Network *network = &emitter->planner->network;
@@ -170,12 +195,15 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
 
     X86Reg args[3] = {emit_node(emitter, step->args[0])};
     const Step *before = &network->nodes.items[step->args[0]];
-    if (move->op == X86_VKEEP128 && before->move && before->move->op != X86_VZERO &&
+    if (move->op == X86_VKEEP128 && before->move && !x86_is_constant(s->fn, args[0]) &&
         x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
         return args[0]; /* Writing an xmm register has cleared the upper half. */
     uint32_t arg_count = 1;
     if (move->properties & TWO_ARGUMENTS)
         args[arg_count++] = emit_node(emitter, step->args[1]);
+    X86Reg folded = fold_step(s, step, args[0], args[arg_count - 1], size);
+    if (folded)
+        return folded;
     if (move->properties & CONTROLLED) {
         x86_step_control(step, control);
         args[arg_count] = x86_vector_constant(s, control, size);
@@ -247,6 +275,7 @@ static Demand *fulfil(Emitter *emitter, Demand *first) {
     Goal goals[MAX_GOALS];
     Delivery deliveries[MAX_GOALS];
     uint32_t goal_index[MAX_GOALS], results[MAX_GOALS], goal_count = 0, count = 0;
+    uint32_t unstored = 0;
     emitter->regs.count = emitter->needed.count = 0;
     Demand *rest = first;
     for (; rest && count < MAX_GOALS; rest = rest->sibling) {
@@ -255,9 +284,10 @@ static Demand *fulfil(Emitter *emitter, Demand *first) {
         while (memcmp(&goals[g], &goals[goal_count], sizeof *goals) != 0)
             g++;
         goal_count += g == goal_count;
+        unstored |= (uint32_t)!rest->store << g;
         goal_index[count++] = g;
     }
-    x86_plan(planner, goals, goal_count, results);
+    x86_plan(planner, goals, goal_count, ~unstored, results);
 
     while (emitter->regs.count < planner->network.nodes.count)
         VEC_PUSH(emitter->s->arena, emitter->regs, 0);

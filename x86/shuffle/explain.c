@@ -86,7 +86,7 @@ void x86_explain_shuffle(X86Backend *backend, const IrType *type, const int32_t 
         uint32_t input = (uint32_t)lane / type->lanes * listing.registers + from / WIDTH;
         goals[i / WIDTH].at[i % WIDTH] = lane < 0 ? lane : byte_of(input, from % WIDTH);
     }
-    x86_plan(planner, goals, count, results);
+    x86_plan(planner, goals, count, 0, results);
 
     uint32_t *needed = NEW_ARRAY(planner->arena, uint32_t, network->nodes.count);
     for (uint32_t i = 0; i < count * WIDTH; i++)

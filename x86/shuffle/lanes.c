@@ -175,32 +175,47 @@ X86Lanes *x86_lanes_insert(X86Selector *s, X86Lanes *row, X86Lanes *piece, uint3
     return result;
 }
 
+/* Puts each lane of `from` bytes at `start` in one of `to` bytes, or cuts it to that size. */
+static X86Lanes *spread(X86Selector *s, X86Lanes *row, uint32_t from, uint32_t to, uint32_t start,
+                        Origin filler) {
+    X86Lanes *result = new_row(s, row->size / from * to);
+    Origin pending[WIDTH];
+    for (uint32_t lane = 0; lane * to < result->size; lane++)
+        for (uint32_t i = 0; i < to; i++)
+            append(s, result, pending, lane * to + i,
+                   i - start < from ? origin_at(s, row, lane * from + i - start) : filler);
+    return result;
+}
+
+/* Lanes that lie side by side take vpmovsx. Scattered ones may be cheaper to put at the top of the
+ * wide lanes, and to shift down from there. */
 static X86Lanes *extend_sign(X86Selector *s, X86Lanes *row, uint32_t from, uint32_t to) {
     static const X86Op ops[5][9] = {[1][2] = X86_VPMOVSXBW, [1][4] = X86_VPMOVSXBD,
                                     [1][8] = X86_VPMOVSXBQ, [2][4] = X86_VPMOVSXWD,
                                     [2][8] = X86_VPMOVSXWQ, [4][8] = X86_VPMOVSXDQ};
     X86Lanes *wide = new_row(s, row->size / from * to);
-    for (uint32_t at = 0; at < wide->size; at += WIDTH) {
-        Part *part = &wide->parts[at / WIDTH];
-        X86Lanes *narrow = x86_lanes_slice(s, row, at / to * from, part->size / to * from);
-        part->first.reg = x86_op(s, ops[from][to], part->size > HALF ? WIDTH : HALF,
-                                 part_reg(s, narrow->parts), 0);
+    uint32_t count = (wide->size + WIDTH - 1) / WIDTH, share = WIDTH / to * from;
+    Part *parts = NEW_ARRAY(s->arena, Part, count);
+    for (uint32_t n = 0; n < count; n++)
+        parts[n] = *x86_lanes_slice(s, row, n * share, wide->parts[n].size / to * from)->parts;
+    X86Lanes *high =
+        parts->bytes && to < 8 ? spread(s, row, from, to, to - from, (Origin){0}) : NULL;
+    bool shifts = high && x86_price_parts(s, high->parts, count) <=
+                              x86_price_parts(s, parts, count) + 2 * (int)count;
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t size = wide->parts[n].size > HALF ? WIDTH : HALF;
+        wide->parts[n].first.reg =
+            shifts ? x86_op_imm(s, to == 2 ? X86_VPSRAW : X86_VPSRAD, size,
+                                part_reg(s, &high->parts[n]), 0, 8L * (to - from))
+                   : x86_op(s, ops[from][to], size, part_reg(s, &parts[n]), 0);
     }
     return wide;
 }
 
 X86Lanes *x86_lanes_resize(X86Selector *s, X86Lanes *row, uint32_t from, uint32_t to,
                            bool is_signed) {
-    if (is_signed && to > from)
-        return extend_sign(s, row, from, to);
-    X86Lanes *result = new_row(s, row->size / from * to);
-    Origin pending[WIDTH];
-    for (uint32_t lane = 0; lane * to < result->size; lane++) {
-        for (uint32_t i = 0; i < to; i++)
-            append(s, result, pending, lane * to + i,
-                   i < from ? origin_at(s, row, lane * from + i) : number(0));
-    }
-    return result;
+    return is_signed && to > from ? extend_sign(s, row, from, to)
+                                  : spread(s, row, from, to, 0, number(0));
 }
 
 /* Files a demand with its siblings. The key does not depend on the order of the sources. */

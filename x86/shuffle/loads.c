@@ -107,14 +107,17 @@ static Piece choose_piece(const Network *network, const Assembly *assembly) {
             piece.cost += assembly->node == NO_NODE ? x86_moves[MOVE_VZERO].cost : 0;
         else if (assembly->done)
             piece.cost += whole_words(piece.covers) & assembly->done ? 6 : 3;
-        int score = 256 * __builtin_popcount(piece.covers & missing) - 2 * piece.cost +
-                    (census->zeros & ~assembly->done & ~piece.covers ? 0 : 10) +
-                    (move->pattern == INSERT);
+        /* Among equals: one that brings the zeros, then an insertion, then an aligned one. */
+        bool is_aligned =
+            piece.step.offset % (move->grain < HALF && move->span < WIDTH ? HALF : 1) == 0;
+        int score = 256 * __builtin_popcount(piece.covers & missing) - 4 * piece.cost +
+                    (census->zeros & ~assembly->done & ~piece.covers ? 0 : 20) +
+                    2 * (move->pattern == INSERT) + (move->pattern != SPLAT || is_aligned);
         if (score > best_score) {
             best = piece;
             best_score = score;
         }
-        if (!assembly->done && best.covers == census->defined)
+        if (!assembly->done && best.covers == census->defined && is_aligned)
             break;
     }
     return best;
@@ -330,7 +333,7 @@ static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t
     return best;
 }
 
-void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
     Network *network = &planner->network;
     Goal rest[MAX_GOALS];
     uint32_t members[MAX_GOALS], nodes[MAX_GOALS], rest_count = 0, loaded = 0;

@@ -6,6 +6,7 @@ sources += files(
   'loads.c',
   'moves.c',
   'network.c',
+  'pairs.c',
   'search.c',
   'splits.c',
 )

@@ -3,7 +3,8 @@
  *   network.c the steps, and what can be read off them
  *   splits.c  ways to reach goals in two stages
  *   search.c  the cheapest stages, for goals over registers
- *   loads.c   the cheapest way to bring bytes in from memory and general registers */
+ *   loads.c   the cheapest way to bring bytes in from memory and general registers
+ *   pairs.c   whether short goals should share registers */
 #ifndef X86_SHUFFLE_PLAN_H
 #define X86_SHUFFLE_PLAN_H
 
@@ -36,8 +37,12 @@ typedef struct X86Planner {
 Planner *x86_start_plan(X86Backend *backend);
 /* Adds an input, before any step. Returns its node. */
 uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size);
-/* Adds steps for at most MAX_GOALS goals over the inputs, and says which node holds each. */
-void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+/* Adds steps for at most MAX_GOALS goals over the inputs, and says which node holds each. `stored`
+ * has a bit for each goal that only goes to memory. */
+void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
+              uint32_t *results);
+/* The same, with a register for each goal throughout. */
+void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
 /* The cost of the steps from node `first` on. */
 int x86_network_cost(const Network *network, uint32_t first);
 

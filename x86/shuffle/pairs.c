@@ -1,0 +1,100 @@
+/* Lets short goals share registers.
+ *
+ * Two goals that each fill a quarter or a half of a register can be planned as one, with one step
+ * at the end to bring the second down. That halves the rest of their network, as in the transpose
+ * of eight rows of eight bytes. */
+#include "base/bits.h"
+#include "x86/shuffle/plan.h"
+
+enum { YMM_COST = 4 }; /* Code that had no ymm register then needs vzeroupper. */
+
+/* The power of two that covers the goal's defined bytes. */
+static uint32_t length_of(const Goal *goal) {
+    uint32_t end = WIDTH;
+    while (end > 4 && goal->at[end - 1] == MASK_UNDEF)
+        end--;
+    return (uint32_t)next_power_of_two(end);
+}
+
+static uint32_t least_source_byte(const Goal *goal) {
+    uint32_t least = UINT32_MAX;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        least = MIN(least, (uint32_t)goal->at[i]);
+    return least;
+}
+
+/* Goal `g` is in `goals[homes[g]]`, from byte `length` on if its bit in `seconds` is set. */
+typedef struct {
+    Goal goals[MAX_GOALS];
+    uint32_t count, length, homes[MAX_GOALS], seconds;
+} Pairing;
+
+/* Pairs the shortest goals, each with the one that reads the next bytes. */
+static void pair_up(Pairing *pairing, const Goal *goals, uint32_t count) {
+    uint64_t order[MAX_GOALS];
+    pairing->count = pairing->seconds = 0;
+    pairing->length = HALF;
+    for (uint32_t g = 0; g < count; g++) {
+        pairing->length = MIN(pairing->length, length_of(&goals[g]));
+        order[g] = (uint64_t)least_source_byte(&goals[g]) * MAX_GOALS + g;
+        for (uint32_t k = g; k > 0 && order[k] < order[k - 1]; k--)
+            SWAP(order[k], order[k - 1]);
+    }
+    Goal *single = NULL;
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t g = order[n] % MAX_GOALS;
+        bool is_short = length_of(&goals[g]) == pairing->length;
+        if (is_short && single) {
+            memcpy(&single->at[pairing->length], goals[g].at, pairing->length * sizeof(int32_t));
+            pairing->homes[g] = (uint32_t)(single - pairing->goals);
+            pairing->seconds |= 1U << g;
+            single = NULL;
+        } else {
+            pairing->homes[g] = pairing->count;
+            single = is_short ? &pairing->goals[pairing->count] : single;
+            pairing->goals[pairing->count++] = goals[g];
+        }
+    }
+}
+
+/* Returns the cost, to which a store adds little: it can pick the upper lane by itself. */
+static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, uint32_t stored,
+                      uint32_t *results) {
+    uint32_t nodes[MAX_GOALS], first = planner->network.nodes.count;
+    x86_plan(planner, pairing->goals, pairing->count, 0, nodes);
+    int cost =
+        x86_network_cost(&planner->network, first) + (pairing->length == HALF ? YMM_COST : 0);
+    for (uint32_t g = 0; g < count; g++) {
+        results[g] = nodes[pairing->homes[g]];
+        if (!(pairing->seconds >> g & 1))
+            continue;
+        Goal second;
+        clear_goal(&second);
+        for (uint32_t i = 0; i < pairing->length; i++)
+            second.at[i] = byte_of(results[g], pairing->length + i);
+        x86_build_goals(planner, &second, 1, &results[g]);
+        cost += stored >> g & 1 && pairing->length > 4
+                    ? 2
+                    : planner->network.nodes.items[results[g]].move->cost;
+    }
+    return cost;
+}
+
+void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
+              uint32_t *results) {
+    Network *network = &planner->network;
+    uint32_t first = network->nodes.count;
+    x86_plan_loads(planner, goals, count, results);
+    int apart = x86_network_cost(network, first);
+    if (count < 2 || apart <= 6 * (int)count)
+        return;
+    Pairing pairing;
+    pair_up(&pairing, goals, count);
+    if (!pairing.seconds)
+        return;
+    network->nodes.count = first;
+    if (plan_pairs(planner, &pairing, count, stored, results) < apart)
+        return;
+    network->nodes.count = first;
+    x86_plan_loads(planner, goals, count, results);
+}
