@@ -1,11 +1,33 @@
 /* Casts: between lane widths, between integers and floats, and between vectors and scalars. */
 #include "x86/vector/legalize.h"
 
+/* Where a shuffle can put each lane at the top of its wide lane without crossing a 128-bit half, an
+ * arithmetic shift extends it. That beats gathering the lanes for vpmovsx. */
+static IrValue *extend_in_place(Legalizer *l, const IrValue *shuffle, const IrType *type) {
+    uint32_t bits = shuffle->type->bits, ratio = type->bits / bits, moved = 0;
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, type->lanes *ratio);
+    memset(mask, MASK_UNDEF, type->lanes * ratio * sizeof *mask);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        uint32_t from = (uint32_t)shuffle->mask[i] % shuffle->args[0]->type->lanes;
+        if (shuffle->mask[i] >= 0 && from * bits / 128 % 2 != i * type->bits / 128 % 2)
+            return NULL;
+        mask[(i + 1) * ratio - 1] = shuffle->mask[i];
+        moved += i && shuffle->mask[i] != shuffle->mask[i - 1] + 1;
+    }
+    if (!moved)
+        return NULL;
+    IrValue *spread =
+        ir_shuffle(l->builder, shuffle->args[0], shuffle->args[1], mask, type->lanes * ratio);
+    return vector_op_const(l, IR_ASHR, vector_cast(l, spread, type), type->bits - bits);
+}
+
 IrValue *vector_lower_extend(Legalizer *l, IrValue *inst) {
     IrValue *x = inst->args[0];
     if ((x->op == IR_ZEXT || x->op == inst->op) && vector_has_legal_lanes(x->args[0]->type))
         return vector_resize(l, x->args[0], inst->type->bits, x->op == IR_SEXT);
-    return inst;
+    bool may_shift = inst->op == IR_SEXT && x->op == IR_SHUFFLE && inst->type->bits < 64;
+    IrValue *shifted = may_shift ? extend_in_place(l, x, inst->type) : NULL;
+    return shifted ? shifted : inst;
 }
 
 /* Narrowing. */
@@ -15,7 +37,11 @@ IrValue *vector_lower_extend(Legalizer *l, IrValue *inst) {
 static IrValue *pack(Legalizer *l, IrValue *x, bool to_signed, int32_t *places, uint32_t count) {
     static const X86Op ops[2][2] = {{X86_VPACKUSWB, X86_VPACKSSWB}, {X86_VPACKUSDW, X86_VPACKSSDW}};
     uint32_t bits = x->type->bits, half = 128 / bits, lanes = x->type->lanes;
-    uint32_t step = lanes > 2 * half ? 2 * half : half;
+    /* One register is packed with itself, so that the lanes' last move can merge with later ones,
+     * unless its halves are to be had apart anyway. */
+    bool by_halves =
+        lanes <= 2 * half && (lanes <= half || x->op == IR_SHUFFLE || x->op == IR_LOAD);
+    uint32_t step = by_halves ? half : 2 * half;
     uint32_t length = (uint32_t)round_up(lanes, 2 * step) / 2;
     int32_t *mask = NEW_ARRAY(l->arena, int32_t, length);
     IrValue *sides[2];
@@ -60,6 +86,34 @@ IrValue *vector_lower_narrow(Legalizer *l, IrValue *inst) {
     bool follows = x->type->bits == 16 && (x->op == IR_SNARROW || x->op == IR_UNARROW);
     return narrow(l, follows ? x->args[0] : x, inst->type->bits, x->op == IR_SNARROW,
                   inst->op == IR_SNARROW);
+}
+
+static bool is_narrow(const IrValue *x) {
+    return (x->op == IR_SNARROW || x->op == IR_UNARROW) && x->type->bits <= 16;
+}
+
+/* The same narrowing as `left` and `right`, done on their operands laid end to end. */
+static IrValue *narrow_together(Legalizer *l, IrValue *left, IrValue *right, uint32_t depth) {
+    if (!depth || left->op != right->op || !is_narrow(left))
+        return ir_concat(l->builder, left, right);
+    IrValue *both = narrow_together(l, left->args[0], right->args[0], depth - 1);
+    return ir_cast(l->builder, left->op, both,
+                   vector_int_type(l, left->type->bits, both->type->lanes));
+}
+
+/* A pack takes two registers, so two narrowings of one each are done at once for a shuffle. */
+IrValue *vector_merge_narrows(Legalizer *l, IrValue *shuffle) {
+    IrValue *left = shuffle->args[0], *right = shuffle->args[1];
+    if (!is_narrow(left) || left->op != right->op || left == right || vector_size(left->type) > 16)
+        return NULL;
+    uint32_t users = ir_use_count(&l->uses, left);
+    for (uint32_t n = 0; n < MIN(users, 4); n++) {
+        const IrValue *user = ir_user(&l->uses, left, n);
+        if (user->op != IR_SHUFFLE || user->args[0] != left || user->args[1] != right)
+            return NULL;
+    }
+    IrValue *both = narrow_together(l, left, right, 2);
+    return ir_shuffle(l->builder, both, NULL, shuffle->mask, shuffle->type->lanes);
 }
 
 /* A pack truncates lanes that are in its range already. Beyond one register it pays to bring them

@@ -33,7 +33,7 @@ static IrValue *unsigned_quotient(Legalizer *l, IrValue *x, const uint64_t *divi
         after[i] = magic.shift;
     }
     IrValue *q = step(l, IR_LSHR, x, before);
-    q = ir_binary(l->builder, IR_UMUL_HIGH, q, vector_constant(l, type, factors));
+    q = step(l, IR_UMUL_HIGH, q, factors);
     q = add_where(l, adds, q, vector_op_const(l, IR_LSHR, vector_op(l, IR_SUB, x, q), 1));
     return vector_blend(l, is_one, x, step(l, IR_LSHR, q, after));
 }
@@ -53,9 +53,28 @@ static IrValue *signed_quotient(Legalizer *l, IrValue *x, const uint64_t *diviso
         adds[i] = magic.add ? UINT64_MAX : 0;
         after[i] = magic.shift;
     }
-    IrValue *q = ir_binary(l->builder, IR_SMUL_HIGH, x, vector_constant(l, type, factors));
+    IrValue *q = step(l, IR_SMUL_HIGH, x, factors);
     q = step(l, IR_ASHR, add_where(l, adds, q, x), after);
     return add_where(l, rounds, q, vector_op_const(l, IR_LSHR, x, type->bits - 1));
+}
+
+/* Words have no shift by unlike amounts, which the usual way needs for signed numbers. Their
+ * magnitudes have a bit to spare, so two unsigned high multiplies divide them. A factor of 0xffff
+ * subtracts 1, which serves the divisors 1 and 2 once 2 has been added. */
+static IrValue *word_quotient(Legalizer *l, IrValue *x, const uint64_t *divisors) {
+    const IrType *type = x->type;
+    uint64_t *added = vector_new_numbers(l, type), *factors = vector_new_numbers(l, type),
+             *shifts = vector_new_numbers(l, type);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        uint64_t divisor = MAX(divisors[i], 1);
+        uint32_t length = bit_length(divisor - 1);
+        added[i] = divisor <= 2 ? 2 : 0;
+        factors[i] = divisor == 1 ? UINT16_MAX : (((uint64_t)1 << (15 + length)) - 1) / divisor + 1;
+        shifts[i] = divisor <= 2 ? UINT16_MAX : (uint64_t)1 << (17 - length);
+    }
+    IrValue *q = step(l, IR_ADD, ir_unary(l->builder, IR_ABS, x), added);
+    q = step(l, IR_UMUL_HIGH, step(l, IR_UMUL_HIGH, q, factors), shifts);
+    return ir_binary(l->builder, IR_APPLY_SIGN, q, x);
 }
 
 /* The logarithms of the divisors, or NULL if one is no power of two. */
@@ -87,7 +106,9 @@ static IrValue *by_constants(Legalizer *l, const IrValue *inst, uint64_t *diviso
         signs[i] = is_signed && (divisors[i] & vector_sign_bit(type)) ? UINT64_MAX : 1;
         divisors[i] = divisors[i] * signs[i] & low_bits(type->bits);
     }
-    const uint64_t *exponents = exponents_of(l, type, divisors);
+    uint64_t shared = 0;
+    bool by_words = is_signed && type->bits == 16 && !ir_match_const(inst->args[1], &shared);
+    const uint64_t *exponents = by_words ? NULL : exponents_of(l, type, divisors);
     if (exponents && is_signed && !(inst->flags & FLAG_EXACT)) { /* Round toward zero. */
         IrValue *bias = vector_op_const(l, IR_SUB, vector_constant(l, type, divisors), 1);
         IrValue *negative = vector_op_const(l, IR_ASHR, x, type->bits - 1);
@@ -95,6 +116,8 @@ static IrValue *by_constants(Legalizer *l, const IrValue *inst, uint64_t *diviso
     }
     if (exponents)
         q = step(l, is_signed ? IR_ASHR : IR_LSHR, x, exponents);
+    else if (by_words)
+        q = word_quotient(l, x, divisors);
     else if (type->bits == 16 || type->bits == 32)
         q = is_signed ? signed_quotient(l, x, divisors) : unsigned_quotient(l, x, divisors);
     return q ? step(l, IR_MUL, q, signs) : NULL;

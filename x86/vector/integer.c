@@ -95,6 +95,17 @@ static IrValue *lower_half(IrValue *x) {
     return extends ? x->args[0]->args[0] : x;
 }
 
+/* The upper halves moved down, over junk. A shuffle needs no port that a multiply could use. */
+static IrValue *upper_half(Legalizer *l, IrValue *x) {
+    if (ir_is_constant(x))
+        return vector_op_const(l, IR_LSHR, x, 32);
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, 2 * x->type->lanes);
+    for (uint32_t i = 0; i < 2 * x->type->lanes; i++)
+        mask[i] = i % 2 ? MASK_UNDEF : (int32_t)i + 1;
+    return vector_cast(
+        l, ir_shuffle(l->builder, vector_view(l, x, 32), NULL, mask, 2 * x->type->lanes), x->type);
+}
+
 static IrValue *multiply_halves(Legalizer *l, bool is_signed, IrValue *x, IrValue *y) {
     return vector_machine(l, is_signed ? X86_VPMULDQ : X86_VPMULUDQ, x->type, lower_half(x),
                           lower_half(y), NULL);
@@ -107,7 +118,7 @@ static IrValue *multiply_quadwords(Legalizer *l, IrValue *x, IrValue *y) {
     IrValue *low = multiply_halves(l, false, x, y), *cross = NULL;
     for (uint32_t side = 0; side < 2; side++) {
         if (!ir_fits(&l->ranges, x, 32, false)) {
-            IrValue *term = multiply_halves(l, false, vector_op_const(l, IR_LSHR, x, 32), y);
+            IrValue *term = multiply_halves(l, false, upper_half(l, x), y);
             cross = cross ? vector_op(l, IR_ADD, cross, term) : term;
         }
         SWAP(x, y);
@@ -158,8 +169,8 @@ IrValue *vector_lower_multiply_high(Legalizer *l, IrValue *inst) {
     IrValue *even = vector_op_const(l, IR_LSHR, multiply_halves(l, is_signed, x, y), 32);
     uint64_t factor = 0;
     if (!ir_match_const(inst->args[1], &factor))
-        y = vector_op_const(l, IR_LSHR, y, 32);
-    IrValue *odd = multiply_halves(l, is_signed, vector_op_const(l, IR_LSHR, x, 32), y);
+        y = upper_half(l, y);
+    IrValue *odd = multiply_halves(l, is_signed, upper_half(l, x), y);
     even = vector_cast(l, even, inst->type);
     return vector_alternate(l, even, vector_cast(l, odd, inst->type));
 }

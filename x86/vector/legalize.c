@@ -17,6 +17,11 @@
 #define ANY(op) {X86_##op, X86_##op, X86_##op, X86_##op}
 #define FLOATS(op) {[2] = X86_##op##PS, X86_##op##PD}
 
+static IrValue *lower_shuffle(Legalizer *l, IrValue *inst) {
+    return ir_is_float(inst->type) ? vector_lower_float_shuffle(l, inst)
+                                   : vector_merge_narrows(l, inst);
+}
+
 /* For each opcode: the rule that comes first, and the instruction for each width of the first
  * operand's lanes. */
 static const struct {
@@ -100,7 +105,7 @@ static const struct {
     [IR_BITCAST] = {vector_lower_bitcast, {0}},
 
     [IR_SELECT] = {vector_lower_select, {0}},
-    [IR_SHUFFLE] = {vector_lower_float_shuffle, {0}},
+    [IR_SHUFFLE] = {lower_shuffle, {0}},
     [IR_GEP] = {vector_lower_gep, {0}},
     [IR_EXTRACT] = {vector_lower_extract, {0}},
     [IR_INSERT] = {vector_lower_insert, {0}},

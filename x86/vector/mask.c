@@ -262,6 +262,8 @@ static IrValue *mask_to_bits(Legalizer *l, IrValue *mask, uint32_t result_bits) 
     IrValue *x = vector_mask_signs(l, mask, natural_width(mask, 8)), *result = NULL;
     if (x->type->bits == 16 || vector_size(x->type) > 64)
         x = vector_narrow_signs(l, x, 8);
+    else if (x->type->bits == 64 && lanes > 4)
+        x = vector_narrow_signs(l, x, 32);
     for (uint32_t first = 0, step = 256 / x->type->bits; first < lanes; first += step) {
         IrValue *part = ir_slice(b, x, first, 1, MIN(step, lanes - first));
         part = ir_resize(b, register_signs(l, part, result_bits > lanes), total, false);

@@ -55,14 +55,18 @@ static IrValue *shift_by_multiplying(Legalizer *l, IrOp op, IrValue *x, const ui
     for (uint32_t i = 0; i < type->lanes; i++) {
         uint64_t amount = amounts[i] % type->bits;
         factors[i] = (uint64_t)1 << (op == IR_SHL ? amount : 16 - amount);
-        by_none[i] = amount == 0;
+        by_none[i] = amount ? 0 : UINT64_MAX;
         by_one[i] = amount == 1;
     }
     IrOp multiply = op == IR_SHL ? IR_MUL : op == IR_LSHR ? IR_UMUL_HIGH : IR_SMUL_HIGH;
     IrValue *result = vector_op(l, multiply, x, vector_constant(l, type, factors));
     if (op == IR_ASHR)
         result = vector_blend(l, by_one, vector_op_const(l, IR_ASHR, x, 1), result);
-    return op == IR_SHL ? result : vector_blend(l, by_none, x, result);
+    /* A lane that is not to be shifted right has a factor of 0. */
+    IrValue *kept = vector_constant(l, type, by_none);
+    if (op == IR_SHL || ir_is_const(kept, 0))
+        return result;
+    return vector_op(l, IR_OR, result, vector_op(l, IR_AND, x, kept));
 }
 
 /* Shifts the even lanes and the odd lanes apart, each as the half of a lane twice as wide. */

@@ -105,6 +105,11 @@ def cast_recipes() -> Iterator[Recipe]:
     ints, floats = tuple(INTS), tuple(FLOATS)
     for op in "zext sext trunc".split():
         yield Recipe(op, INTS, f"r = {op} T %a to U", "U", ints)
+    for kind in "mask blend pairs".split():
+        moved = f"x = shufflevector T %a, T %b, W {{{kind}}}"
+        yield Recipe(f"sext_{kind}", PLAIN[:2], f"{moved}; r = sext T %x to U", "U", ("i16", "i32"))
+        for op in "shl lshr".split():
+            yield Recipe(f"{op}_moved_{kind}", PLAIN, f"{moved}; r = {op} T %x, {{half}}")
     for op in "lshr ashr".split():
         yield Recipe(f"trunc_{op}", PLAIN, f"x = {op} T %a, {{high}}; r = trunc T %x to U", "U", ints)
     for op in "sitofp uitofp".split():
@@ -199,6 +204,7 @@ def numbers(rng: random.Random, kind: str, bits: int, count: int) -> list[int]:
         "divisors": lambda i: divisor(),
         "even": lambda i: i + i % 2 * count,
         "odd": lambda i: i + (i + 1) % 2 * count,
+        "pairs": lambda i: 2 * i,
         "blend": lambda i: i + rng.choice([0, count]),
         "mask": lambda i: rng.randrange(2 * count),
         "places": lambda i: rng.randrange(count),
@@ -207,7 +213,7 @@ def numbers(rng: random.Random, kind: str, bits: int, count: int) -> list[int]:
 
 
 def constant(rng: random.Random, kind: str, lane: str, count: int) -> str:
-    if kind in ("even", "odd", "blend", "mask", "places"):
+    if kind in ("even", "odd", "pairs", "blend", "mask", "places"):
         lane = "i32"
     bits = width(lane)
     return "<" + ", ".join(f"{lane} {n % (1 << bits)}" for n in numbers(rng, kind, bits, count)) + ">"
