@@ -156,7 +156,8 @@ const Command cli_check_command = {
         "the IR; the native code is tested as well. Exits with 3 if a function is wrong.\n",
     .example = "slpc check kernel.ll\n"
                "  slpc check scalar.ir my-answer.ir",
-    .options = "--function --no-slp --threshold --no-overlap-checks --verify --inputs --no-native "
+    .options = "--function --no-slp --threshold --no-overlap-checks --print-after --verify "
+               "--inputs --no-native "
                "--no-proof --no-solver --solver-seconds",
     .least_operands = 1,
     .most_operands = 2,
