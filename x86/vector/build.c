@@ -115,6 +115,21 @@ IrValue *vector_alternate(Legalizer *l, IrValue *even, IrValue *odd) {
     return vector_blend(l, is_odd, odd, even);
 }
 
+bool vector_is_splat(const IrValue *x) {
+    for (uint32_t i = 0; x->op == IR_SHUFFLE && i < x->type->lanes; i++)
+        if (x->mask[i] != x->mask[0])
+            return false;
+    return x->op == IR_SHUFFLE;
+}
+
+IrValue *vector_any_extend(Legalizer *l, IrValue *x, uint32_t bits) {
+    uint32_t ratio = bits / x->type->bits, count = x->type->lanes * ratio;
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = i % ratio ? MASK_UNDEF : (int32_t)(i / ratio);
+    return vector_view(l, ir_shuffle(l->builder, x, NULL, mask, count), bits);
+}
+
 IrValue *vector_lane(Legalizer *l, IrValue *x, uint32_t lane) {
     return ir_is_constant(x) ? ir_const_element(l->module, x, lane)
                              : ir_extract(l->builder, x, lane);

@@ -86,8 +86,14 @@ static IrValue *multiply_bytes(Legalizer *l, IrValue *x, IrValue *y) {
     return vector_cast(l, vector_op(l, IR_OR, even, odd), x->type);
 }
 
+static bool is_extension(const IrValue *x, uint32_t from) {
+    return (x->op == IR_ZEXT || x->op == IR_SEXT) && x->args[0]->type->bits == from;
+}
+
 /* A value with the same lower half in each 64-bit lane: `x` without what only sets the upper. */
-static IrValue *lower_half(IrValue *x) {
+static IrValue *lower_half(Legalizer *l, IrValue *x) {
+    if (is_extension(x, 32))
+        return vector_any_extend(l, x->args[0], 64);
     if (x->op == IR_AND && ir_is_const(x->args[1], UINT32_MAX))
         return x->args[0];
     bool extends = x->op == IR_ASHR && x->args[0]->op == IR_SHL && ir_is_const(x->args[1], 32) &&
@@ -99,16 +105,13 @@ static IrValue *lower_half(IrValue *x) {
 static IrValue *upper_half(Legalizer *l, IrValue *x) {
     if (ir_is_constant(x))
         return vector_op_const(l, IR_LSHR, x, 32);
-    int32_t *mask = NEW_ARRAY(l->arena, int32_t, 2 * x->type->lanes);
-    for (uint32_t i = 0; i < 2 * x->type->lanes; i++)
-        mask[i] = i % 2 ? MASK_UNDEF : (int32_t)i + 1;
-    return vector_cast(
-        l, ir_shuffle(l->builder, vector_view(l, x, 32), NULL, mask, 2 * x->type->lanes), x->type);
+    return vector_any_extend(l, ir_slice(l->builder, vector_view(l, x, 32), 1, 2, x->type->lanes),
+                             64);
 }
 
 static IrValue *multiply_halves(Legalizer *l, bool is_signed, IrValue *x, IrValue *y) {
-    return vector_machine(l, is_signed ? X86_VPMULDQ : X86_VPMULUDQ, x->type, lower_half(x),
-                          lower_half(y), NULL);
+    return vector_machine(l, is_signed ? X86_VPMULDQ : X86_VPMULUDQ, x->type, lower_half(l, x),
+                          lower_half(l, y), NULL);
 }
 
 /* xl*yl + ((xh*yl + xl*yh) << 32), less the terms that are known to be 0. */
@@ -133,11 +136,41 @@ static IrValue *multiply_short_doublewords(Legalizer *l, IrValue *x, IrValue *y)
         return NULL;
     if (ir_is_constant(y))
         y = vector_op_const(l, IR_AND, y, 0xffff);
-    else if (x->op == IR_SEXT && x->args[0]->type->bits == 16 && ir_use_count(&l->uses, x) == 1)
+    else if (is_extension(x, 16) && ir_use_count(&l->uses, x) == 1)
         x = vector_resize(l, x->args[0], 32, false);
     if (!ir_fits(&l->ranges, x, 16, false) && !ir_fits(&l->ranges, y, 16, false))
         return NULL;
+    if (is_extension(x, 16) && ir_fits(&l->ranges, y, 16, false) && ir_use_count(&l->uses, x) == 1)
+        x = vector_any_extend(l, x->args[0], 32);
     return vector_machine(l, X86_VPMADDWD, x->type, x, y, NULL);
+}
+
+/* Products of extended words are the low and the high products of the words, interleaved. If both
+ * factors were shuffled alike, as between an unpack and a pack, the shuffle joins the interleaving.
+ */
+static IrValue *multiply_words(Legalizer *l, const IrValue *wide_x, const IrValue *wide_y) {
+    if (!is_extension(wide_x, 16) || !is_extension(wide_y, 16) || wide_x->op != wide_y->op)
+        return NULL;
+    IrValue *x = wide_x->args[0], *y = wide_y->args[0];
+    uint32_t lanes = x->type->lanes;
+    IrValue *factors[] = {x, y};
+    for (uint32_t side = 0; side < 2; side++) {
+        const IrValue *factor = factors[side];
+        if (factor->op != IR_SHUFFLE || factor->args[0]->type != x->type ||
+            !ir_is_undefined(factor->args[1]) ||
+            memcmp(factor->mask, x->mask, lanes * sizeof *factor->mask) != 0)
+            return NULL;
+        factors[side] = factor->args[0];
+    }
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, 2 * lanes);
+    for (uint32_t i = 0; i < 2 * lanes; i++) {
+        uint32_t from = (uint32_t)x->mask[i / 2];
+        mask[i] = from < lanes ? (int32_t)(from + i % 2 * lanes) : MASK_UNDEF;
+    }
+    IrValue *low = vector_op(l, IR_MUL, factors[0], factors[1]);
+    IrValue *high =
+        vector_op(l, wide_x->op == IR_SEXT ? IR_SMUL_HIGH : IR_UMUL_HIGH, factors[0], factors[1]);
+    return vector_view(l, ir_shuffle(l->builder, low, high, mask, 2 * lanes), 32);
 }
 
 IrValue *vector_lower_multiply(Legalizer *l, IrValue *inst) {
@@ -151,6 +184,8 @@ IrValue *vector_lower_multiply(Legalizer *l, IrValue *inst) {
         return ir_const(l->module, inst->type, 0);
     if (factors && !is_uniform)
         product = multiply_by_lanes(l, x, y, factors);
+    if (!product && bits == 32)
+        product = multiply_words(l, x, y);
     if (!product && bits == 32 && !is_power_of_two(factor) && factor != UINT32_MAX)
         product = multiply_short_doublewords(l, x, y);
     if (!product && is_uniform)

@@ -205,6 +205,7 @@ bool x86_legalize_vectors(IrFunction *fn, Diagnostics *diags) {
     l.ranges.arena = &arena;
     bool ok = vector_retype_boundaries(&l, diags);
     if (ok) {
+        vector_reorder_lanes(&l);
         l.uses = ir_find_uses(fn, &arena);
         IR_EACH_BLOCK (block, fn)
             IR_EACH_INST (inst, block) {

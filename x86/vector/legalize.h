@@ -83,6 +83,10 @@ IrValue *vector_view(Legalizer *l, IrValue *x, uint32_t bits);
 IrValue *vector_blend(Legalizer *l, const uint64_t *chosen, IrValue *yes, IrValue *no);
 /* The even lanes of `even` and the odd lanes of `odd`. */
 IrValue *vector_alternate(Legalizer *l, IrValue *even, IrValue *odd);
+/* Whether it is a shuffle that copies one lane to all. */
+bool vector_is_splat(const IrValue *x);
+/* Wider lanes whose upper bits may be anything. */
+IrValue *vector_any_extend(Legalizer *l, IrValue *x, uint32_t bits);
 IrValue *vector_lane(Legalizer *l, IrValue *x, uint32_t lane);
 /* An instruction of the target. Operands that it lacks are NULL. */
 IrValue *vector_machine(Legalizer *l, X86Op op, const IrType *type, IrValue *a, IrValue *b,
@@ -115,6 +119,8 @@ IrValue *vector_test_mask(Legalizer *l, IrValue *mask, bool all);
 /* Lanes of 16 bits or more, cut to `bits` with signed saturation. Of 64, the upper half counts. */
 IrValue *vector_narrow_signs(Legalizer *l, IrValue *x, uint32_t bits);
 
+/* Permutes the lanes of wide values where that makes their casts cheaper. */
+void vector_reorder_lanes(Legalizer *l);
 /* Turns the vectors that cannot cross a call or reach memory as they are into types that can. */
 bool vector_retype_boundaries(Legalizer *l, Diagnostics *diags);
 

@@ -14,6 +14,7 @@ sources += files(
   'memory.c',
   'odd.c',
   'reduce.c',
+  'reorder.c',
   'select.c',
   'shift.c',
   'split.c',

@@ -102,16 +102,6 @@ static IrValue *shift_bytes_in_steps(Legalizer *l, IrOp op, IrValue *x, IrValue 
     return x;
 }
 
-/* The first lane of `amount` as a count for vpsllw, if all lanes are copies of one. */
-static IrValue *shared_count(Legalizer *l, IrValue *amount) {
-    if (amount->op != IR_SHUFFLE || amount->mask[0] < 0)
-        return NULL;
-    for (uint32_t i = 1; i < amount->type->lanes; i++)
-        if (amount->mask[i] != amount->mask[0] && amount->mask[i] != MASK_UNDEF)
-            return NULL;
-    return vector_resize(l, ir_slice(l->builder, amount, 0, 1, 1), 64, false);
-}
-
 IrValue *vector_lower_shift(Legalizer *l, IrValue *inst) {
     IrValue *x = inst->args[0], *amount = inst->args[1];
     IrOp op = inst->op;
@@ -127,8 +117,8 @@ IrValue *vector_lower_shift(Legalizer *l, IrValue *inst) {
     const uint64_t *amounts = vector_numbers(l, amount);
     if (amounts && (bits == 16 || op == IR_SHL))
         return shift_by_multiplying(l, op, x, amounts);
-    IrValue *count = bits == 16 ? shared_count(l, amount) : NULL;
-    if (count) {
+    if (bits == 16 && vector_is_splat(amount)) {
+        IrValue *count = vector_resize(l, ir_slice(l->builder, amount, 0, 1, 1), 64, false);
         X86Op by = op == IR_SHL ? X86_VPSLLW_BY : op == IR_LSHR ? X86_VPSRLW_BY : X86_VPSRAW_BY;
         return vector_machine(l, by, x->type, x, count, NULL);
     }

@@ -5,6 +5,7 @@ A recipe computes %r from the vectors %a, %b and %c and the mask %m. In it, T is
 lane, M its mask, U a second type, S the suffix of an intrinsic, and `{kind}` a random constant.
 """
 
+import itertools
 import random
 import re
 import sys
@@ -112,6 +113,12 @@ def cast_recipes() -> Iterator[Recipe]:
             yield Recipe(f"{op}_moved_{kind}", PLAIN, f"{moved}; r = {op} T %x, {{half}}")
     for op in "lshr ashr".split():
         yield Recipe(f"trunc_{op}", PLAIN, f"x = {op} T %a, {{high}}; r = trunc T %x to U", "U", ints)
+    for extend, op in itertools.product(["zext", "sext"], ["mul", "add", "udiv"]):
+        right = "%y" if op != "udiv" else "splat (F 7)"
+        wide = f"x = {extend} T %a to U; y = {extend} T %b to U; p = {op} U %x, {right}"
+        choose = "t = icmp sgt U %p, %x; q = lshr U %p, splat (F 5); s = select M %t, U %q, U %y"
+        yield Recipe(f"widened_{extend}_{op}", PLAIN[:3], f"{wide}; {choose}; r = trunc U %s to T", "T", ints)
+        yield Recipe(f"widened_{op}_{extend}", PLAIN[:3], f"{wide}; q = lshr U %p, splat (F 5); r = trunc U %q to T", "T", ints)
     for op in "sitofp uitofp".split():
         yield Recipe(op, [*PLAIN, "i1"], f"r = {op} T %a to U", "U", floats)
     for back, op in [("sitofp", "fptosi"), ("uitofp", "fptoui")]:
