@@ -4,46 +4,68 @@
  * simple form. Loops are found from the inside out, by walking back from each back edge. */
 #include "ir/cfg.h"
 
-/* A reachable block, under its number in the depth-first search. Numbers start at 1. */
+/* A reachable block, under its number in the depth-first search. Numbers start at 1. Blocks lie far
+ * apart in memory, so the search copies what the later steps need. */
 typedef struct {
     IrBlock *block;
+    IrBlockInfo *info;
     uint32_t parent, succs_seen;
-    uint32_t semi, dominator;
+    uint32_t last_edge; /* Of the list of edges that lead here, other than the parent's. */
+    uint32_t semi, dominator, dominated_count;
     uint32_t ancestor, best; /* The forest of finished nodes, with compressed paths. */
     uint32_t bucket, next;   /* The list of nodes whose semidominator this is. */
+    bool finished, starts_cycle;
 } Node;
 
 typedef struct {
+    uint32_t from, previous;
+} Edge;
+
+typedef struct {
+    Arena arena;
     Node *nodes;
+    VEC(Edge) edges;
     uint32_t *numbers; /* By block id; 0 if unreachable. */
     uint32_t *path;
     uint32_t count;
+    IrBlocks cycle_starts; /* In reverse postorder. */
 } Search;
 
-static uint32_t discover(Search *search, IrBlock *block, uint32_t parent) {
+static uint32_t discover(IrCfg *cfg, Search *search, IrBlock *block, uint32_t parent) {
     uint32_t n = search->numbers[block->id] = ++search->count;
-    search->nodes[n] = (Node){.block = block, .parent = parent, .semi = n, .best = n};
+    search->nodes[n] = (Node){block, &cfg->info[block->id], parent, .semi = n, .best = n};
     return n;
 }
 
 /* Takes the last successor first, so that the reversed order starts with the first. */
 static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
-    for (uint32_t n = discover(search, entry, 0); n;) {
+    VEC_PUSH(&search->arena, search->edges, (Edge){0});
+    for (uint32_t n = discover(cfg, search, entry, 0); n;) {
         Node *node = &search->nodes[n];
         IrBlocks succs = node->block->succs;
         if (node->succs_seen == succs.count) {
-            cfg->order.items[cfg->order.count++] = node->block;
+            search->path[cfg->order.count++] = n;
+            node->finished = true;
             n = node->parent;
             continue;
         }
         IrBlock *succ = succs.items[succs.count - ++node->succs_seen];
-        if (!search->numbers[succ->id])
-            n = discover(search, succ, n);
+        uint32_t to = search->numbers[succ->id];
+        if (to) {
+            search->nodes[to].starts_cycle |= !search->nodes[to].finished;
+            VEC_PUSH(&search->arena, search->edges, (Edge){n, search->nodes[to].last_edge});
+            search->nodes[to].last_edge = search->edges.count - 1;
+        } else {
+            n = discover(cfg, search, succ, n);
+        }
     }
-    for (uint32_t i = 0, j = cfg->order.count - 1; i < j; i++, j--)
-        SWAP(cfg->order.items[i], cfg->order.items[j]);
-    VEC_EACH (block, cfg->order)
-        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = block_index};
+    for (uint32_t rank = 0; rank < search->count; rank++) {
+        const Node *node = &search->nodes[search->path[search->count - 1 - rank]];
+        cfg->order.items[rank] = node->block;
+        *node->info = (IrBlockInfo){.reachable = true, .rank = rank};
+        if (node->starts_cycle)
+            VEC_PUSH(&search->arena, search->cycle_starts, node->block);
+    }
 }
 
 /* The node with the lowest semidominator on the path from `n` to its root in the forest. */
@@ -61,15 +83,15 @@ static uint32_t best_ancestor(Search *search, uint32_t n) {
     return nodes[n].best;
 }
 
-static void find_dominators(IrCfg *cfg, Search *search) {
+static void find_dominators(Search *search) {
     Node *nodes = search->nodes;
     for (uint32_t n = search->count; n > 1; n--) {
         Node *node = &nodes[n], *parent = &nodes[node->parent];
-        VEC_EACH (pred, node->block->preds)
-            if (search->numbers[pred->id]) {
-                uint32_t best = best_ancestor(search, search->numbers[pred->id]);
-                node->semi = MIN(node->semi, nodes[best].semi);
-            }
+        node->semi = node->parent;
+        for (uint32_t edge = node->last_edge; edge; edge = search->edges.items[edge].previous) {
+            uint32_t best = best_ancestor(search, search->edges.items[edge].from);
+            node->semi = MIN(node->semi, nodes[best].semi);
+        }
         node->next = nodes[node->semi].bucket;
         nodes[node->semi].bucket = n;
         node->ancestor = node->parent;
@@ -79,27 +101,23 @@ static void find_dominators(IrCfg *cfg, Search *search) {
         }
         parent->bucket = 0;
     }
-    for (Node *node = nodes + 2; node <= nodes + search->count; node++) {
+    for (Node *node = nodes + 2; node <= nodes + search->count; node++)
         if (node->dominator != node->semi)
             node->dominator = nodes[node->dominator].dominator;
-        cfg->info[node->block->id].dominator = nodes[node->dominator].block;
-    }
 }
 
-/* A dominator precedes its children in the order, so two sweeps do the work of a walk. */
-static void number_dominator_tree(IrCfg *cfg, Arena *scratch) {
-    uint32_t *below = NEW_ARRAY(scratch, uint32_t, cfg->order.count); /* By rank. */
-    for (uint32_t rank = cfg->order.count - 1; rank > 0; rank--) {
-        const IrBlock *dominator = cfg->info[cfg->order.items[rank]->id].dominator;
-        below[cfg->info[dominator->id].rank] += below[rank] + 1;
-    }
-    VEC_EACH (block, cfg->order) {
-        IrBlockInfo *info = &cfg->info[block->id];
-        if (info->dominator) {
-            info->enter = cfg->info[info->dominator->id].leave;
-            cfg->info[info->dominator->id].leave += 2 * below[info->rank] + 2;
+/* A dominator has a lower number than its children, so two sweeps do the work of a walk. */
+static void number_dominator_tree(const Search *search) {
+    Node *nodes = search->nodes;
+    for (uint32_t n = search->count; n > 1; n--)
+        nodes[nodes[n].dominator].dominated_count += nodes[n].dominated_count + 1;
+    for (const Node *node = nodes + 1; node <= nodes + search->count; node++) {
+        if (node->dominator) {
+            node->info->dominator = nodes[node->dominator].block;
+            node->info->enter = nodes[node->dominator].info->leave;
+            nodes[node->dominator].info->leave += 2 * node->dominated_count + 2;
         }
-        info->leave = info->enter + 1;
+        node->info->leave = node->info->enter + 1;
     }
 }
 
@@ -119,12 +137,13 @@ static void number_loop(IrLoop *loop, uint32_t *next_outermost, uint32_t *next_w
     next_within[loop->number] = loop->number + 1;
 }
 
-static void find_loops(IrCfg *cfg, uint32_t block_count, Arena *arena, Arena *scratch) {
+static void find_loops(IrCfg *cfg, Search *search, uint32_t block_count, Arena *arena) {
+    Arena *scratch = &search->arena;
     IrBlock **merged_into = NEW_ARRAY(scratch, IrBlock *, block_count);
     VEC(IrLoop *) loops = {0};
     IrBlocks work = {0};
-    for (uint32_t rank = cfg->order.count - 1; rank > 0; rank--) {
-        IrBlock *header = cfg->order.items[rank];
+    while (search->cycle_starts.count) {
+        IrBlock *header = VEC_POP(search->cycle_starts);
         VEC_EACH (pred, header->preds)
             if (ir_dominates(cfg, header, pred))
                 VEC_PUSH(scratch, work, pred);
@@ -154,15 +173,15 @@ IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
     IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
                  NEW_ARRAY(arena, IrBlockInfo, count)};
-    Arena scratch = {0};
-    Search search = {.nodes = NEW_ARRAY(&scratch, Node, count + 1),
-                     .numbers = NEW_ARRAY(&scratch, uint32_t, count),
-                     .path = NEW_ARRAY(&scratch, uint32_t, count)};
+    Search search = {0};
+    search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);
+    search.numbers = NEW_ARRAY(&search.arena, uint32_t, count);
+    search.path = NEW_ARRAY(&search.arena, uint32_t, count);
     order_blocks(&cfg, &search, fn->blocks.items[0]);
-    find_dominators(&cfg, &search);
-    number_dominator_tree(&cfg, &scratch);
-    find_loops(&cfg, count, arena, &scratch);
-    arena_free(&scratch);
+    find_dominators(&search);
+    number_dominator_tree(&search);
+    find_loops(&cfg, &search, count, arena);
+    arena_free(&search.arena);
     return cfg;
 }
 

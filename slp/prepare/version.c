@@ -7,6 +7,8 @@
 #include "slp/prepare/copy.h"
 #include "slp/prepare/overlap.h"
 
+enum { MAX_VERSIONS = 1024 }; /* In one function. */
+
 /* Where the lowest row of an area is, and how far the highest is from it. */
 typedef struct {
     IrValue *start, *spread;
@@ -137,9 +139,10 @@ static void search(SlpOverlaps *all, IrFunction *fn, const bool *chosen) {
     all->aliases = ir_analyze_aliases(fn, &all->arena);
     all->positions = NEW_ARRAY(&all->arena, uint32_t, fn->value_count);
     IR_EACH_BLOCK (block, fn)
-        if (!block->fallback && (!chosen || chosen[block->id]))
+        if (all->found.count < MAX_VERSIONS && !block->fallback && (!chosen || chosen[block->id]))
             slp_find_overlaps(all, block);
-    all->found.count = MIN(all->found.count, (uint32_t)(UINT16_MAX - fn->scope_count));
+    uint32_t scopes_left = UINT16_MAX - fn->scope_count;
+    all->found.count = MIN(all->found.count, MIN(scopes_left, MAX_VERSIONS));
 }
 
 bool slp_wants_versions(IrFunction *fn) {
