@@ -22,8 +22,10 @@ static int price_batch(X86Backend *backend, const Query *query, uint32_t start) 
                                          : query->memory_size ? byte_of(0, from)
                                                               : byte_of(from / WIDTH, from % WIDTH);
     }
-    if (!query->memory_size)
+    if (!query->memory_size) {
+        x86_thin_goals(planner, goals, count);
         return x86_price_goals(planner, goals, count, NO_PLAN);
+    }
     x86_add_input(planner, IN_MEMORY, query->memory_size);
     x86_plan(planner, goals, count, 0, results);
     return x86_network_cost(&planner->network, 1);

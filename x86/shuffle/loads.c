@@ -20,9 +20,10 @@ static bool is_loaded(const Network *network, int32_t byte) {
            network->inputs.items[node_of(byte)].kind != IN_VECTOR;
 }
 
-static Census take_census(const Network *network, const Goal *goal) {
+static Census take_census(const Planner *planner, const Goal *goal) {
+    const Network *network = &planner->network;
     Census census = {0};
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    for (uint32_t i = 0; i < WIDTH; i += planner->unit) {
         int32_t byte = goal->at[i];
         census.defined |= (uint32_t)(byte != MASK_UNDEF) << i;
         census.zeros |= (uint32_t)(byte == MASK_ZERO) << i;
@@ -54,11 +55,11 @@ typedef struct {
 } Piece;
 
 /* Aims a loading move so that it supplies byte `first`. Returns the bytes that it gets right. */
-static uint32_t aim(const Network *network, const Assembly *assembly, uint32_t first, Step *step) {
+static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t first, Step *step) {
     const Move *move = step->move;
     const int32_t *wanted = assembly->goal->at;
     uint32_t source = node_of(wanted[first]);
-    Input input = network->inputs.items[source];
+    Input input = planner->network.inputs.items[source];
     if (!(move->properties & (input.kind == IN_MEMORY ? FROM_MEMORY : FROM_SCALAR)))
         return 0;
     bool inserts = move->pattern == INSERT;
@@ -84,23 +85,25 @@ static uint32_t aim(const Network *network, const Assembly *assembly, uint32_t f
             continue;
         }
         int32_t got = byte < 0 ? byte : byte_of(source, step->offset + (uint32_t)byte % WIDTH);
-        for (uint32_t i = lane; i < lane + move->grain; i++, got += byte >= 0)
-            right |= (uint32_t)(wanted[i] == got) << i;
+        for (uint32_t i = 0; i < move->grain; i += planner->unit)
+            right |= (uint32_t)(wanted[lane + i] == (byte < 0 ? got : got + (int32_t)i))
+                     << (lane + i);
     }
     return inserts && assembly->done & ~right ? 0 : right;
 }
 
 /* Of the moves that supply the first missing byte: the cheapest of those that supply the most. */
-static Piece choose_piece(const Network *network, const Assembly *assembly) {
+static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
     const Census *census = &assembly->census;
     uint32_t missing = census->loaded & ~assembly->done, first = trailing_zeros(missing);
     Piece best = {0};
     int best_score = 0;
     for (const Move *move = &x86_moves[FIRST_LOADING_MOVE]; move < &x86_moves[MOVE_COUNT]; move++) {
-        if (move->properties & ONLY_YMM && census->defined <= LOW_HALF)
+        if (move->grain < planner->unit ||
+            (move->properties & ONLY_YMM && census->defined <= LOW_HALF))
             continue;
         Piece piece = {.step.move = move, .cost = move->cost};
-        piece.covers = aim(network, assembly, first, &piece.step) & ~assembly->done;
+        piece.covers = aim(planner, assembly, first, &piece.step) & ~assembly->done;
         if (!piece.covers)
             continue;
         if (move->pattern == INSERT)
@@ -162,10 +165,10 @@ static uint32_t assemble_halves(Planner *planner, const Goal *goal, uint32_t loa
 /* Puts each loaded byte straight in its place. Only the bytes of a scalar can make this fail. */
 static uint32_t assemble(Planner *planner, const Goal *goal) {
     Network *network = &planner->network;
-    Assembly assembly = {goal, take_census(network, goal), NO_NODE, 0};
+    Assembly assembly = {goal, take_census(planner, goal), NO_NODE, 0};
     const Census *census = &assembly.census;
     if (census->defined > LOW_HALF && census->loaded) {
-        Piece piece = choose_piece(network, &assembly);
+        Piece piece = choose_piece(planner, &assembly);
         if (piece.covers == census->defined)
             return x86_add_step(network, piece.step);
         if (census->has_scalar || whole_words(piece.covers) & census->defined & ~piece.covers)
@@ -179,7 +182,7 @@ static uint32_t assemble(Planner *planner, const Goal *goal) {
         assembly.done = census->defined & ~census->loaded;
     }
     while (census->loaded & ~assembly.done) {
-        Piece piece = choose_piece(network, &assembly);
+        Piece piece = choose_piece(planner, &assembly);
         if (!piece.covers)
             return NO_NODE;
         uint32_t node = x86_add_step(network, piece.step);
@@ -202,13 +205,14 @@ typedef struct {
     uint8_t window; /* Its size; 0 to assemble each goal as it is. */
     uint8_t align;  /* Windows on a grid are more often shared. */
     bool by_half;   /* Each half of a goal gets its windows in that half. */
+    uint8_t unit;   /* It is not worth trying on wider lanes. */
 } Tiling;
 
 /* Of equal tilings the first wins. */
 static const Tiling tilings[] = {
-    {16, 16, true}, {32, 32, false}, {0, 0, false},  {16, 16, false}, {16, 4, true},
-    {16, 1, true},  {16, 1, false},  {32, 1, false}, {8, 8, true},    {8, 1, true},
-    {8, 1, false},  {4, 1, true},    {4, 1, false},  {2, 1, false},   {1, 1, false},
+    {0, 0, false, 4}, {16, 16, true, 4}, {32, 32, false, 4}, {16, 16, false, 4}, {16, 4, true, 2},
+    {16, 1, true, 4}, {16, 1, false, 4}, {32, 1, false, 4},  {8, 8, true, 2},    {8, 1, true, 2},
+    {8, 1, false, 4}, {4, 1, true, 2},   {4, 1, false, 4},   {2, 1, false, 2},   {1, 1, false, 1},
 };
 
 /* The least of the loaded bytes of `goal` that are in the set. */
@@ -221,19 +225,19 @@ static int32_t least_byte(const Goal *goal, uint32_t set) {
 
 /* Lays windows over these bytes of the goal side by side in `slots`, from byte `start` of each, and
  * points the goal at them. Returns how many slots that takes. */
-static uint32_t lay_windows(const Network *network, Tiling tiling, Goal *goal, uint32_t set,
+static uint32_t lay_windows(const Planner *planner, Tiling tiling, Goal *goal, uint32_t set,
                             uint32_t start, Goal *slots, uint32_t slot_count) {
     uint32_t room = MAX(tiling.window, HALF);
     for (uint32_t at = 0; set; at += tiling.window) {
         int32_t least = least_byte(goal, set);
-        uint32_t size = network->inputs.items[node_of(least)].size;
+        uint32_t size = planner->network.inputs.items[node_of(least)].size;
         uint32_t width = MIN(tiling.window, 1U << (bit_length(size) - 1));
         uint32_t offset = offset_of(least) & -MIN(tiling.align, width);
         int32_t window = byte_of(node_of(least), MIN(offset, size - width));
         uint32_t slot = at / room, position = start + at % room;
         if (slot == slot_count)
             clear_goal(&slots[slot_count++]);
-        for (uint32_t i = 0; i < width; i++)
+        for (uint32_t i = 0; i < width; i += planner->unit)
             slots[slot].at[position + i] = window + (int32_t)i;
         for (uint32_t rest = set; rest; rest &= rest - 1) {
             int32_t *byte = &goal->at[trailing_zeros(rest)];
@@ -264,11 +268,11 @@ static uint32_t load_slot(Planner *planner, Loaded *known, const Goal *slot) {
 /* Loads the goal's windows, and rewrites it over the registers that hold them. */
 static bool tile(Planner *planner, Tiling tiling, Loaded *known, Goal *goal, int limit) {
     const Network *network = &planner->network;
-    uint32_t loaded = take_census(network, goal).loaded, first = network->nodes.count;
+    uint32_t loaded = take_census(planner, goal).loaded, first = network->nodes.count;
     uint32_t upper = tiling.by_half ? loaded & ~(uint32_t)LOW_HALF : 0, nodes[WIDTH];
     Goal slots[WIDTH];
-    uint32_t count = lay_windows(network, tiling, goal, loaded & ~upper, 0, slots, 0);
-    count = lay_windows(network, tiling, goal, upper, HALF, slots, count);
+    uint32_t count = lay_windows(planner, tiling, goal, loaded & ~upper, 0, slots, 0);
+    count = lay_windows(planner, tiling, goal, upper, HALF, slots, count);
     for (uint32_t n = 0; n < count; n++) {
         nodes[n] = load_slot(planner, known, &slots[n]);
         if (nodes[n] == NO_NODE || x86_network_cost(network, first) >= limit)
@@ -302,23 +306,38 @@ static int load_goals(Planner *planner, Tiling tiling, Goal *goals, uint32_t cou
     return cost;
 }
 
+/* Goals that differ only in how far into their memory they lie take the same tiling. */
+static uint64_t hash_shape(const Planner *planner, const Goal *goals, uint32_t count) {
+    uint32_t start = UINT16_MAX, end = 0;
+    for (const Goal *goal = goals; goal < goals + count; goal++) {
+        for (uint32_t i = 0; i < WIDTH; i += planner->unit) {
+            start = MIN(start, offset_of(goal->at[i]));
+            end = MAX(end, goal->at[i] < 0 ? 0 : offset_of(goal->at[i]));
+        }
+    }
+    start = start < 2 * WIDTH ? 0 : (start & -(uint32_t)WIDTH) - WIDTH;
+    uint64_t hash = planner->unit;
+    VEC_EACH (input, planner->network.inputs)
+        hash = hash_mix(hash, (uint64_t)input.kind << 32 | (MIN(input.size, end + WIDTH) - start));
+    for (const Goal *goal = goals; goal < goals + count; goal++)
+        for (uint32_t i = 0; i < WIDTH; i += planner->unit)
+            hash = hash_mix(hash, (uint32_t)goal->at[i] - (goal->at[i] < 0 ? 0 : start));
+    return hash;
+}
+
 static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
     Network *network = &planner->network;
-    uint64_t hash = hash_bytes(0, network->inputs.items, network->inputs.count * sizeof(Input));
-    hash = hash_bytes(hash, goals, count * sizeof *goals);
+    uint64_t hash = hash_shape(planner, goals, count);
     const Tiling *best = table_find(&planner->tilings, hash, NULL, NULL);
     if (best)
         return best;
-    uint32_t first = network->nodes.count, defined = 0, grain = HALF;
-    for (uint32_t g = 0; g < count; g++) {
-        defined |= take_census(network, &goals[g]).defined;
-        grain = MIN(grain, x86_goal_traits(&goals[g]).grain);
-    }
+    uint32_t first = network->nodes.count, defined = 0;
+    for (uint32_t g = 0; g < count; g++)
+        defined |= take_census(planner, &goals[g]).defined;
     int best_cost = NO_PLAN;
     for (const Tiling *tiling = tilings; tiling < tilings + COUNT(tilings); tiling++) {
-        /* Small windows serve to collect small lanes; wider ones are better loaded in place. */
-        if ((defined <= LOW_HALF && tiling->window > HALF) ||
-            (tiling->window && tiling->window < 4 && grain >= 4))
+        if (tiling->unit < planner->unit ||
+            (defined <= LOW_HALF && (tiling->by_half || tiling->window > HALF)))
             continue;
         Goal tiled[MAX_GOALS];
         memcpy(tiled, goals, count * sizeof *goals);
@@ -338,8 +357,8 @@ void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_
     Goal rest[MAX_GOALS];
     uint32_t members[MAX_GOALS], nodes[MAX_GOALS], rest_count = 0, loaded = 0;
     for (uint32_t g = 0; g < count; g++) {
-        Assembly assembly = {&goals[g], take_census(network, &goals[g]), NO_NODE, 0};
-        Piece piece = assembly.census.loaded ? choose_piece(network, &assembly) : (Piece){0};
+        Assembly assembly = {&goals[g], take_census(planner, &goals[g]), NO_NODE, 0};
+        Piece piece = assembly.census.loaded ? choose_piece(planner, &assembly) : (Piece){0};
         if (piece.covers && piece.covers == assembly.census.defined && piece.cost <= 7) {
             results[g] = x86_add_step(network, piece.step);
             continue;

@@ -12,11 +12,11 @@
 #define AS_MOVE(name, float_name, ...) [MOVE_##name] = {X86_##name, X86_##float_name, __VA_ARGS__},
 const Move x86_moves[MOVE_COUNT] = {REGISTER_MOVES(AS_MOVE) LOADING_MOVES(AS_MOVE)};
 
-Traits x86_goal_traits(const Goal *goal) {
+Traits x86_goal_traits(const Goal *goal, uint32_t unit) {
     Traits traits = {0};
     uint32_t moved = 0, seams = HALF, previous = 0;
     int32_t previous_shift = 0;
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    for (uint32_t i = 0; i < WIDTH; i += unit) {
         int32_t byte = goal->at[i];
         if (byte == MASK_UNDEF)
             continue;
@@ -143,18 +143,18 @@ static bool fit_fields(const Goal *goal, uint32_t first, Step *step) {
     return true;
 }
 
-/* Defines every byte of each lane that has a defined byte, so that its first byte speaks for it. */
-static Goal whole_lanes(const Goal *goal, uint32_t grain) {
-    Goal whole = *goal;
-    for (uint32_t lane = 0; lane < WIDTH && grain > 1; lane += grain) {
+Goal x86_fill_lanes(const Goal *goal, uint32_t grain, uint32_t unit) {
+    Goal filled;
+    clear_goal(&filled);
+    for (uint32_t lane = 0; lane < WIDTH; lane += grain) {
         uint32_t known = lane;
         while (known < lane + grain - 1 && goal->at[known] == MASK_UNDEF)
             known++;
         int32_t byte = goal->at[known];
-        for (uint32_t i = lane; i < lane + grain; i++)
-            whole.at[i] = byte < 0 ? byte : byte + (int32_t)(i - known);
+        for (uint32_t i = lane; i < lane + grain; i += unit)
+            filled.at[i] = byte < 0 ? byte : byte + (int32_t)(i - known);
     }
-    return whole;
+    return filled;
 }
 
 /* Rules out most moves at a glance. */
@@ -184,7 +184,8 @@ int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
     }
     if (traits->source_count > 2)
         return NO_PLAN;
-    Goal whole = whole_lanes(goal, traits->grain);
+    /* With whole lanes, the first byte of a move's lane speaks for the rest. */
+    Goal whole = traits->grain > 1 ? x86_fill_lanes(goal, traits->grain, 1) : *goal;
     uint32_t first = 0;
     while (goal->at[first] < 0)
         first++;

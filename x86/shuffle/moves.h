@@ -35,7 +35,10 @@ typedef struct {
     bool has_zero;
 } Traits;
 
-Traits x86_goal_traits(const Goal *goal);
+/* Looks at every `unit`-th byte. */
+Traits x86_goal_traits(const Goal *goal, uint32_t unit);
+/* Defines every `unit`-th byte, and no other, of each lane that has a defined byte. */
+Goal x86_fill_lanes(const Goal *goal, uint32_t grain, uint32_t unit);
 
 /* Whether a source already holds the goal. */
 static inline bool is_reached(const Traits *traits) {

@@ -17,6 +17,17 @@ uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size) {
     return network->nodes.count - 1;
 }
 
+void x86_thin_goals(Planner *planner, Goal *goals, uint32_t count) {
+    uint32_t units = 4;
+    VEC_EACH (input, planner->network.inputs)
+        units |= input.size;
+    for (uint32_t g = 0; g < count; g++)
+        units |= x86_goal_traits(&goals[g], 1).grain;
+    planner->unit = units & -units;
+    for (uint32_t g = 0; g < count && planner->unit > 1; g++)
+        goals[g] = x86_fill_lanes(&goals[g], planner->unit, planner->unit);
+}
+
 uint32_t x86_add_step(Network *network, Step step) {
     for (uint32_t n = 0; n < 2; n++)
         if (step.args[n] == ZERO_NODE)

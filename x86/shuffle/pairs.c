@@ -57,11 +57,14 @@ static void pair_up(Pairing *pairing, const Goal *goals, uint32_t count) {
     }
 }
 
+static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
+                         uint32_t *results);
+
 /* Returns the cost, to which a store adds little: it can pick the upper lane by itself. */
 static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, uint32_t stored,
                       uint32_t *results) {
     uint32_t nodes[MAX_GOALS], first = planner->network.nodes.count;
-    x86_plan(planner, pairing->goals, pairing->count, 0, nodes);
+    plan_thinned(planner, pairing->goals, pairing->count, 0, nodes);
     int cost =
         x86_network_cost(&planner->network, first) + (pairing->length == HALF ? YMM_COST : 0);
     for (uint32_t g = 0; g < count; g++) {
@@ -70,7 +73,7 @@ static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, 
             continue;
         Goal second;
         clear_goal(&second);
-        for (uint32_t i = 0; i < pairing->length; i++)
+        for (uint32_t i = 0; i < pairing->length; i += planner->unit)
             second.at[i] = byte_of(results[g], pairing->length + i);
         x86_build_goals(planner, &second, 1, &results[g]);
         cost += stored >> g & 1 && pairing->length > 4
@@ -80,8 +83,8 @@ static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, 
     return cost;
 }
 
-void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
-              uint32_t *results) {
+static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
+                         uint32_t *results) {
     Network *network = &planner->network;
     uint32_t first = network->nodes.count;
     x86_plan_loads(planner, goals, count, results);
@@ -97,4 +100,12 @@ void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stor
         return;
     network->nodes.count = first;
     x86_plan_loads(planner, goals, count, results);
+}
+
+void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
+              uint32_t *results) {
+    Goal thinned[MAX_GOALS];
+    memcpy(thinned, goals, count * sizeof *goals);
+    x86_thin_goals(planner, thinned, count);
+    plan_thinned(planner, thinned, count, stored, results);
 }

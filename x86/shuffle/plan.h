@@ -30,6 +30,8 @@ typedef struct X86Planner {
     Arena *arena;
     Table plans, tilings, costs;
     int budget; /* What is left for the current search. */
+    /* In the current goals, only the first of each `unit` bytes is given: the rest go with it. */
+    uint32_t unit;
     Network network;
 } Planner;
 
@@ -37,18 +39,21 @@ typedef struct X86Planner {
 Planner *x86_start_plan(X86Backend *backend);
 /* Adds an input, before any step. Returns its node. */
 uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size);
+/* Chooses the unit, and thins the goals to it. */
+void x86_thin_goals(Planner *planner, Goal *goals, uint32_t count);
 /* Adds steps for at most MAX_GOALS goals over the inputs, and says which node holds each. `stored`
  * has a bit for each goal that only goes to memory. */
 void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
               uint32_t *results);
-/* The same, with a register for each goal throughout. */
+/* The same for thinned goals, with a register for each goal throughout. */
 void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
 /* The cost of the steps from node `first` on. */
 int x86_network_cost(const Network *network, uint32_t first);
 
 /* The node that holds this step's result, which is added unless there is one. */
 uint32_t x86_add_step(Network *network, Step step);
-/* For goals over vector registers: their cost, if that is below `limit`; and their steps. */
+/* For thinned goals over vector registers: their cost, if that is below `limit`; and their steps.
+ */
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit);
 void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
 
@@ -68,7 +73,7 @@ enum { SPLIT_COUNT = 38 };
 /* Whether the split with this number applies to the goals, whose sources are numbered from 0 in
  * the order of their first use. For several goals, it must let them share an inner goal. */
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
-               Stages *stages);
+               uint32_t unit, Stages *stages);
 
 /* Appends a step's lanes in the way of llc, "%v = %a[1,0],zero", for a result of `size` bytes. */
 void x86_describe_step(Text *text, const Step *step, uint32_t size, const char *const names[2]);

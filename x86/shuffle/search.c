@@ -35,10 +35,12 @@ typedef struct {
     Plan *plan;
 } Group;
 
-static void add_member(Group *group, const Goal *goals, const Traits *traits, uint32_t member) {
+static void add_member(Group *group, const Goal *goals, const Traits *traits, uint32_t member,
+                       uint32_t unit) {
     Goal *renamed = &group->goals[group->count];
     uint32_t source = 0;
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    clear_goal(renamed);
+    for (uint32_t i = 0; i < WIDTH; i += unit) {
         int32_t byte = goals[member].at[i];
         if (byte >= 0 && (!group->source_count || group->nodes[source] != node_of(byte))) {
             for (source = 0; source < group->source_count; source++)
@@ -50,14 +52,18 @@ static void add_member(Group *group, const Goal *goals, const Traits *traits, ui
         renamed->at[i] = byte < 0 ? byte : byte_of(source, offset_of(byte));
     }
     bool is_exact = !group->count && group->source_count == traits[member].source_count;
-    group->traits[group->count] = is_exact ? traits[member] : x86_goal_traits(renamed);
+    group->traits[group->count] = is_exact ? traits[member] : x86_goal_traits(renamed, unit);
     if (is_exact)
         group->traits[0].sources = low_bits(group->source_count);
     group->members[group->count++] = member;
 }
 
 static void find_plan(Planner *planner, Group *group) {
-    uint64_t hash = hash_bytes(0, group->goals, group->count * sizeof(Goal));
+    uint64_t hash = 0;
+    for (const Goal *goal = group->goals; goal < group->goals + group->count; goal++)
+        for (uint32_t i = 0; i < HALF; i += planner->unit)
+            hash = hash_mix(hash, (uint64_t)goal->at[i] << 32 | (uint32_t)goal->at[HALF + i]);
+    hash = hash_mix(hash, planner->unit);
     void **slot = table_slot(planner->arena, &planner->plans, hash, NULL, NULL);
     if (!*slot) {
         Plan *plan = *slot = NEW(planner->arena, Plan);
@@ -75,7 +81,7 @@ static void find_plan(Planner *planner, Group *group) {
 static void group_alone(Planner *planner, Group *group, const Goal *goals, const Traits *traits,
                         uint32_t member) {
     group->count = group->source_count = 0;
-    add_member(group, goals, traits, member);
+    add_member(group, goals, traits, member, planner->unit);
     find_plan(planner, group);
 }
 
@@ -101,7 +107,7 @@ static void take_group(Planner *planner, Group *group, const Goal *goals, const 
     }
     group->count = group->source_count = 0;
     for (uint32_t n = 0; n < MIN(count, MAX_GOALS) && group->source_count <= WIDTH; n++) {
-        add_member(group, goals, traits, order[n] % MAX_INNER);
+        add_member(group, goals, traits, order[n] % MAX_INNER, planner->unit);
         *pending &= ~((uint64_t)1 << order[n] % MAX_INNER);
     }
     find_plan(planner, group);
@@ -156,9 +162,9 @@ static int price_stage(Planner *planner, const Goal *goals, const Traits *traits
     return cost + reserved < limit ? cost : NO_PLAN;
 }
 
-static void find_traits(const Goal *goals, uint32_t count, Traits *traits) {
+static void find_traits(const Planner *planner, const Goal *goals, uint32_t count, Traits *traits) {
     for (uint32_t g = 0; g < count; g++)
-        traits[g] = x86_goal_traits(&goals[g]);
+        traits[g] = x86_goal_traits(&goals[g], planner->unit);
 }
 
 /* What a goal is likely to cost. Alone, each source is shuffled and then blended in. In company,
@@ -186,9 +192,9 @@ typedef struct {
     int last_steps; /* Their cost, if the outer stage is given as steps. */
 } Trial;
 
-static bool start_trial(Trial *trial, const Group *group, uint32_t split) {
+static bool start_trial(const Planner *planner, Trial *trial, const Group *group, uint32_t split) {
     const Stages *stages = &trial->stages;
-    if (!x86_split(split, group->goals, group->traits, group->count, &trial->stages))
+    if (!x86_split(split, group->goals, group->traits, group->count, planner->unit, &trial->stages))
         return false;
     trial->ceiling = 0;
     trial->last_steps = 0;
@@ -197,8 +203,8 @@ static bool start_trial(Trial *trial, const Group *group, uint32_t split) {
         trial->last_steps += stages->ends_in_step ? stages->last[g].move->cost : 0;
     }
     trial->outer_count = stages->ends_in_step ? 0 : group->count;
-    find_traits(stages->inner, stages->inner_count, trial->inner);
-    find_traits(stages->outer, trial->outer_count, trial->outer);
+    find_traits(planner, stages->inner, stages->inner_count, trial->inner);
+    find_traits(planner, stages->outer, trial->outer_count, trial->outer);
     return true;
 }
 
@@ -228,7 +234,7 @@ static uint32_t rank_splits(Planner *planner, const Group *group, int limit, Can
     const Stages *stages = &trial.stages;
     uint32_t count = 0;
     for (uint32_t split = 0; split < SPLIT_COUNT; split++) {
-        if (!start_trial(&trial, group, split))
+        if (!start_trial(planner, &trial, group, split))
             continue;
         Candidate next = {split, trial.last_steps, trial.last_steps};
         if (next.least + least_shared_cost(trial.inner, stages->inner_count) +
@@ -254,7 +260,7 @@ static uint32_t rank_splits(Planner *planner, const Group *group, int limit, Can
 static int price_split(Planner *planner, const Group *group, uint32_t split, int limit) {
     Trial trial;
     const Stages *stages = &trial.stages;
-    start_trial(&trial, group, split);
+    start_trial(planner, &trial, group, split);
     int cost = trial.last_steps, reserved = least_shared_cost(trial.outer, trial.outer_count);
     cost += price_stage(planner, stages->inner, trial.inner, stages->inner_count, trial.ceiling,
                         limit - cost - reserved);
@@ -313,7 +319,7 @@ static int search(Planner *planner, Group *group, int limit) {
 
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit) {
     Traits traits[MAX_INNER];
-    find_traits(goals, count, traits);
+    find_traits(planner, goals, count, traits);
     planner->budget = BUDGET;
     return price_stage(planner, goals, traits, count, ANY_DIFFICULTY, limit);
 }
@@ -338,7 +344,8 @@ static void rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes) {
 static void build_split(Planner *planner, const Group *group, uint32_t *results) {
     Stages stages;
     uint32_t inner[MAX_INNER];
-    x86_split(group->plan->split, group->goals, group->traits, group->count, &stages);
+    x86_split(group->plan->split, group->goals, group->traits, group->count, planner->unit,
+              &stages);
     rename_sources(stages.inner, stages.inner_count, group->nodes);
     x86_build_goals(planner, stages.inner, stages.inner_count, inner);
     if (!stages.ends_in_step) {
@@ -374,7 +381,7 @@ void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32
     Traits traits[MAX_INNER];
     Group group;
     uint64_t pending = 0;
-    find_traits(goals, count, traits);
+    find_traits(planner, goals, count, traits);
     for (uint32_t g = 0; g < count; g++) {
         group_alone(planner, &group, goals, traits, g);
         if (count == 1 || group.plan->single_step <= CHEAP)

@@ -12,11 +12,13 @@ typedef struct {
     const Goal *goal;
     const Traits *traits;
     uint32_t turn; /* Its rank among its siblings. */
-    uint32_t slot_count;
+    uint32_t unit, slot_count;
     Goal *outer;
     const Move *last; /* If set, the outer stage is this move on slots 0 and 1. */
     Goal slots[WIDTH];
 } Draft;
+
+#define EACH_BYTE(i, draft) for (uint32_t i = 0; i < WIDTH; i += (draft)->unit)
 
 static int32_t *place(Draft *draft, uint32_t slot, uint32_t position) {
     while (draft->slot_count <= slot)
@@ -25,7 +27,7 @@ static int32_t *place(Draft *draft, uint32_t slot, uint32_t position) {
 }
 
 /* Lets byte `i` of the goal wait at this place, unless another is there. */
-static bool put(Draft *draft, uint32_t i, uint32_t slot, uint32_t position) {
+static inline bool put(Draft *draft, uint32_t i, uint32_t slot, uint32_t position) {
     int32_t *waiting = place(draft, slot, position);
     if (*waiting != MASK_UNDEF && *waiting != draft->goal->at[i])
         return false;
@@ -34,8 +36,8 @@ static bool put(Draft *draft, uint32_t i, uint32_t slot, uint32_t position) {
     return true;
 }
 
-static bool agree(const int32_t *a, const int32_t *b, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
+static bool agree(const int32_t *a, const int32_t *b, uint32_t count, uint32_t unit) {
+    for (uint32_t i = 0; i < count; i += unit)
         if (a[i] != b[i] && a[i] != MASK_UNDEF && b[i] != MASK_UNDEF)
             return false;
     return true;
@@ -50,7 +52,7 @@ static bool end_with(Draft *draft, uint32_t name) {
     if (move->pattern == UNPACK && draft->turn % 2)
         move += move->start ? -1 : 1;
     Step step = {.move = draft->last = move};
-    for (uint32_t i = WIDTH; i-- > 0;) {
+    EACH_BYTE (i, draft) {
         if (draft->goal->at[i] == MASK_UNDEF)
             continue;
         int32_t byte = x86_step_byte(&step, i);
@@ -58,7 +60,7 @@ static bool end_with(Draft *draft, uint32_t name) {
         if (byte == MASK_ZERO ? draft->goal->at[i] != MASK_ZERO : !put(draft, i, slot, position))
             return false;
         /* A pack saturates, so all of the upper part must be zero, and none of it undefined. */
-        for (uint32_t k = 0; move->pattern == PACK && k < move->grain; k++)
+        for (uint32_t k = 0; move->pattern == PACK && k < move->grain; k += draft->unit)
             *place(draft, slot, (position & -(uint32_t)move->grain) + move->grain + k) = MASK_ZERO;
     }
     return true;
@@ -71,10 +73,10 @@ static bool end_with_pairs(Draft *draft, uint32_t unused) {
     if (traits->grain != 4 || traits->reach != STAYS_IN_HALF || traits->source_count < 2)
         return false;
     uint64_t sources[2] = {0, 0};
-    for (uint32_t i = 0; i < WIDTH; i++)
+    EACH_BYTE (i, draft)
         if (draft->goal->at[i] != MASK_UNDEF)
             sources[i / 8 % 2] |= (uint64_t)1 << node_of(draft->goal->at[i]) % 64;
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    EACH_BYTE (i, draft) {
         int32_t byte = draft->goal->at[i];
         uint32_t slot = i / 8 % 2, spread = (i & HALF) + (i & 4) * 2 + draft->turn % 2 * 4 + i % 4;
         bool stays = byte >= 0 && is_power_of_two(sources[slot]);
@@ -111,7 +113,7 @@ static bool end_with_blend(Draft *draft, uint32_t partition) {
     };
     if (!applies[partition])
         return false;
-    for (uint32_t i = 0; i < WIDTH; i++)
+    EACH_BYTE (i, draft)
         if (draft->goal->at[i] >= (partition == BY_ZERO ? 0 : MASK_ZERO) &&
             draft->goal->at[i] != MASK_UNDEF)
             put(draft, i, slot_in(draft, partition, i), i);
@@ -122,7 +124,7 @@ static bool end_with_blend(Draft *draft, uint32_t partition) {
 static bool end_with_or(Draft *draft, uint32_t partition) {
     if (!end_with_blend(draft, partition))
         return false;
-    for (uint32_t i = 0; i < WIDTH; i++)
+    EACH_BYTE (i, draft)
         if (draft->goal->at[i] != MASK_UNDEF)
             *place(draft, !slot_in(draft, partition, i), i) = MASK_ZERO;
     draft->last = &x86_moves[MOVE_VPOR];
@@ -135,13 +137,13 @@ static bool start_with_blend(Draft *draft, uint32_t rotates) {
     if (traits->source_count < 2 || traits->reach == STAYS || (rotates && traits->source_count > 2))
         return false;
     uint32_t lowest[2] = {HALF, HALF};
-    for (uint32_t i = 0; i < WIDTH && rotates; i++) {
+    for (uint32_t i = 0; i < WIDTH && rotates; i += draft->unit) {
         int32_t byte = draft->goal->at[i];
         if (byte >= 0)
             lowest[node_of(byte) % 2] = MIN(lowest[node_of(byte) % 2], offset_of(byte) % HALF);
     }
     uint32_t rotation = rotates ? MAX(lowest[0], lowest[1]) : 0;
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    EACH_BYTE (i, draft) {
         uint32_t from = offset_of(draft->goal->at[i]);
         if (draft->goal->at[i] >= 0 && !put(draft, i, 0, (from & HALF) + (from - rotation) % HALF))
             return false;
@@ -150,14 +152,14 @@ static bool start_with_blend(Draft *draft, uint32_t rotates) {
 }
 
 /* The distinct pieces of `grain` bytes that a half of the goal reads, in the order of first use. */
-static uint32_t list_pieces(const Goal *goal, uint32_t half, uint32_t grain, int32_t *pieces) {
+static uint32_t list_pieces(const Draft *draft, uint32_t half, uint32_t grain, int32_t *pieces) {
     uint32_t count = 0;
-    for (uint32_t i = half; i < half + HALF; i++) {
+    for (uint32_t i = half; i < half + HALF; i += draft->unit) {
         uint32_t n = 0;
-        pieces[count] = goal->at[i] & -(int32_t)grain;
+        pieces[count] = draft->goal->at[i] & -(int32_t)grain;
         while (pieces[n] != pieces[count])
             n++;
-        count += n == count && goal->at[i] >= 0;
+        count += n == count && draft->goal->at[i] >= 0;
     }
     return count;
 }
@@ -184,14 +186,14 @@ static bool start_with_pieces(Draft *draft, uint32_t option) {
         return false;
     for (uint32_t half = 0; half < WIDTH; half += HALF) {
         int32_t pieces[HALF + 1];
-        uint32_t count = list_pieces(draft->goal, half, grain, pieces);
+        uint32_t count = list_pieces(draft, half, grain, pieces);
         if (grain < HALF && count * grain > HALF)
             return false;
         if (option & SORTED)
             sort_pieces(pieces, count, half, grain);
         /* vshufps takes its third lane from the second source. */
         bool gap = grain == 4 && count > 1 && count < 4 && node_of(pieces[0] ^ pieces[1]);
-        for (uint32_t i = half; i < half + HALF; i++) {
+        for (uint32_t i = half; i < half + HALF; i += draft->unit) {
             int32_t byte = draft->goal->at[i];
             if (byte < 0)
                 continue;
@@ -212,7 +214,7 @@ static bool start_with_merge(Draft *draft, uint32_t interleaves) {
     if (traits->source_count < 2 || traits->reach == STAYS)
         return false;
     uint32_t keys[WIDTH], count = 0, grain = traits->grain;
-    for (uint32_t i = 0; i < WIDTH; i++) {
+    EACH_BYTE (i, draft) {
         int32_t byte = draft->goal->at[i];
         if (byte < 0)
             continue;
@@ -239,18 +241,18 @@ static bool end_with_pieces(Draft *draft, uint32_t grain) {
     for (uint32_t piece = 0; piece < WIDTH; piece += grain) {
         const int32_t *bytes = &draft->goal->at[piece];
         uint32_t homes = 0;
-        for (uint32_t i = 0; i < grain; i++)
+        for (uint32_t i = 0; i < grain; i += draft->unit)
             homes |= bytes[i] >= 0 ? 1U << offset_of(bytes[i]) / HALF : 0;
         if (homes == 3 && grain < HALF)
             return false;
         if (!homes)
             continue;
         uint32_t half = homes == 3 ? piece : (homes - 1) * HALF, at = 0;
-        while (!agree(bytes, place(draft, at / HALF, half + at % HALF), grain))
+        while (!agree(bytes, place(draft, at / HALF, half + at % HALF), grain, draft->unit))
             at += grain;
         if (at >= HALF && grain < HALF)
             return false;
-        for (uint32_t i = 0; i < grain; i++)
+        for (uint32_t i = 0; i < grain; i += draft->unit)
             if (bytes[i] != MASK_UNDEF)
                 put(draft, piece + i, at / HALF, half + at % HALF + i);
     }
@@ -305,17 +307,17 @@ static_assert(COUNT(splits) == SPLIT_COUNT, "plan.h counts the splits");
 
 /* What a slot must have in common with an inner goal to join it. With the same sources, a shared
  * step never waits for a register that one of its users could do without. */
-static uint64_t kinship(const Goal *slot) {
-    Traits traits = x86_goal_traits(slot);
+static uint64_t kinship(const Goal *slot, uint32_t unit) {
+    Traits traits = x86_goal_traits(slot, unit);
     return is_reached(&traits) ? ~traits.sources : traits.sources;
 }
 
 /* The index of the inner goal that covers `slot`. The first `settled` belong to other goals. */
 static uint32_t join_inner(Stages *stages, uint64_t *kin, const Goal *slot, uint64_t own_kin,
-                           uint32_t settled) {
+                           uint32_t settled, uint32_t unit) {
     for (uint32_t n = 0; n < stages->inner_count; n++) {
         Goal *inner = &stages->inner[n];
-        if (n < settled ? kin[n] != own_kin || !agree(inner->at, slot->at, WIDTH)
+        if (n < settled ? kin[n] != own_kin || !agree(inner->at, slot->at, WIDTH, unit)
                         : memcmp(inner, slot, sizeof *slot) != 0)
             continue;
         for (uint32_t i = 0; i < WIDTH; i++)
@@ -335,10 +337,11 @@ static bool is_empty(const Goal *slot) {
 }
 
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
-               Stages *stages) {
+               uint32_t unit, Stages *stages) {
     uint64_t kin[MAX_INNER];
     bool shares = false;
     Draft draft;
+    draft.unit = unit;
     stages->inner_count = 0;
     for (uint32_t g = 0; g < count; g++) {
         draft.goal = &goals[g];
@@ -351,13 +354,13 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
         if (!splits[number].apply(&draft, splits[number].option) ||
             stages->inner_count + draft.slot_count > MAX_INNER)
             return false;
-        uint32_t settled = stages->inner_count, index[WIDTH] = {0}, any = 0;
+        uint32_t settled = stages->inner_count, index[WIDTH], any = 0;
         bool used[2] = {false, false};
         for (uint32_t n = 0; n < draft.slot_count; n++) {
             if (is_empty(&draft.slots[n]))
                 continue;
-            uint64_t own_kin = count > 1 ? kinship(&draft.slots[n]) : 0;
-            any = index[n] = join_inner(stages, kin, &draft.slots[n], own_kin, settled);
+            uint64_t own_kin = count > 1 ? kinship(&draft.slots[n], unit) : 0;
+            any = index[n] = join_inner(stages, kin, &draft.slots[n], own_kin, settled, unit);
             shares |= index[n] < settled && !(own_kin >> 63);
             used[n % 2] = true;
         }
@@ -365,7 +368,8 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
         stages->last[g].move = draft.last;
         for (uint32_t n = 0; n < 2; n++)
             stages->last[g].args[n] = used[n] ? index[n] : any;
-        for (int32_t *byte = draft.outer->at; byte < draft.outer->at + WIDTH && !draft.last; byte++)
+        for (int32_t *byte = draft.outer->at; byte < draft.outer->at + WIDTH && !draft.last;
+             byte += unit)
             if (*byte >= 0)
                 *byte = byte_of(index[node_of(*byte)], offset_of(*byte));
     }
