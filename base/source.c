@@ -44,6 +44,12 @@ void source_open(Source *source, const char *path, const char *bytes, uint32_t l
         source->chars += 3;
         source->length -= 3;
     }
+    if (!memchr(source->chars, '\n', source->length)) { /* Its lines may end in CR alone. */
+        char *copy = arena_string(&source->arena, source->chars, source->length);
+        for (char *at = copy; (at = strchr(at, '\r'));)
+            *at = '\n';
+        source->chars = copy;
+    }
 }
 
 static void find_lines(Source *source) {
@@ -53,8 +59,7 @@ static void find_lines(Source *source) {
     if (!source->length)
         return;
     const char *end = source->chars + source->length;
-    char ending = memchr(source->chars, '\n', source->length) ? '\n' : '\r';
-    for (const char *at = source->chars; (at = memchr(at, ending, (size_t)(end - at)));)
+    for (const char *at = source->chars; (at = memchr(at, '\n', (size_t)(end - at)));)
         VEC_PUSH(&source->arena, source->line_starts, (uint32_t)(++at - source->chars));
 }
 

@@ -8,9 +8,18 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
+static uint64_t first_index(uint64_t hash) {
+    return hash * 0x9e3779b97f4a7c15U >> 32;
+}
+
+void table_prefetch(const Table *table, uint64_t hash) {
+    if (table->count)
+        __builtin_prefetch(&table->entries[first_index(hash) & (table->capacity - 1)]);
+}
+
 static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
                                 const void *key) {
-    for (uint64_t at = hash * 0x9e3779b97f4a7c15U >> 32;; at++) {
+    for (uint64_t at = first_index(hash);; at++) {
         struct TableEntry *entry = &table->entries[at & (table->capacity - 1)];
         if (!entry->item || (entry->hash == hash && (!matches || matches(entry->item, key))))
             return entry;

@@ -126,7 +126,8 @@ const char *suggest_word(Reader *r, const char *text, size_t length, const bool 
                   {"return", "ret"}, {"div", "sdiv"},  {"jmp", "br"},     {"gep", "getelementptr"}};
     Guess guess = start_guess(text, length);
     for (size_t i = 0; i < COUNT(from_c); i++)
-        if (strlen(from_c[i].foreign) == length && memcmp(from_c[i].foreign, text, length) == 0)
+        if (wanted && !wanted[TOKEN_DEFINE] && strlen(from_c[i].foreign) == length &&
+            memcmp(from_c[i].foreign, text, length) == 0)
             guess = (Guess){text, from_c[i].ours, length, strlen(from_c[i].ours), 0};
     VEC_EACH (word, r->word_list)
         if (wanted ? wanted[word->token] : word->token == TOKEN_INTRINSIC)
@@ -200,46 +201,78 @@ static const char *advice_on_stray(const char *text) {
     return "";
 }
 
-static const char *advice_on_word(Reader *r, const char *text, const bool *wanted) {
+static const char *advice_on_word(const Lexer *lexer, const char *text, const bool *wanted) {
+    Reader *r = lexer->reader;
     size_t length = strlen(text);
-    const Symbol *local = r->body.at.fn && wanted[TOKEN_LOCAL]
-                              ? symbol_named(r, &r->body.locals, text, length)
-                              : NULL;
-    if (local && local->defined)
+    const char *before = r->chars + lexer->previous.start;
+    Span after = {lexer->at, MIN(2, lexer->end - lexer->at)};
+    Symbol *local = lexer->is_body ? symbol_named(r, &r->body.locals, text, length) : NULL;
+    if (local && wanted[TOKEN_LABEL] && (local->block || span_contains(r, after, "="))) {
+        local->failed = true;
+        return arena_format(
+            &r->arena, local->block ? "; did you mean '%s:'?" : "; did you mean '%%%s'?", text);
+    }
+    if (wanted[TOKEN_LOCAL] && (wanted[')'] || (local && local->defined)))
         return arena_format(&r->arena, "; did you mean '%%%s'?", text);
+    if (wanted[TOKEN_GLOBAL] && span_contains(r, after, "("))
+        return arena_format(&r->arena, "; did you mean '@%s'?", text);
+    if (length == 2 && strstr("lt le gt ge", text) && lexer->previous.length == 4 &&
+        !memcmp(before + 1, "cmp", 3))
+        return arena_format(&r->arena, "; did you mean '%c%s'?", *before == 'i' ? 's' : 'o', text);
     return suggest_word(r, text, length, wanted);
+}
+
+static const char *advice(const Lexer *lexer, int token, const char *text, const bool *wanted) {
+    if (token == TOKEN_UNKNOWN_WORD)
+        return advice_on_word(lexer, text, wanted);
+    if (wanted[TOKEN_FLOAT] && (token == TOKEN_INT_TYPE || token == TOKEN_SCALAR_TYPE))
+        return "; the type is written only once";
+    return "";
+}
+
+/* The grammar takes any local name for a type, so it finds out late when one is a value. */
+static bool follows_value_without_type(const Lexer *lexer, const bool *wanted) {
+    Reader *r = lexer->reader;
+    return lexer->is_body && wanted['*'] && r->chars[lexer->previous.start] == '%' &&
+           !find_symbol(r, &r->types, lexer->previous)->defined;
 }
 
 void report_syntax_error(Lexer *lexer, int token, const bool *wanted, const char *expectation) {
     Reader *r = lexer->reader;
+    Diagnostics *diags = r->diags;
     Span span = lexer->token, previous = lexer->previous;
     Span line_end = {previous.start + previous.length, 1};
-    const char *text = arena_format(&r->arena, "%.*s", QUOTE(r, span));
+    const char *text = token == TOKEN_BODY ? "{" : arena_format(&r->arena, "%.*s", QUOTE(r, span));
     bool is_complete = wanted[TOKEN_LABEL] || wanted[TOKEN_DEFINE];
-    bool is_first_error = !r->diags->error_count;
+    bool is_first_error = !diags->error_count, on_new_line = !token || starts_line(r, span);
     lexer->recovering = !starts_statement(lexer, token);
     lexer->header = token == TOKEN_DEFINE ? lexer->header : HEADER_NONE;
     if (lexer->word && lexer->word->role == WORD_REFUSED && token != TOKEN_MODIFIER)
         report_refusal(r, span);
     else if (token == TOKEN_UNCLOSED)
-        diag_error(r->diags, span, "this bracket is never closed");
+        diag_error(diags, span, "this bracket is never closed");
     else if (token == TOKEN_STRAY)
-        diag_error(r->diags, span, "unexpected '%s'%s", text, advice_on_stray(text));
+        diag_error(diags, span, "unexpected '%s'%s", text, advice_on_stray(text));
     else if (token == ',' && is_complete)
-        diag_error(r->diags, span, "after this ',' can only come 'align' or metadata");
+        diag_error(diags, span, "after this ',' can only come 'align N' or metadata");
     else if (!token && is_complete)
-        diag_error(r->diags, line_end, "expected '}' to end the function");
-    else if (!token || (!is_complete && token != TOKEN_UNKNOWN_WORD && starts_line(r, span)))
-        diag_error(r->diags, line_end, "expected %s after '%.*s'", expectation, QUOTE(r, previous));
-    else if (token == TOKEN_UNKNOWN_WORD && wanted[TOKEN_RET] &&
-             (!is_complete || starts_line(r, span)))
-        diag_error(r->diags, span, "unknown instruction '%s'%s", text,
-                   advice_on_word(r, text, wanted));
+        diag_error(diags, line_end, "expected '}' to end the function");
+    else if (token == TOKEN_LOCAL && is_complete && on_new_line)
+        diag_error(diags, span, "expected '=' after '%s'", text);
+    else if (!is_complete && follows_value_without_type(lexer, wanted))
+        diag_error(diags, previous, "expected a type, such as i32, ptr or label, before '%.*s'",
+                   QUOTE(r, previous));
+    else if (!is_complete && on_new_line && token != TOKEN_UNKNOWN_WORD)
+        diag_error(diags, line_end, "expected %s after '%.*s'", expectation, QUOTE(r, previous));
+    else if (token == TOKEN_UNKNOWN_WORD && wanted[TOKEN_RET] && (!is_complete || on_new_line))
+        diag_error(diags, span, "unknown instruction '%s'%s", text,
+                   advice(lexer, token, text, wanted));
     else
-        diag_error(r->diags, span, "expected %s, but found '%s'%s",
-                   is_complete && !starts_line(r, span) ? "the end of the line" : expectation,
-                   token == TOKEN_BODY ? "{" : text,
-                   token == TOKEN_UNKNOWN_WORD ? advice_on_word(r, text, wanted) : "");
-    if (is_first_error && !r->body.at.fn)
+        diag_error(diags, span, "expected %s, but found '%s'%s",
+                   is_complete && !on_new_line ? "the end of the line" : expectation, text,
+                   advice(lexer, token, text, wanted));
+    if (token == TOKEN_LOCAL && is_complete && lexer->is_body)
+        find_symbol(r, &r->body.locals, span)->failed = true;
+    if (is_first_error && !lexer->is_body)
         reject_other_format(r, true);
 }

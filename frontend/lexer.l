@@ -5,6 +5,7 @@
  * the outline of a file, the body of a function. */
 
 %top{
+#define _GNU_SOURCE /* For memmem. */
 #include "frontend/reader.h"
 #include "frontend/parser.h"
 }
@@ -15,16 +16,22 @@
 %{
 #define YY_DECL static int scan(yyscan_t yyscanner)
 #define YY_FATAL_ERROR(message) ((void)yy_fatal_error, out_of_memory())
-#define YY_USER_ACTION                                            \
-    if (YY_START == INITIAL)                                      \
-        lexer->start = lexer->at;                                 \
-    lexer->at += (uint32_t)yyleng;
+#define YY_USER_ACTION advance(lexer, yytext, (uint32_t)yyleng, YY_START == INITIAL);
 
 #define YY_READ_BUF_SIZE LIMIT_FILE_SIZE /* Or a long token would be scanned again and again. */
 #define YY_INPUT(buffer, count, room) ((count) = feed(yyextra, buffer, (uint32_t)(room)))
 #define OPEN_GROUP(token, open) (BEGIN(GROUP), lexer->group_token = (token), lexer->depth = (open))
 
 enum { NO_TOKEN = -1 };
+
+static inline void advance(Lexer *lexer, const char *match, uint32_t length, bool starts_token) {
+    uint32_t space = 0;
+    while (space + 1 < length && (uint8_t)match[space] <= ' ')
+        space++;
+    if (starts_token)
+        lexer->start = lexer->at + space;
+    lexer->at += length;
+}
 
 static int feed(Lexer *lexer, char *buffer, uint32_t room) {
     uint32_t count = MIN(room, lexer->end - lexer->fed);
@@ -33,25 +40,30 @@ static int feed(Lexer *lexer, char *buffer, uint32_t room) {
     return (int)count;
 }
 
+static uint32_t find(const Lexer *lexer, uint32_t at, uint32_t end, const char *text) {
+    const char *chars = lexer->reader->chars, *found = memmem(chars + at, end - at, text, strlen(text));
+    return found ? (uint32_t)(found - chars) : end;
+}
+
 /* Just past the brace that closes a body. If it is missing, where the next function starts. */
 static uint32_t end_of_body(const Lexer *lexer) {
-    static const bool matters[256] = {['{'] = 1, ['}'] = 1, ['"'] = 1, [';'] = 1, ['\n'] = 1, ['\r'] = 1};
-    const char *chars = lexer->reader->chars;
-    uint32_t at = lexer->at, depth = 1;
-    bool in_string = false, in_comment = false;
-    while (depth && at < lexer->end) {
-        char c = chars[at++];
-        if (!matters[(uint8_t)c])
-            continue;
-        if (c == '\n' || c == '\r') {
-            if (lexer->end - at > 8 && (!memcmp(chars + at, "define ", 7) || !memcmp(chars + at, "declare ", 8)))
-                break;
-            in_string = in_comment = false;
-        } else if (c == '"') {
-            in_string = !in_string;
-        } else if (!in_string && !in_comment) {
-            in_comment = c == ';';
-            depth += (c == '{') - (c == '}');
+    enum { OPEN, CLOSE, QUOTE, COMMENT, NEWLINE };
+    static const char marks[][2] = {"{", "}", "\"", ";", "\n"};
+    uint32_t at = lexer->at, end = find(lexer, at, lexer->end, "\ndefine ");
+    uint32_t next[COUNT(marks)] = {0}; /* Where each mark is found next, unless that is behind. */
+#define NEXT(mark) (next[mark] < at ? next[mark] = find(lexer, at, end, marks[mark]) : next[mark])
+    for (uint32_t depth = 1; depth;) {
+        int first = OPEN;
+        for (int mark = OPEN; mark < NEWLINE; mark++)
+            if (NEXT(mark) < next[first])
+                first = mark;
+        if (next[first] == end)
+            return find(lexer, lexer->at, end, "\ndeclare ");
+        at = next[first] + 1;
+        depth += (first == OPEN) - (first == CLOSE);
+        if (first >= QUOTE) {
+            uint32_t line_end = NEXT(NEWLINE), quote_end = first == QUOTE ? NEXT(QUOTE) + 1 : end;
+            at = MIN(line_end, quote_end);
         }
     }
     return at;
@@ -64,6 +76,8 @@ static char next_char(const Lexer *lexer) {
 
 %x GROUP
 
+/* Each rule takes the space before its token too, which halves the number of matches. */
+_        [ \t\r\n\f]*
 blank    [ \t]
 letter   [-a-zA-Z$._\x80-\xff]
 name     ({letter}|[0-9])+
@@ -79,38 +93,38 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
     Lexer *lexer = yyextra;
 %}
 
-[ \t\r\n\f]+|{comment}|"\xef\xbb\xbf" ;
-"$"{symbol}{blank}*={blank}*comdat[^\r\n]*|uselistorder[^\r\n]* ;
-distinct|dso_local_equivalent|no_cfi ;
-"#dbg_"[a-z_]+"("                OPEN_GROUP( NO_TOKEN, 1);
+{_}({comment}|"\xef\xbb\xbf")        ;
+{_}("$"{symbol}{blank}*={blank}*comdat[^\r\n]*|(uselistorder|"^"[0-9]+" = ")[^\r\n]*) ;
+{_}(distinct|dso_local_equivalent|no_cfi) ;
+{_}"#dbg_"[a-z_]+"("                 OPEN_GROUP( NO_TOKEN, 1);
 
-"%"{symbol}                      return TOKEN_LOCAL;
-"%"{symbol}{blank}*=             return TOKEN_LOCAL_DEFINITION;
-"@"{symbol}{blank}*=             return TOKEN_GLOBAL_DEFINITION;
-"@"{symbol}                      {
+{_}"%"{symbol}                       return TOKEN_LOCAL;
+{_}"%"{symbol}{blank}*=              return TOKEN_LOCAL_DEFINITION;
+{_}"@"{symbol}{blank}*=              return TOKEN_GLOBAL_DEFINITION;
+{_}"@"{symbol}                       {
     if (lexer->header == HEADER_BEFORE_NAME)
         lexer->header = HEADER_AFTER_NAME;
     return TOKEN_GLOBAL;
 }
-{symbol}:                        return TOKEN_LABEL;
-"#"[0-9]+                        return TOKEN_ATTRIBUTE_GROUP;
+{_}{symbol}:                         return TOKEN_LABEL;
+{_}"#"[0-9]+                         return TOKEN_ATTRIBUTE_GROUP;
 
-"!"{name}{blank}*=               return TOKEN_METADATA_DEFINITION;
-"!"{symbol}                      return TOKEN_METADATA;
-"!"{name}"("|"!{"                OPEN_GROUP( TOKEN_METADATA, 1);
-,{blank}*"!"[a-zA-Z]{name}?         return TOKEN_ATTACHMENT;
-,{blank}*align                   return TOKEN_COMMA_ALIGN;
-,{blank}*"addrspace(0)"          ;
+{_}"!"{name}{blank}*=                return TOKEN_METADATA_DEFINITION;
+{_}"!"{symbol}                       return TOKEN_METADATA;
+{_}("!"{name}"("|"!{")               OPEN_GROUP( TOKEN_METADATA, 1);
+{_},{blank}*"!"[a-zA-Z]{name}?       return TOKEN_ATTACHMENT;
+{_},{_}align{_}[0-9]+                return TOKEN_COMMA_ALIGN;
+{_},{blank}*"addrspace(0)"           ;
 
-i[0-9]+                          return TOKEN_INT_TYPE;
--?[0-9]+|[us]0x{hex}+            return TOKEN_INTEGER;
-[-+]?({decimal}|0x{hex}*\.?{hex}*[pP][-+]?[0-9]+)|{special} return TOKEN_FLOAT;
-f0x{hex}+|0x[KLMHR]?{hex}+       return TOKEN_FLOAT;
-{string}                         return TOKEN_STRING;
-c{string}                        return TOKEN_BYTES;
+{_}i[0-9]+                           return TOKEN_INT_TYPE;
+{_}(-?[0-9]+|[us]0x{hex}+)           return TOKEN_INTEGER;
+{_}([-+]?({decimal}|0x{hex}*\.?{hex}*[pP][-+]?[0-9]+)|{special}) return TOKEN_FLOAT;
+{_}(f0x{hex}+|0x[KLMHR]?{hex}+)      return TOKEN_FLOAT;
+{_}{string}                          return TOKEN_STRING;
+{_}c{string}                         return TOKEN_BYTES;
 
-[a-zA-Z_][a-zA-Z0-9_.]*          {
-    const Word *word = lexer->word = find_word(&lexer->reader->words, yytext, (size_t)yyleng);
+{_}[a-zA-Z_][a-zA-Z0-9_.]*           {
+    const Word *word = lexer->word = find_word(&lexer->reader->words, lexer->reader->chars + lexer->start, lexer->at - lexer->start);
     int token = word ? word->token : TOKEN_UNKNOWN_WORD;
     if (token == TOKEN_DEFINE) {
         lexer->header = HEADER_BEFORE_NAME;
@@ -121,7 +135,7 @@ c{string}                        return TOKEN_BYTES;
     OPEN_GROUP( token, 0);
 }
 
-"{"                              {
+{_}"{"                               {
     if (lexer->header != HEADER_AFTER_NAME || lexer->parentheses)
         return '{';
     lexer->header = HEADER_NONE;
@@ -129,12 +143,13 @@ c{string}                        return TOKEN_BYTES;
     YY_FLUSH_BUFFER;
     return TOKEN_BODY;
 }
-"("                              { lexer->parentheses++; return '('; }
-")"                              { lexer->parentheses--; return ')'; }
-[][}<>,*=]                       return yytext[0];
-"<{"                             return TOKEN_OPEN_PACKED;
-"..."                            return TOKEN_ELLIPSIS;
-"//"|"/*"|[\xc0-\xff][\x80-\xbf]*|. return TOKEN_STRAY;
+{_}"("                               { lexer->parentheses++; return '('; }
+{_}")"                               { lexer->parentheses--; return ')'; }
+{_}[][}<>,*=]                        return yytext[yyleng - 1];
+{_}"<{"                              return TOKEN_OPEN_PACKED;
+{_}"..."                             return TOKEN_ELLIPSIS;
+{_}("//"|"/*"|[\xc0-\xff][\x80-\xbf]*|[^ \t\r\n\f]) return TOKEN_STRAY;
+[ \t\r\n\f]+                         ;
 
 <GROUP>{
     [({]                         lexer->depth++;
@@ -165,7 +180,7 @@ bool starts_line(const Reader *r, Span span) {
     uint32_t at = span.start;
     while (at && (r->chars[at - 1] == ' ' || r->chars[at - 1] == '\t'))
         at--;
-    return !at || r->chars[at - 1] == '\n' || r->chars[at - 1] == '\r';
+    return !at || r->chars[at - 1] == '\n';
 }
 
 /* The span of a name that is being defined leaves out the sign that says so. */

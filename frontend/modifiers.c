@@ -13,7 +13,7 @@ enum {
 static uint32_t read_alignment(Reader *r, Span span) {
     uint64_t align = number_in(r, span);
     if (!is_power_of_two(align))
-        fail(r, span, "the alignment %.*s is not a power of two", QUOTE(r, span));
+        fail(r, span, "the alignment %llu is not a power of two", (unsigned long long)align);
     return (uint32_t)MIN(align, 2ULL * LIMIT_ALIGNMENT); /* Of an access, less is always true. */
 }
 
@@ -42,7 +42,7 @@ static void read_global_modifier(Reader *r, const Node *node, IrGlobal *global) 
             if (span_contains(r, node->span, ir_tls_spelling[model]))
                 global->tls = model;
         break;
-    default: fail(r, node->span, "'%.*s' cannot stand here", QUOTE(r, node->span));
+    default: break;
     }
 }
 
@@ -55,7 +55,6 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
     case WORD_FLAG: into->flags |= node->word->value; break;
     case WORD_BOOLEAN:
     case WORD_PREDICATE: into->predicate = node; break;
-    case WORD_ALIGN: into->param.align = read_alignment(r, node->argument->span); break;
     case WORD_DEREFERENCEABLE:
         into->param.dereferenceable = MIN(number_in(r, node->span), LIMIT_OBJECT_SIZE);
         break;
@@ -76,6 +75,7 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
     default:
         if (!into->global)
             fail(r, node->span, "'%.*s' cannot stand here", QUOTE(r, node->span));
+        into->has_linkage |= node->word->role == WORD_LINKAGE;
         read_global_modifier(r, node, into->global);
     }
 }
@@ -84,6 +84,8 @@ void read_modifiers(Reader *r, const Node *first, Modifiers *into) {
     EACH_NODE (node, first) {
         if (node->kind == NODE_WORD) {
             read_word(r, node, into);
+        } else if (node->kind == NODE_INTEGER) {
+            into->param.align = read_alignment(r, node->span);
         } else if (node->kind == NODE_ATTRIBUTE_GROUP) {
             /* As in LLVM, a group that is not defined is empty. */
             EACH_NODE (member, find_symbol(r, &r->attribute_groups, node->span)->node)

@@ -60,6 +60,10 @@ static void read_header(Reader *r, void *subject) {
         global->kind = GLOBAL_ALIAS;
     } else {
         const Node *type = node->argument;
+        if (!node->count && !modifiers.has_linkage)
+            fail(r, symbol->span,
+                 "'%.*s' needs an initializer, such as zeroinitializer, or else 'external'",
+                 QUOTE(r, symbol->span));
         bool is_opaque = !node->count && type->kind == NODE_LOCAL &&
                          !find_symbol(r, &r->types, type->span)->node;
         global->type = is_opaque ? ir_int_type(r->module, 8) : read_type(r, type);

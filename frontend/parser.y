@@ -9,7 +9,6 @@
 %define api.token.prefix {TOKEN_}
 %define api.location.type {Span}
 %define parse.error custom
-%define parse.lac full
 %locations
 %param {Lexer *lexer}
 %expect 0
@@ -137,9 +136,9 @@ static void yyerror(const Span *span, Lexer *lexer, const char *message) {
 %token <word> BINARY COMPARE CAST UNARY TERNARY PAIR ADDRESSING ALLOCA MEMBER PHI BR SWITCH INDIRECTBR RET UNREACHABLE
 
 %type <node> type result_type value typed label integer parameter argument modifier attribute
-%type <node> instruction expression header variable count
+%type <node> instruction call expression header variable count
 %type <list> types type_list parameters parameter_list arguments argument_list operands operand_list
-%type <list> modifiers attributes trailers variable_trailers tail predicate indices incoming cases labels bundles
+%type <list> modifiers attributes trailers variable_trailers predicate indices incoming cases labels bundles
 
 %%
 
@@ -179,7 +178,7 @@ variable
 variable_trailers
     : %empty                                  { $$ = NONE; }
     | variable_trailers ',' attribute         { $$ = append($1, $3); }
-    | variable_trailers COMMA_ALIGN integer   { $$ = append($1, attribute(R, @3, find_word(&R->words, "align", 5), $3)); }
+    | variable_trailers COMMA_ALIGN           { $$ = append($1, leaf(R, NODE_INTEGER, @2, NULL)); }
     | variable_trailers ATTACHMENT METADATA
     | variable_trailers ATTRIBUTE_GROUP
     ;
@@ -222,7 +221,7 @@ attributes: %empty { $$ = NONE; } | attributes attribute { $$ = append($1, $2); 
 attribute
     : modifier
     | MODIFIER '=' INTEGER             { $$ = leaf(R, NODE_WORD, @1, $1); }
-    | ALIGN integer                    { $$ = attribute(R, @$, $1, $2); }
+    | ALIGN INTEGER                    { $$ = leaf(R, NODE_INTEGER, @$, NULL); }
     | SECTION STRING                   { $$ = attribute(R, @1, $1, leaf(R, NODE_STRING, @2, NULL)); }
     | TYPE_ATTRIBUTE '(' type ')'      { $$ = attribute(R, @1, $1, $3); }
     | ATTRIBUTE_GROUP                  { $$ = leaf(R, NODE_ATTRIBUTE_GROUP, @1, NULL); }
@@ -236,7 +235,7 @@ attribute
 value
     : LOCAL                            { $$ = leaf(R, NODE_LOCAL, @1, NULL); }
     | GLOBAL                           { $$ = leaf(R, NODE_GLOBAL, @1, NULL); }
-    | integer
+    | INTEGER                          { $$ = leaf(R, NODE_INTEGER, @1, NULL); }
     | FLOAT                            { $$ = leaf(R, NODE_FLOAT, @1, NULL); }
     | LITERAL                          { $$ = leaf(R, NODE_WORD, @1, $1); }
     | BYTES                            { $$ = leaf(R, NODE_STRING, @1, NULL); }
@@ -267,18 +266,15 @@ operand_list: typed { $$ = one($1); } | operand_list ',' typed { $$ = append($1,
 
 statements
     : %empty
-    | statements statement
-    | statements error                 { abandon_statement(R); RECOVER(); }
-    ;
-statement
-    : LABEL                            { add_label(R, @1); }
-    | instruction trailers             { add_statement(R, @$, with($1, $2)); }
-    | result instruction trailers      { add_statement(R, @$, with($2, $3)); }
+    | statements LABEL                       { add_label(R, @2); }
+    | statements instruction trailers        { add_statement(R, join(@2, @3), with($2, $3)); }
+    | statements result instruction trailers { add_statement(R, join(@2, @4), with($3, $4)); }
+    | statements error                       { abandon_statement(R); RECOVER(); }
     ;
 result: LOCAL_DEFINITION               { name_result(R, @1); } ;
 trailers
     : %empty                           { $$ = NONE; }
-    | trailers COMMA_ALIGN integer     { $$ = append($1, attribute(R, @3, find_word(&R->words, "align", 5), $3)); }
+    | trailers COMMA_ALIGN             { $$ = append($1, leaf(R, NODE_INTEGER, @2, NULL)); }
     | trailers ATTACHMENT METADATA     { $$ = append($1, branch(R, NODE_METADATA, @2, leaf(R, NODE_METADATA, @3, NULL), NONE)); }
     ;
 
@@ -294,8 +290,8 @@ instruction
     | ALLOCA modifiers type ',' typed                  { $$ = operation(R, @1, $1, $2, $3, one($5)); }
     | MEMBER operand_list ',' indices                  { $$ = operation(R, @1, $1, NONE, finish($4, NULL), $2); }
     | PHI modifiers type incoming                      { $$ = operation(R, @1, $1, $2, $3, $4); }
-    | tail CALL attributes result_type value '(' arguments ')' attributes bundles
-        { $$ = operation(R, @2, $2, concat(concat($1, $3), concat($9, $10)), $4, concat(one($5), $7)); }
+    | call
+    | TAIL call                                        { $$ = with($2, one(leaf(R, NODE_WORD, @1, $1))); }
     | BR label                                         { $$ = operation(R, @1, $1, NONE, NULL, one($2)); }
     | BR typed ',' label ',' label                     { $$ = operation(R, @1, $1, NONE, NULL, append(append(one($2), $4), $6)); }
     | SWITCH typed ',' label '[' cases ']'             { $$ = operation(R, @1, $1, NONE, NULL, concat(append(one($2), $4), $6)); }
@@ -313,7 +309,8 @@ incoming
 cases: %empty { $$ = NONE; } | cases typed ',' label   { $$ = append(append($1, $2), $4); } ;
 labels: label { $$ = one($1); } | labels ',' label     { $$ = append($1, $3); } ;
 
-tail: %empty { $$ = NONE; } | TAIL                     { $$ = one(leaf(R, NODE_WORD, @1, $1)); } ;
+call: CALL attributes result_type value '(' arguments ')' attributes bundles
+    { $$ = operation(R, @1, $1, concat($2, concat($8, $9)), $3, concat(one($4), $6)); } ;
 arguments: %empty { $$ = NONE; } | argument_list ;
 argument_list: argument { $$ = one($1); } | argument_list ',' argument { $$ = append($1, $3); } ;
 argument
@@ -356,6 +353,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, Lexer *lexer) {
         if (YYTRANSLATE(token) == yypcontext_token(context))
             found = token;
     }
+    wanted[TOKEN_MODIFIER] |= wanted[TOKEN_DEFINE] || wanted[TOKEN_LABEL]; /* What has just ended may have gone on. */
     wanted['('] &= !wanted['*'];
     const char *phrase = NULL;
     for (size_t i = 0; !phrase && i < COUNT(classes); i++)

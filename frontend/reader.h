@@ -134,7 +134,7 @@ void reserve_stack(Reader *r, Span span, const IrType *type, uint64_t count);
 typedef struct {
     IrParam param;
     uint32_t flags;
-    bool atomic;
+    bool atomic, has_linkage;
     const Node *predicate, *profile, *bundles;
     IrGlobal *global; /* If it is set, it receives linkage, section and the like. */
 } Modifiers;

@@ -19,7 +19,6 @@ typedef enum {
     WORD_TYPE,       /* The bits of a float, or 0 for ptr. */
     WORD_LITERAL,    /* The IrOp of the constant. */
     WORD_BOOLEAN,    /* 0 or 1 */
-    WORD_ALIGN,
     WORD_DEREFERENCEABLE,
     WORD_MEMORY,
     WORD_SECTION,
@@ -39,8 +38,8 @@ typedef struct {
 } Word;
 
 typedef enum {
-    NODE_WORD, /* A named scalar type, a literal or a modifier. */
-    NODE_INTEGER,
+    NODE_WORD,    /* A named scalar type, a literal or a modifier. */
+    NODE_INTEGER, /* Among modifiers, an alignment. */
     NODE_FLOAT,
     NODE_STRING,
     NODE_LOCAL, /* A value, a block or a named type. */

@@ -95,7 +95,7 @@ static IrValue *read_member(Reader *r, const Node *node, const IrType *expected)
 static IrValue *read_elements(Reader *r, const Node *node, const IrType *type) {
     uint64_t count = ir_is_vector(type) ? type->lanes : type->count;
     if (node->count != count)
-        fail(r, node->span, "this constant has %u elements, but %s has %llu", node->count,
+        fail(r, node->span, "the number of elements is %u, but %s has %llu", node->count,
              type_text(r, type), (unsigned long long)count);
     IrValue **elements = NEW_ARRAY(&r->nodes, IrValue *, count),
             **known = NEW_ARRAY(&r->nodes, IrValue *, count);

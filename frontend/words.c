@@ -55,7 +55,7 @@ static const struct {
     {"unordered monotonic", TOKEN_MODIFIER, WORD_FLAG, FLAG_VOLATILE},
     {"byval", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_BYVAL},
     {"sret", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_SRET},
-    {"align", TOKEN_ALIGN, WORD_ALIGN, 0},
+    KEYWORD("align", ALIGN),
     {"section", TOKEN_SECTION, WORD_SECTION, 0},
     {"addrspace", TOKEN_ADDRSPACE, WORD_ADDRSPACE, 0},
     {"dereferenceable", TOKEN_MODIFIER, WORD_DEREFERENCEABLE, 0},
