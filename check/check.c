@@ -224,6 +224,10 @@ Verdict check_function(Checker *checker, IrFunction *fn) {
         return (Verdict){VERDICT_SKIPPED, .why = "the other file does not define it"};
     if (!same_signature(&checker->source.arena, fn->signature, twin->signature))
         return (Verdict){VERDICT_WRONG, .why = "its parameters or its result have other types"};
+    if (!checker->inputs)
+        return (Verdict){checker->prove && check_prove(checker, fn, twin->body) ? VERDICT_PROVED
+                                                                                : VERDICT_SKIPPED,
+                         .why = "no proof was found"};
     Tester t = {checker, fn, twin->body, .verdict.kind = VERDICT_TESTED};
     check_routine(&checker->source, fn);
     t.inventor = check_new_inventor(&checker->source, fn);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { PAGE = 4096, MOST_CONSTANTS = 256 };
+enum { PAGE = 4096, MOST_CONSTANTS = 256, STEPS_PER_FAILURE = 1 << 14 };
 
 typedef enum { SMALL, RANDOM, EDGE, ANY_SIZE, POSITIVE, CONSTANT, REPEAT, ZERO, STYLE_COUNT } Style;
 
@@ -208,7 +208,7 @@ bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInpu
     }
     probe->invent = invent, probe->inventor = inventor;
     if (!check_run(probe, inventor->fn, input)) {
-        inventor->failures++;
+        inventor->failures += 1 + probe->steps / STEPS_PER_FAILURE;
         return false;
     }
     lay_out(inventor, probe, input, !inventor->for_timing && number % 2);

@@ -13,8 +13,8 @@ typedef struct {
     VEC(double) floats;
     uint64_t state, last; /* The random generator, and the value that it made last. */
     uint32_t styles[2];   /* Each value of this input takes one of the two. */
-    uint32_t failures;
-    bool for_timing; /* Only harmless values, and pointers that do not overlap. */
+    uint64_t failures;    /* A long probe that fails counts as many. */
+    bool for_timing;      /* Only harmless values, and pointers that do not overlap. */
 } Inventor;
 
 Inventor check_new_inventor(Program *program, IrFunction *fn);

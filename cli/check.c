@@ -124,7 +124,8 @@ static bool load(Session *s) {
     if (options->operand_count == 2)
         return cli_load(&s->target, options->operands[1], options->function);
     return cli_load_again(&s->target, &s->source, options->function) &&
-           cli_vectorize(&s->target, options) && (options->no_native || load_native_code(s));
+           cli_vectorize(&s->target, options) &&
+           (options->no_native || options->no_tests || load_native_code(s));
 }
 
 static int check(const Options *options) {
@@ -132,7 +133,9 @@ static int check(const Options *options) {
     s.checker = (Checker){
         .source = {.module = &s.source.module, .reference = &s.source.module},
         .target = {.module = &s.target.module, .reference = &s.source.module},
-        .inputs = options->inputs > 0 ? options->inputs : DEFAULT_INPUTS,
+        .inputs = options->no_tests     ? 0
+                  : options->inputs > 0 ? options->inputs
+                                        : DEFAULT_INPUTS,
         .prove = !options->no_proof,
         .solver_seconds = options->no_solver            ? 0
                           : options->solver_seconds > 0 ? options->solver_seconds
@@ -158,7 +161,7 @@ const Command cli_check_command = {
                "  slpc check scalar.ir my-answer.ir",
     .options = "--function --no-slp --threshold --no-overlap-checks --print-after --verify "
                "--inputs --no-native "
-               "--no-proof --no-solver --solver-seconds",
+               "--no-tests --no-proof --no-solver --solver-seconds",
     .least_operands = 1,
     .most_operands = 2,
     .run = check,

@@ -11,7 +11,7 @@ enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT };
 typedef struct {
     const char *output, *function, *emit, *format, *print_after; /* NULL if not given. */
     int threshold, steps, inputs, solver_seconds;
-    bool no_native, no_proof, no_solver;
+    bool no_native, no_tests, no_proof, no_solver;
     bool no_slp, no_overlap_checks, time_passes, verify, help;
     char **operands; /* The arguments that are no options. */
     int operand_count;

@@ -38,6 +38,7 @@ static const Option table[] = {
      "test each function on N inputs; 1000 by default"},
     {"--no-native", OPTION_SWITCH, FIELD(no_native), NULL,
      "check only the IR, not the native code"},
+    {"--no-tests", OPTION_SWITCH, FIELD(no_tests), NULL, "only prove"},
     {"--no-proof", OPTION_SWITCH, FIELD(no_proof), NULL, "only test"},
     {"--no-solver", OPTION_SWITCH, FIELD(no_solver), NULL, "prove what can be proved without Z3"},
     {"--solver-seconds", OPTION_NUMBER, FIELD(solver_seconds), "N",

@@ -6,6 +6,7 @@ unit_suites = [
   'fold',
   'idiom',
   'mask',
+  'meaning',
   'source',
 ]
 
@@ -38,5 +39,16 @@ prepare = executable(
 )
 
 generate = executable('generate', 'generator/generate.c', include_directories: root, link_with: core)
+
+# scripts/fuzz builds this, with clang.
+executable(
+  'fuzz-target',
+  ['fuzz/target.c', '../cli/files.c', '../cli/pipeline.c'],
+  include_directories: root,
+  link_with: core,
+  link_args: '-fsanitize=fuzzer',
+  dependencies: libm,
+  build_by_default: false,
+)
 
 test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, generate, prepare], timeout: 1200)
