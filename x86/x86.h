@@ -46,7 +46,7 @@ typedef struct {
 
 /* With `lines`, adds one entry for each instruction that has a place in the source. */
 void x86_emit(X86Function *fn, Text *out, X86Lines *lines);
-/* Ends the file: variables, aliases, constructors, the constant pool and the stack note. Returns
+/* Ends the file: variables, aliases, the constant pool and the stack note. Returns
  * false after an error in `diags`. */
 bool x86_emit_data(X86Backend *backend, Text *out, Diagnostics *diags);
 

@@ -1,8 +1,8 @@
-/* Writes symbols, sections and data: variables, aliases, constructors and the constant pool. */
+/* Writes symbols, sections and data: variables, aliases and the constant pool. */
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
-enum { LAST_PRIORITY = 65535, BYTES_PER_LINE = 64 };
+enum { BYTES_PER_LINE = 64 };
 
 static bool is_plain(const char *name, const char *others) {
     for (const char *at = name; *at; at++) {
@@ -34,7 +34,20 @@ void x86_write_symbol(Text *out, const IrGlobal *global) {
         write_name(out, global->linkage == LINK_PRIVATE ? ".L." : "", name);
 }
 
-static void write_directive(Text *out, const char *directive, const IrGlobal *global, const char *rest) {
+/* Within an operand the assembler takes these for syntax, even between quotes. */
+static bool needs_stand_in(const IrGlobal *global) {
+    return strpbrk(global->name, "\"\\@(),");
+}
+
+void x86_write_reference(Text *out, const IrGlobal *global) {
+    if (needs_stand_in(global))
+        text_format(out, ".LS%u", global->id);
+    else
+        x86_write_symbol(out, global);
+}
+
+static void write_directive(Text *out, const char *directive, const IrGlobal *global,
+                            const char *rest) {
     text_add(out, directive);
     x86_write_symbol(out, global);
     text_add(out, rest);
@@ -66,7 +79,10 @@ static void write_section(Text *out, const IrGlobal *global, const char *usual) 
         text_add(out, "\t.text\n");
         return;
     }
-    const char *flags = global->kind == GLOBAL_FUNCTION ? "ax" : global->tls ? "awT" : starts_with(usual, ".rodata") ? "a" : "aw";
+    const char *flags = global->kind == GLOBAL_FUNCTION ? "ax"
+                        : global->tls                   ? "awT"
+                        : starts_with(usual, ".rodata") ? "a"
+                                                        : "aw";
     const char *type = starts_with(name, ".bss") || starts_with(name, ".tbss") ? "nobits"
                        : starts_with(name, ".init_array")                      ? "init_array"
                        : starts_with(name, ".fini_array")                      ? "fini_array"
@@ -91,18 +107,22 @@ static void write_binding(Text *out, const IrGlobal *global) {
     if (global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL)
         return;
     bool is_defined = global->body || global->initializer;
-    if (global->linkage != LINK_EXTERNAL && global->linkage != LINK_COMMON && global->linkage != LINK_APPENDING)
+    if (global->linkage != LINK_EXTERNAL && global->linkage != LINK_COMMON &&
+        global->linkage != LINK_APPENDING)
         write_directive(out, "\t.weak ", global, "\n");
     else if (is_defined && global->linkage != LINK_COMMON)
         write_directive(out, "\t.globl ", global, "\n");
     if (global->visibility != VISIBILITY_DEFAULT)
-        write_directive(out, global->visibility == VISIBILITY_HIDDEN ? "\t.hidden " : "\t.protected ", global, "\n");
+        write_directive(out,
+                        global->visibility == VISIBILITY_HIDDEN ? "\t.hidden " : "\t.protected ",
+                        global, "\n");
 }
 
 void x86_begin_global(Text *out, const IrGlobal *global, const char *usual, uint32_t align) {
     write_section(out, global, usual);
     write_binding(out, global);
-    write_directive(out, "\t.type ", global, global->kind == GLOBAL_FUNCTION ? ", @function\n" : ", @object\n");
+    write_directive(out, "\t.type ", global,
+                    global->kind == GLOBAL_FUNCTION ? ", @function\n" : ", @object\n");
     text_add(out, "\t.p2align ");
     text_int(out, trailing_zeros(align));
     write_directive(out, "\n", global, ":\n");
@@ -130,7 +150,9 @@ static void write_words(Text *out, const uint64_t *words, uint64_t size) {
 static void write_address(Text *out, const IrValue *address, bool is_negated) {
     x86_write_symbol(out, address->global);
     if (address->offset)
-        text_format(out, "%+lld", (long long)(is_negated ? -(uint64_t)address->offset : (uint64_t)address->offset));
+        text_format(
+            out, "%+lld",
+            (long long)(is_negated ? -(uint64_t)address->offset : (uint64_t)address->offset));
 }
 
 /* Lanes that are no whole bytes, or whose type has padding, are packed bit by bit. */
@@ -140,7 +162,9 @@ static void write_packed(Text *out, const IrValue *vector) {
         const IrValue *lane = vector->args[i];
         for (uint32_t bit = 0; bit < lane->type->bits; bit++) {
             if (lane->op == IR_CONST)
-                word |= ((lane->type->bits > 64 ? lane->words[bit / 64] : lane->bits) >> bit % 64 & 1) << at % 64;
+                word |=
+                    ((lane->type->bits > 64 ? lane->words[bit / 64] : lane->bits) >> bit % 64 & 1)
+                    << at % 64;
             if (++at % 64 == 0) {
                 write_words(out, &word, 8);
                 word = 0;
@@ -171,7 +195,8 @@ static void write_value(Text *out, const IrValue *value) {
             write_address(out, value->args[1], true);
         }
         text_char(out, '\n');
-    } else if (value->op == IR_ELEMENTS && ir_is_vector(type) && type->bits != type->lane->size * 8) {
+    } else if (value->op == IR_ELEMENTS && ir_is_vector(type) &&
+               type->bits != type->lane->size * 8) {
         write_packed(out, value);
         at = type->store_size;
     } else if (value->op == IR_ELEMENTS) {
@@ -190,7 +215,8 @@ typedef enum { ALL_ZEROS = 0, HAS_NUMBERS = 1, HAS_ADDRESSES = 2 } Contents;
 static Contents contents(const IrValue *value) {
     if (value->op == IR_ADDRESS || value->op == IR_DISTANCE)
         return HAS_ADDRESSES;
-    if (value->op == IR_STRING || (value->op == IR_CONST && (value->bits || value->type->bits > 64)))
+    if (value->op == IR_STRING ||
+        (value->op == IR_CONST && (value->bits || value->type->bits > 64)))
         return HAS_NUMBERS;
     Contents most = ALL_ZEROS;
     for (uint32_t i = 0; i < value->arg_count && most != HAS_ADDRESSES; i++) {
@@ -202,7 +228,9 @@ static Contents contents(const IrValue *value) {
 
 static void write_variable(Text *out, const IrGlobal *global) {
     uint64_t size = global->type->size;
-    uint32_t align = global->align ? global->align : MAX(global->type->align, size >= 16 && !global->section ? 16 : 1);
+    uint32_t align = global->align
+                         ? global->align
+                         : MAX(global->type->align, size >= 16 && !global->section ? 16 : 1);
     if (global->linkage == LINK_COMMON) {
         write_binding(out, global);
         write_directive(out, global->tls ? "\t.tls_common " : "\t.comm ", global, "");
@@ -210,8 +238,8 @@ static void write_variable(Text *out, const IrGlobal *global) {
         return;
     }
     Contents kind = contents(global->initializer);
-    const char *section = global->tls        ? (kind ? ".tdata" : ".tbss")
-                          : !global->constant ? (kind ? ".data" : ".bss")
+    const char *section = global->tls             ? (kind ? ".tdata" : ".tbss")
+                          : !global->constant     ? (kind ? ".data" : ".bss")
                           : kind == HAS_ADDRESSES ? ".data.rel.ro"
                                                   : ".rodata";
     x86_begin_global(out, global, section, align);
@@ -228,20 +256,6 @@ static void write_alias(Text *out, const IrGlobal *global) {
     write_directive(out, "\t.set ", global, ", ");
     write_address(out, global->initializer, false);
     text_char(out, '\n');
-}
-
-/* Each entry of llvm.global_ctors or llvm.global_dtors holds a priority and a function. */
-static void write_hooks(Text *out, const IrValue *list, const char *section) {
-    for (uint32_t i = 0; i < list->arg_count; i++) {
-        const IrValue *entry = list->args[i];
-        if (entry->arg_count < 2 || entry->args[1]->op != IR_ADDRESS)
-            continue;
-        text_format(out, "\t.section .%s", section);
-        if (entry->args[0]->bits != LAST_PRIORITY)
-            text_format(out, ".%05u", (unsigned)entry->args[0]->bits);
-        text_format(out, ",\"aw\",@%s\n\t.p2align 3\n", section);
-        write_value(out, entry->args[1]);
-    }
 }
 
 void x86_write_constant_label(Text *out, X86Backend *backend, X86Constant *constant) {
@@ -274,8 +288,9 @@ static void write_pool(Text *out, X86Backend *backend) {
 }
 
 static bool check_global(const IrGlobal *global, Diagnostics *diags) {
-    if (strchr(global->name, '\n'))
-        diag_error(diags, global->span, "a symbol's name cannot hold a line break");
+    if (strchr(global->name, '\n') || (global->name[0] == '%' && global->linkage != LINK_PRIVATE))
+        diag_error(diags, global->span,
+                   "the assembler takes no name that holds a line break or starts with '%%'");
     else if (global->kind == GLOBAL_ALIAS && global->initializer->op != IR_ADDRESS)
         diag_error(diags, global->span, "an alias must stand for the address of a global");
     else
@@ -287,15 +302,14 @@ bool x86_emit_data(X86Backend *backend, Text *out, Diagnostics *diags) {
     VEC_EACH (global, backend->module->globals) {
         if (!check_global(global, diags))
             return false;
-        if (!strcmp(global->name, "llvm.global_ctors") && global->initializer)
-            write_hooks(out, global->initializer, "init_array");
-        else if (!strcmp(global->name, "llvm.global_dtors") && global->initializer)
-            write_hooks(out, global->initializer, "fini_array");
-        else if (starts_with(global->name, "llvm") && global->name[4])
+        if (needs_stand_in(global)) {
+            text_format(out, "\t.set .LS%u", global->id);
+            write_directive(out, ", ", global, "\n");
+        }
+        if (global->body || global->linkage == LINK_AVAILABLE_EXTERNALLY ||
+            (starts_with(global->name, "llvm") && global->name[4]))
             continue;
-        else if (global->body || global->linkage == LINK_AVAILABLE_EXTERNALLY)
-            continue;
-        else if (global->kind == GLOBAL_ALIAS)
+        if (global->kind == GLOBAL_ALIAS)
             write_alias(out, global);
         else if (global->initializer)
             write_variable(out, global);

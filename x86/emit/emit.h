@@ -6,10 +6,13 @@
 
 /* The global's name as the assembler reads it, quoted if it must be. */
 void x86_write_symbol(Text *out, const IrGlobal *global);
+/* The same for an operand of an instruction. */
+void x86_write_reference(Text *out, const IrGlobal *global);
 /* Switches to its section, declares it, and writes its label. `usual` names the section's kind. */
 void x86_begin_global(Text *out, const IrGlobal *global, const char *usual, uint32_t align);
 void x86_write_constant_label(Text *out, X86Backend *backend, X86Constant *constant);
-void x86_write_block_label(Text *out, const X86Function *fn, const char *prefix, const X86Block *block);
+void x86_write_block_label(Text *out, const X86Function *fn, const char *prefix,
+                           const X86Block *block);
 /* One line, with its comment. Before allocation it names virtual registers. */
 void x86_write_inst(Text *out, const X86Function *fn, const X86Inst *inst);
 void x86_write_register(Text *out, uint32_t reg, uint32_t width);

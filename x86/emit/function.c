@@ -65,7 +65,8 @@ static void write_epilogue(const Emitter *e) {
         }
     }
     if (frame->has_pointer)
-        text_add(e->out, frame->pushed ? "\tpopq %rbp\n\t.cfi_def_cfa %rsp, 8\n" : "\tleave\n\t.cfi_def_cfa %rsp, 8\n");
+        text_add(e->out, frame->pushed ? "\tpopq %rbp\n\t.cfi_def_cfa %rsp, 8\n"
+                                       : "\tleave\n\t.cfi_def_cfa %rsp, 8\n");
 }
 
 static void write_call(Text *out, const char *mnemonic, const X86Inst *inst) {
@@ -75,7 +76,7 @@ static void write_call(Text *out, const char *mnemonic, const X86Inst *inst) {
         return;
     }
     const IrGlobal *callee = inst->place.global;
-    x86_write_symbol(out, callee);
+    x86_write_reference(out, callee);
     text_add(out, x86_is_local(callee) ? "\n" : "@PLT\n");
 }
 
@@ -107,7 +108,8 @@ static void write_jumps(const Emitter *e, const X86Block *block, const X86Block 
     X86Condition condition = block->last->condition;
     if (yes != no) {
         bool is_pair = condition >= CC_E_AND_NP;
-        if (is_pair ? condition == CC_E_AND_NP : yes == next || (no != next && block->odds < 0.5F)) {
+        if (is_pair ? condition == CC_E_AND_NP
+                    : yes == next || (no != next && block->odds < 0.5F)) {
             SWAP(yes, no);
             condition ^= 1;
         }
@@ -130,7 +132,7 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
     case X86_TAIL_CALL: write_exit(e, inst, !next); return;
     case X86_TLS_CALL: /* The linker rewrites exactly this sequence, padding included. */
         text_add(out, "\t.byte 0x66\n\tleaq ");
-        x86_write_symbol(out, inst->place.global);
+        x86_write_reference(out, inst->place.global);
         text_add(out, "@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48\n\tcallq __tls_get_addr@PLT\n");
         return;
     case X86_UDIV:
@@ -142,7 +144,8 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
     x86_write_inst(out, e->fn, inst);
 }
 
-static void write_block(const Emitter *e, const X86Block *block, const X86Block *next, X86Lines *lines) {
+static void write_block(const Emitter *e, const X86Block *block, const X86Block *next,
+                        X86Lines *lines) {
     if (block->aligned)
         text_add(e->out, "\t.p2align 4\n");
     if (e->is_target[block->id]) {
@@ -154,7 +157,8 @@ static void write_block(const Emitter *e, const X86Block *block, const X86Block 
         write_inst(e, inst, next);
         const IrValue *origin = inst->origin;
         if (lines && origin && origin->span.length && e->out->length > offset)
-            VEC_PUSH(lines->arena, lines->lines, {offset, origin->span, origin->lane_spans, ir_lane_span_count(origin)});
+            VEC_PUSH(lines->arena, lines->lines,
+                     {offset, origin->span, origin->lane_spans, ir_lane_span_count(origin)});
     }
 }
 
@@ -209,7 +213,8 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
 static void print_inst(const X86Function *fn, const X86Inst *inst, Text *out) {
     x86_write_inst(out, fn, inst);
     bool has_operands = x86_form(fn, inst)->operand_count;
-    if (has_operands && (fn->is_allocated || !x86_is(inst, X86_TIED | X86_FMA | X86_RAX_TO_RAX | X86_RAX_TO_RDX)))
+    if (has_operands &&
+        (fn->is_allocated || !x86_is(inst, X86_TIED | X86_FMA | X86_RAX_TO_RAX | X86_RAX_TO_RDX)))
         return;
     out->length--;
     text_add(out, "  #");

@@ -4,14 +4,15 @@
 
 enum { COMMENT_COLUMN = 40 };
 
-const char *const x86_condition_names[] = {"o", "no", "b", "ae", "e", "ne", "be", "a",    "s",
-                                           "ns", "p", "np", "l", "ge", "le", "g", "e&np", "ne|p"};
+const char *const x86_condition_names[] = {"o",  "no", "b",  "ae", "e",    "ne",
+                                           "be", "a",  "s",  "ns", "p",    "np",
+                                           "l",  "ge", "le", "g",  "e&np", "ne|p"};
 
 static void write_name(Text *out, uint32_t reg, uint32_t width) {
-    static const char names[][4][5] = {
-        {"al", "ax", "eax", "rax"},  {"cl", "cx", "ecx", "rcx"},  {"dl", "dx", "edx", "rdx"},
-        {"bl", "bx", "ebx", "rbx"},  {"spl", "sp", "esp", "rsp"}, {"bpl", "bp", "ebp", "rbp"},
-        {"sil", "si", "esi", "rsi"}, {"dil", "di", "edi", "rdi"}};
+    static const char names[][4][5] = {{"al", "ax", "eax", "rax"},  {"cl", "cx", "ecx", "rcx"},
+                                       {"dl", "dx", "edx", "rdx"},  {"bl", "bx", "ebx", "rbx"},
+                                       {"spl", "sp", "esp", "rsp"}, {"bpl", "bp", "ebp", "rbp"},
+                                       {"sil", "si", "esi", "rsi"}, {"dil", "di", "edi", "rdi"}};
     if (reg < R8) {
         text_add(out, names[reg][trailing_zeros(MIN(width, 8))]);
         return;
@@ -29,14 +30,16 @@ void x86_write_register(Text *out, uint32_t reg, uint32_t width) {
     write_name(out, reg, width);
 }
 
-void x86_write_block_label(Text *out, const X86Function *fn, const char *prefix, const X86Block *block) {
+void x86_write_block_label(Text *out, const X86Function *fn, const char *prefix,
+                           const X86Block *block) {
     text_add(out, prefix);
     text_int(out, fn->ir->global->id);
     text_char(out, '_');
     text_int(out, block->id);
 }
 
-static void write_value(Text *out, const X86Function *fn, X86Reg value, uint32_t reg, uint32_t width) {
+static void write_value(Text *out, const X86Function *fn, X86Reg value, uint32_t reg,
+                        uint32_t width) {
     if (fn->is_allocated) {
         x86_write_register(out, reg, width);
     } else {
@@ -55,7 +58,10 @@ static uint32_t locate_in_frame(const X86Function *fn, const X86Place *place, in
         *offset += frame->has_pointer ? 16 : 8 + below_return;
         return frame->has_pointer ? RBP : RSP;
     }
-    *offset += frame->slots.items[place->anchor == AT_SPILL ? fn->regs.items[place->slot].slot : place->slot].offset;
+    *offset +=
+        frame->slots
+            .items[place->anchor == AT_SPILL ? fn->regs.items[place->slot].slot : place->slot]
+            .offset;
     *offset -= frame->is_dynamic ? below_return : 0;
     return frame->is_dynamic ? RBP : RSP;
 }
@@ -66,12 +72,14 @@ static void write_relative(Text *out, const X86Function *fn, const X86Place *pla
     else if (place->anchor == AT_TABLE)
         x86_write_block_label(out, fn, ".LJT", place->block);
     else
-        x86_write_symbol(out, place->global);
+        x86_write_reference(out, place->global);
     if (place->offset > 0)
         text_char(out, '+');
     if (place->offset)
         text_int(out, place->offset);
-    text_add(out, place->anchor == AT_GOT ? "@GOTPCREL(%rip)" : place->anchor == AT_GOT_TPOFF ? "@GOTTPOFF(%rip)" : "(%rip)");
+    text_add(out, place->anchor == AT_GOT         ? "@GOTPCREL(%rip)"
+                  : place->anchor == AT_GOT_TPOFF ? "@GOTTPOFF(%rip)"
+                                                  : "(%rip)");
 }
 
 static void write_address(Text *out, const X86Function *fn, const X86Inst *inst) {
@@ -106,8 +114,10 @@ static bool is_memory(const X86Inst *inst, char letter) {
     return letter == 'm' || inst->folded == USE_A + letter - 'a';
 }
 
-static void write_operand(Text *out, const X86Function *fn, const X86Inst *inst, X86Operand operand) {
-    uint32_t width = x86_operand_width(operand, inst->size), index = USE_A + (uint32_t)(operand.letter - 'a');
+static void write_operand(Text *out, const X86Function *fn, const X86Inst *inst,
+                          X86Operand operand) {
+    uint32_t width = x86_operand_width(operand, inst->size),
+             index = USE_A + (uint32_t)(operand.letter - 'a');
     if (x86_op_info[inst->op].mnemonic[0] == 'v')
         width = MAX(width, 4);
     if (operand.letter == 'i') {
@@ -122,7 +132,8 @@ static void write_operand(Text *out, const X86Function *fn, const X86Inst *inst,
     }
 }
 
-static void write_mnemonic(Text *out, const X86Function *fn, const X86Inst *inst, const char *mnemonic) {
+static void write_mnemonic(Text *out, const X86Function *fn, const X86Inst *inst,
+                           const char *mnemonic) {
     for (const char *at = mnemonic; *at; at++) {
         if (*at == '?') {
             text_char(out, "bwlq"[trailing_zeros(inst->size)]);
@@ -137,7 +148,8 @@ static void write_mnemonic(Text *out, const X86Function *fn, const X86Inst *inst
     }
 }
 
-static void write_comment(Text *out, const X86Function *fn, const X86Inst *inst, size_t line_start) {
+static void write_comment(Text *out, const X86Function *fn, const X86Inst *inst,
+                          size_t line_start) {
     const X86Form *form = x86_form(fn, inst);
     do
         text_char(out, ' ');
@@ -158,15 +170,19 @@ static void write_comment(Text *out, const X86Function *fn, const X86Inst *inst,
         else if (!fn->is_allocated)
             write_operand(out, fn, inst, operand);
         else
-            write_name(out, *at == 'v' || *at == 'r' ? inst->result_at : inst->uses_at[USE_A + *at - 'a'], width);
+            write_name(
+                out, *at == 'v' || *at == 'r' ? inst->result_at : inst->uses_at[USE_A + *at - 'a'],
+                width);
     }
 }
 
 /* The few instructions whose spelling depends on more than their row. */
 static const char *adjust(const X86Inst *inst, X86Form *form) {
-    static const char *const prefetches[] = {"prefetchnta", "prefetcht2", "prefetcht1", "prefetcht0"};
+    static const char *const prefetches[] = {"prefetchnta", "prefetcht2", "prefetcht1",
+                                             "prefetcht0"};
     switch (inst->op) {
-    case X86_MOV_I: return inst->size == 8 && inst->immediate != (int32_t)inst->immediate ? "movabsq" : "mov?";
+    case X86_MOV_I:
+        return inst->size == 8 && inst->immediate != (int32_t)inst->immediate ? "movabsq" : "mov?";
     case X86_PREFETCH: return prefetches[inst->immediate];
     case X86_X87_PUSH: return inst->size == 4 ? "flds" : "fldl";
     case X86_X87_POP: return inst->size == 4 ? "fstps" : "fstpl";
