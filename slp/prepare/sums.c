@@ -1,0 +1,281 @@
+/* Evens out long sums, so that all their terms look alike.
+ *
+ * A scalar optimizer narrows the first few partial sums, merges a bit's test with its shift, and
+ * leaves recurrences such as `h = h * 31 + c` or Adler's `a += c; b += a` as chains. All of these
+ * are a sum of leaves times constants. The constants are found by pushing a weight from the root
+ * down to the leaves, and the sum is written again as a vector of leaves, scaled and reduced. */
+#include "base/bits.h"
+#include "ir/range.h"
+#include "ir/uses.h"
+#include "slp/prepare/copy.h"
+
+enum { LEAST_LEAVES = 8, MOST_LEAVES = 128, MOST_ROOTS = 8, STEPS_PER_INST = 4 };
+
+/* The weight counts a value as it is, or extended to the width of the root. */
+typedef struct {
+    IrValue *value;
+    uint64_t weight;
+    IrOp extension; /* ZEXT, SEXT, or 0 at the width of the root. */
+    uint64_t bit;   /* If not 0, the leaf is whether this one bit of the value is set. */
+} Leaf;
+
+typedef VEC(Leaf) Leaves;
+
+typedef struct {
+    IrFunction *fn;
+    Arena arena;
+    IrRanges ranges;
+    IrUses uses;
+    Leaf *pending; /* By value id. */
+    int64_t budget;
+    bool is_uneven; /* Of the sum at hand. */
+} Sums;
+
+static bool scales(const IrValue *inst, uint64_t *factor) {
+    if ((inst->op != IR_MUL && inst->op != IR_SHL) || !ir_match_const(inst->args[1], factor))
+        return false;
+    if (inst->op == IR_SHL)
+        *factor = *factor < inst->type->bits ? (uint64_t)1 << *factor : 0;
+    return true;
+}
+
+static bool is_disjoint(Sums *s, const IrValue *inst) {
+    return inst->op == IR_OR &&
+           ((inst->flags & FLAG_DISJOINT) ||
+            (ir_range(&s->ranges, inst->args[0]).zeros |
+             ir_range(&s->ranges, inst->args[1]).zeros) == low_bits(inst->type->bits));
+}
+
+static bool is_linear(Sums *s, const IrValue *inst) {
+    uint64_t factor = 0;
+    return inst->type->kind == TYPE_INT && inst->type->bits <= 64 &&
+           (inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_ZEXT ||
+            inst->op == IR_SEXT || scales(inst, &factor) || is_disjoint(s, inst));
+}
+
+/* Whether the extension of a linear instruction is the same instruction on extended operands. */
+static bool extends_through(const IrValue *inst, IrOp extension) {
+    if (inst->op == IR_ZEXT || inst->op == IR_SEXT)
+        return inst->op == IR_ZEXT || extension != IR_ZEXT;
+    return !extension || inst->op == IR_OR ||
+           (inst->flags & (extension == IR_ZEXT ? FLAG_NUW : FLAG_NSW));
+}
+
+/* Adds to the weight of an operand. One that is met under two extensions becomes two leaves. */
+static void push(Sums *s, Leaves *leaves, const IrBlock *block, Leaf part, uint32_t *open) {
+    Leaf *pending = &s->pending[part.value->id];
+    if (part.value->block != block || (pending->value && pending->extension != part.extension)) {
+        VEC_PUSH(&s->arena, *leaves, part);
+        return;
+    }
+    s->is_uneven |= pending->value != NULL;
+    *open += !pending->value;
+    part.weight += pending->weight;
+    *pending = part;
+}
+
+static void expand(Sums *s, Leaves *leaves, Leaf term, uint32_t *open) {
+    const IrValue *inst = term.value;
+    uint64_t factor = 1;
+    if (scales(inst, &factor) && inst->op == IR_MUL && term.extension != IR_ZEXT)
+        factor = (uint64_t)sign_extend(factor, inst->type->bits);
+    bool adds = inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_OR;
+    s->is_uneven |= adds && (term.extension || (term.weight != 1 && term.weight != UINT64_MAX));
+    Leaf part = {inst->args[0], term.weight * factor,
+                 ir_op_is(inst->op, OP_CAST) ? inst->op : term.extension, 0};
+    push(s, leaves, inst->block, part, open);
+    part.value = inst->args[inst->arg_count - 1];
+    part.weight = inst->op == IR_SUB ? -part.weight : part.weight;
+    if (adds)
+        push(s, leaves, inst->block, part, open);
+}
+
+/* Sees a leaf that can only be 0 or one power of two as a test of a bit of what it comes from. */
+static void find_bit(Sums *s, Leaf *leaf) {
+    IrValue *x = leaf->value;
+    uint64_t bit = ~ir_range(&s->ranges, x).zeros & low_bits(x->type->bits), number = 0;
+    if (!is_power_of_two(bit) || ir_is_constant(x) || x->type->bits == 1 ||
+        (x->op != IR_AND && x->op != IR_LSHR))
+        return;
+    leaf->weight *= leaf->extension == IR_SEXT ? (uint64_t)sign_extend(bit, x->type->bits) : bit;
+    if (x->op == IR_AND && ir_is_const(x->args[1], bit))
+        x = x->args[0];
+    if (x->op == IR_LSHR && ir_match_const(x->args[1], &number) &&
+        number + bit_length(bit) <= x->type->bits)
+        x = x->args[0], bit <<= number;
+    else if (x->op == IR_SHL && ir_match_const(x->args[1], &number) && number < bit_length(bit))
+        x = x->args[0], bit >>= number;
+    if (x->op == IR_ZEXT && bit_length(bit) <= x->args[0]->type->bits)
+        x = x->args[0];
+    s->is_uneven |= x != leaf->value;
+    *leaf = (Leaf){x, leaf->weight, IR_ZEXT, bit};
+}
+
+/* Walks back through the block, so that a value has all its weight when it is reached. */
+static Leaves find_leaves(Sums *s, IrValue *root) {
+    Leaves leaves = {0};
+    uint32_t open = 0;
+    push(s, &leaves, root->block, (Leaf){.value = root, .weight = 1}, &open);
+    for (IrValue *inst = root; open; inst = inst->prev, s->budget--) {
+        Leaf term = s->pending[inst->id];
+        if (!term.value)
+            continue;
+        s->pending[inst->id] = (Leaf){0};
+        open--;
+        if (is_linear(s, inst) && extends_through(inst, term.extension) &&
+            inst->args[0]->type->bits <= 64)
+            expand(s, &leaves, term, &open);
+        else
+            VEC_PUSH(&s->arena, leaves, term);
+    }
+    for (uint32_t i = 0; i < leaves.count; i++)
+        find_bit(s, &leaves.items[i]);
+    return leaves;
+}
+
+static bool are_alike(Leaf a, Leaf b) {
+    return a.value && b.value && a.value->op == b.value->op && a.value->type == b.value->type &&
+           a.extension == b.extension && !a.bit == !b.bit;
+}
+
+/* The sum of some like leaves. Few are added one by one. */
+static IrValue *build_group(IrBuilder *b, const Leaf *group, uint32_t count, const IrType *type) {
+    IrModule *module = b->fn->module;
+    const IrType *lane = group->value->type;
+    IrValue *weights[MOST_LEAVES], *bits[MOST_LEAVES];
+    IrValue *terms = ir_poison(module, ir_vector_type(module, lane, count));
+    for (uint32_t i = 0; i < count; i++) {
+        terms = count > 1 ? ir_insert_lane(b, terms, group[i].value, i) : group->value;
+        weights[i] = ir_const(module, type, group[i].weight);
+        bits[i] = ir_const(module, lane, group[i].bit);
+    }
+    if (group->bit) {
+        IrValue *mask = count > 1 ? ir_const_elements(module, terms->type, bits) : bits[0];
+        bool are_signs = ir_is_const(mask, (uint64_t)1 << (lane->bits - 1));
+        terms = ir_compare(b, are_signs ? ICMP_SLT : ICMP_NE,
+                           are_signs ? terms : ir_binary(b, IR_AND, terms, mask),
+                           ir_const(module, terms->type, 0));
+    }
+    terms = ir_resize(b, terms, type->bits, group->extension == IR_SEXT);
+    if (count == 1)
+        return ir_binary(b, IR_MUL, terms, weights[0]);
+    terms = ir_binary(b, IR_MUL, terms, ir_const_elements(module, terms->type, weights));
+    return ir_build(b, IR_REDUCE_ADD, type, &terms, 1);
+}
+
+/* Moves the last leaf, and up to `most` like it in all, into `group`, in the order of the block. */
+static uint32_t take_group(Leaves *leaves, Leaf *group, uint32_t most) {
+    Leaf model = VEC_LAST(*leaves);
+    uint32_t count = 0, kept = 0;
+    for (uint32_t i = leaves->count; i-- && count < most;)
+        if (are_alike(model, leaves->items[i])) {
+            group[count++] = leaves->items[i];
+            leaves->items[i].value = NULL;
+        }
+    VEC_EACH (leaf, *leaves)
+        if (leaf.value)
+            leaves->items[kept++] = leaf;
+    leaves->count = kept;
+    return count;
+}
+
+static uint32_t count_alike(Leaves leaves, Leaf model) {
+    uint32_t count = 0;
+    VEC_EACH (leaf, leaves)
+        count += are_alike(model, leaf);
+    return count;
+}
+
+static void rebuild(Sums *s, IrValue *root, Leaves leaves) {
+    IrBuilder b = ir_builder_before(s->fn, root);
+    IrValue *sum = NULL;
+    while (leaves.count) {
+        Leaf group[MOST_LEAVES];
+        bool are_many = count_alike(leaves, VEC_LAST(leaves)) >= LEAST_LEAVES;
+        uint32_t count = take_group(&leaves, group, are_many ? MOST_LEAVES : 1);
+        IrValue *part = build_group(&b, group, count, root->type);
+        sum = sum ? ir_binary(&b, IR_ADD, sum, part) : part;
+    }
+    sum->name = root->name;
+    ir_replace(root, sum);
+}
+
+/* A sum whose value is needed as it is. */
+static bool is_root(Sums *s, const IrValue *inst) {
+    if ((inst->op != IR_ADD && inst->op != IR_SUB && inst->op != IR_OR && inst->op != IR_ZEXT) ||
+        !is_linear(s, inst) || (inst->op == IR_ZEXT && !is_linear(s, inst->args[0])))
+        return false;
+    for (uint32_t n = 0; n < ir_use_count(&s->uses, inst); n++) {
+        const IrValue *user = ir_user(&s->uses, inst, n);
+        if (user->block != inst->block || !is_linear(s, user))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    IrValue *root;
+    Leaves leaves;
+} LongSum;
+
+/* Where there are many long sums, they are better side by side, a lane each. */
+static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes, bool applies) {
+    LongSum found[MOST_ROOTS];
+    uint32_t count = 0;
+    bool any_uneven = false;
+    s->budget = 0;
+    IR_EACH_INST (inst, block)
+        s->budget += STEPS_PER_INST;
+    IR_EACH_INST (inst, block) {
+        if (!is_root(s, inst))
+            continue;
+        s->is_uneven = false;
+        Leaves leaves = find_leaves(s, inst);
+        if (s->budget < 0)
+            return false;
+        if (leaves.count < LEAST_LEAVES || leaves.count > 2 * MOST_LEAVES ||
+            count_alike(leaves, leaves.items[leaves.count / 2]) < LEAST_LEAVES)
+            continue;
+        if (count == MOST_ROOTS)
+            return false;
+        found[count++] = (LongSum){inst, leaves};
+        any_uneven |= s->is_uneven;
+    }
+    for (uint32_t i = 0; any_uneven && applies && i < count; i++) {
+        slp_report(changes, (SlpChange){.kind = CHANGE_EVEN_SUM,
+                                        .span = found[i].root->span,
+                                        .count = found[i].leaves.count});
+        rebuild(s, found[i].root, found[i].leaves);
+    }
+    return any_uneven;
+}
+
+static bool even_out(IrFunction *fn, SlpChanges *changes, bool applies) {
+    Sums s = {.fn = fn};
+    s.ranges.arena = &s.arena;
+    bool changed = false;
+    IR_EACH_BLOCK (block, fn) {
+        uint32_t adds = 0;
+        IR_EACH_INST (inst, block)
+            adds += inst->type->kind == TYPE_INT && (inst->op == IR_ADD || inst->op == IR_OR);
+        if (adds < LEAST_LEAVES - 1 || block->fallback)
+            continue;
+        if (!s.pending) {
+            s.uses = ir_find_uses(fn, &s.arena);
+            s.pending = NEW_ARRAY(&s.arena, Leaf, fn->value_count);
+        }
+        changed |= even_out_block(&s, block, changes, applies);
+    }
+    if (changed && applies)
+        ir_apply_replacements(fn);
+    arena_free(&s.arena);
+    return changed;
+}
+
+bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes) {
+    return even_out(fn, changes, true);
+}
+
+bool slp_has_uneven_sums(IrFunction *fn) {
+    return even_out(fn, NULL, false);
+}
