@@ -13,7 +13,7 @@ static int price_batch(X86Backend *backend, const Query *query, uint32_t start) 
     Planner *planner = x86_start_plan(backend);
     Goal goals[MAX_GOALS];
     uint32_t size = MIN(query->lanes * query->lane_size - start, MAX_GOALS * WIDTH);
-    uint32_t count = (size + WIDTH - 1) / WIDTH, results[MAX_GOALS];
+    uint32_t count = (size + WIDTH - 1) / WIDTH;
     clear_goal(&goals[count - 1]);
     for (uint32_t i = 0; i < size; i++) {
         int32_t lane = query->mask[(start + i) / query->lane_size];
@@ -22,13 +22,12 @@ static int price_batch(X86Backend *backend, const Query *query, uint32_t start) 
                                          : query->memory_size ? byte_of(0, from)
                                                               : byte_of(from / WIDTH, from % WIDTH);
     }
-    if (!query->memory_size) {
-        x86_thin_goals(planner, goals, count);
-        return x86_price_goals(planner, goals, count, NO_PLAN);
-    }
-    x86_add_input(planner, IN_MEMORY, query->memory_size);
-    x86_plan(planner, goals, count, 0, results);
-    return x86_network_cost(&planner->network, 1);
+    if (query->memory_size)
+        x86_add_input(planner, IN_MEMORY, query->memory_size);
+    x86_thin_goals(planner, goals, count);
+    planner->is_rough = true;
+    return query->memory_size ? x86_price_loads(planner, goals, count)
+                              : x86_price_goals(planner, goals, count, NO_PLAN);
 }
 
 int x86_shuffle_cost(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,

@@ -96,12 +96,12 @@ static Goal goal_of(Emitter *emitter, const Part *part) {
 int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count) {
     Emitter emitter = {.s = s, .planner = x86_start_plan(s->fn->backend)};
     Goal goals[MAX_GOALS];
-    uint32_t results[MAX_GOALS], goal_count = 0;
+    uint32_t goal_count = 0;
     do
         goals[goal_count] = goal_of(&emitter, &parts[goal_count]);
     while (++goal_count < MIN(count, MAX_GOALS));
-    x86_plan(emitter.planner, goals, goal_count, 0, results);
-    return x86_network_cost(&emitter.planner->network, emitter.planner->network.inputs.count);
+    x86_thin_goals(emitter.planner, goals, goal_count);
+    return x86_price_loads(emitter.planner, goals, goal_count);
 }
 
 /* Finds a piece in an argument of the step that made it, if it lies there whole and aligned. */

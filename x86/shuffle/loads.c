@@ -205,15 +205,23 @@ typedef struct {
     uint8_t window; /* Its size; 0 to assemble each goal as it is. */
     uint8_t align;  /* Windows on a grid are more often shared. */
     bool by_half;   /* Each half of a goal gets its windows in that half. */
+    bool is_common; /* A rough search tries it. */
     uint8_t unit;   /* It is not worth trying on wider lanes. */
 } Tiling;
 
 /* Of equal tilings the first wins. */
 static const Tiling tilings[] = {
-    {0, 0, false, 4}, {16, 16, true, 4}, {32, 32, false, 4}, {16, 16, false, 4}, {16, 4, true, 2},
-    {16, 1, true, 4}, {16, 1, false, 4}, {32, 1, false, 4},  {8, 8, true, 2},    {8, 1, true, 2},
-    {8, 1, false, 4}, {4, 1, true, 2},   {4, 1, false, 4},   {2, 1, false, 2},   {1, 1, false, 1},
+    {0, 0, false, true, 4},    {16, 16, true, true, 4},  {32, 32, false, true, 4},
+    {16, 16, false, false, 4}, {16, 4, true, false, 2},  {16, 1, true, true, 4},
+    {16, 1, false, true, 4},   {32, 1, false, false, 4}, {8, 8, true, false, 2},
+    {8, 1, true, false, 2},    {8, 1, false, false, 4},  {4, 1, true, false, 2},
+    {4, 1, false, false, 4},   {2, 1, false, false, 2},  {1, 1, false, false, 1},
 };
+
+typedef struct {
+    const Tiling *tiling;
+    int cost;
+} Choice;
 
 /* The least of the loaded bytes of `goal` that are in the set. */
 static int32_t least_byte(const Goal *goal, uint32_t set) {
@@ -316,7 +324,7 @@ static uint64_t hash_shape(const Planner *planner, const Goal *goals, uint32_t c
         }
     }
     start = start < 2 * WIDTH ? 0 : (start & -(uint32_t)WIDTH) - WIDTH;
-    uint64_t hash = planner->unit;
+    uint64_t hash = 2 * planner->unit + planner->is_rough;
     VEC_EACH (input, planner->network.inputs)
         hash = hash_mix(hash, (uint64_t)input.kind << 32 | (MIN(input.size, end + WIDTH) - start));
     for (const Goal *goal = goals; goal < goals + count; goal++)
@@ -325,53 +333,79 @@ static uint64_t hash_shape(const Planner *planner, const Goal *goals, uint32_t c
     return hash;
 }
 
-static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
+static bool is_worth_trying(const Planner *planner, const Tiling *tiling, bool is_wide) {
+    return tiling->unit >= planner->unit && (tiling->is_common || !planner->is_rough) &&
+           (is_wide || !(tiling->by_half || tiling->window > HALF));
+}
+
+static const Choice *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
     Network *network = &planner->network;
-    uint64_t hash = hash_shape(planner, goals, count);
-    const Tiling *best = table_find(&planner->tilings, hash, NULL, NULL);
-    if (best)
-        return best;
+    void **slot = table_slot(planner->arena, &planner->tilings, hash_shape(planner, goals, count),
+                             NULL, NULL);
+    if (*slot)
+        return *slot;
+    Choice *best = *slot = NEW(planner->arena, Choice);
+    best->cost = NO_PLAN;
     uint32_t first = network->nodes.count, defined = 0;
     for (uint32_t g = 0; g < count; g++)
         defined |= take_census(planner, &goals[g]).defined;
-    int best_cost = NO_PLAN;
     for (const Tiling *tiling = tilings; tiling < tilings + COUNT(tilings); tiling++) {
-        if (tiling->unit < planner->unit ||
-            (defined <= LOW_HALF && (tiling->by_half || tiling->window > HALF)))
+        if (!is_worth_trying(planner, tiling, defined > LOW_HALF))
             continue;
         Goal tiled[MAX_GOALS];
         memcpy(tiled, goals, count * sizeof *goals);
-        int cost = load_goals(planner, *tiling, tiled, count, best_cost);
-        if (cost < best_cost)
-            cost += x86_price_goals(planner, tiled, count, best_cost - cost);
-        best = cost < best_cost ? tiling : best;
-        best_cost = MIN(best_cost, cost);
+        int cost = load_goals(planner, *tiling, tiled, count, best->cost);
+        if (cost < best->cost)
+            cost += x86_price_goals(planner, tiled, count, best->cost - cost);
+        if (cost < best->cost)
+            *best = (Choice){tiling, cost};
         network->nodes.count = first;
     }
-    *table_slot(planner->arena, &planner->tilings, hash, NULL, NULL) = (void *)best;
     return best;
 }
 
-void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
-    Network *network = &planner->network;
-    Goal rest[MAX_GOALS];
-    uint32_t members[MAX_GOALS], nodes[MAX_GOALS], rest_count = 0, loaded = 0;
+/* The goals that take more than one load. */
+typedef struct {
+    Goal goals[MAX_GOALS];
+    uint32_t members[MAX_GOALS], count;
+    bool loads;
+} Rest;
+
+static void load_simple_goals(Planner *planner, const Goal *goals, uint32_t count,
+                              uint32_t *results, Rest *rest) {
+    rest->count = 0;
+    rest->loads = false;
     for (uint32_t g = 0; g < count; g++) {
         Assembly assembly = {&goals[g], take_census(planner, &goals[g]), NO_NODE, 0};
         Piece piece = assembly.census.loaded ? choose_piece(planner, &assembly) : (Piece){0};
-        if (piece.covers && piece.covers == assembly.census.defined && piece.cost <= 7) {
-            results[g] = x86_add_step(network, piece.step);
+        if (piece.covers && piece.covers == assembly.census.defined &&
+            piece.step.move->pattern != INSERT) {
+            results[g] = x86_add_step(&planner->network, piece.step);
             continue;
         }
-        loaded |= assembly.census.loaded;
-        members[rest_count] = g;
-        rest[rest_count++] = goals[g];
+        rest->loads |= assembly.census.loaded != 0;
+        rest->members[rest->count] = g;
+        rest->goals[rest->count++] = goals[g];
     }
-    if (!rest_count)
-        return;
-    if (loaded)
-        load_goals(planner, *choose_tiling(planner, rest, rest_count), rest, rest_count, NO_PLAN);
-    x86_build_goals(planner, rest, rest_count, nodes);
-    for (uint32_t n = 0; n < rest_count; n++)
-        results[members[n]] = nodes[n];
+}
+
+int x86_price_loads(Planner *planner, const Goal *goals, uint32_t count) {
+    Rest rest;
+    uint32_t results[MAX_GOALS], first = planner->network.nodes.count;
+    load_simple_goals(planner, goals, count, results, &rest);
+    return x86_network_cost(&planner->network, first) +
+           (rest.loads ? choose_tiling(planner, rest.goals, rest.count)->cost
+                       : x86_price_goals(planner, rest.goals, rest.count, NO_PLAN));
+}
+
+void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+    Rest rest;
+    uint32_t nodes[MAX_GOALS];
+    load_simple_goals(planner, goals, count, results, &rest);
+    if (rest.loads)
+        load_goals(planner, *choose_tiling(planner, rest.goals, rest.count)->tiling, rest.goals,
+                   rest.count, NO_PLAN);
+    x86_build_goals(planner, rest.goals, rest.count, nodes);
+    for (uint32_t n = 0; n < rest.count; n++)
+        results[rest.members[n]] = nodes[n];
 }

@@ -7,6 +7,7 @@ Planner *x86_start_plan(X86Backend *backend) {
     Planner *planner = backend->planner;
     planner->arena = planner->network.arena = &backend->arena;
     planner->network.inputs.count = planner->network.nodes.count = 0;
+    planner->is_rough = false;
     return planner;
 }
 

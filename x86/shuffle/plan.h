@@ -32,6 +32,7 @@ typedef struct X86Planner {
     int budget; /* What is left for the current search. */
     /* In the current goals, only the first of each `unit` bytes is given: the rest go with it. */
     uint32_t unit;
+    bool is_rough; /* Only a price is wanted, and quickly: guesses stand for deep searches. */
     Network network;
 } Planner;
 
@@ -47,6 +48,8 @@ void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stor
               uint32_t *results);
 /* The same for thinned goals, with a register for each goal throughout. */
 void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+/* What that would cost. */
+int x86_price_loads(Planner *planner, const Goal *goals, uint32_t count);
 /* The cost of the steps from node `first` on. */
 int x86_network_cost(const Network *network, uint32_t first);
 
@@ -70,6 +73,8 @@ typedef struct {
 
 enum { SPLIT_COUNT = 38 };
 
+/* Whether a rough search tries this split on a goal with so many sources. */
+bool x86_is_common_split(uint32_t number, uint32_t source_count);
 /* Whether the split with this number applies to the goals, whose sources are numbered from 0 in
  * the order of their first use. For several goals, it must let them share an inner goal. */
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,

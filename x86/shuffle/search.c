@@ -63,7 +63,7 @@ static void find_plan(Planner *planner, Group *group) {
     for (const Goal *goal = group->goals; goal < group->goals + group->count; goal++)
         for (uint32_t i = 0; i < HALF; i += planner->unit)
             hash = hash_mix(hash, (uint64_t)goal->at[i] << 32 | (uint32_t)goal->at[HALF + i]);
-    hash = hash_mix(hash, planner->unit);
+    hash = hash_mix(hash, 2 * planner->unit + planner->is_rough);
     void **slot = table_slot(planner->arena, &planner->plans, hash, NULL, NULL);
     if (!*slot) {
         Plan *plan = *slot = NEW(planner->arena, Plan);
@@ -228,13 +228,19 @@ static void appraise(Planner *planner, const Goal *goals, const Traits *traits, 
     }
 }
 
+/* A rough search follows the best split of several goals, but takes the guess for one. */
+static bool is_guess(const Planner *planner, const Group *group) {
+    return planner->is_rough && group->count == 1;
+}
+
 /* The splits that may cost less than `limit`, the most promising first. */
 static uint32_t rank_splits(Planner *planner, const Group *group, int limit, Candidate *ranked) {
     Trial trial;
     const Stages *stages = &trial.stages;
     uint32_t count = 0;
     for (uint32_t split = 0; split < SPLIT_COUNT; split++) {
-        if (!start_trial(planner, &trial, group, split))
+        if ((is_guess(planner, group) && !x86_is_common_split(split, group->source_count)) ||
+            !start_trial(planner, &trial, group, split))
             continue;
         Candidate next = {split, trial.last_steps, trial.last_steps};
         if (next.least + least_shared_cost(trial.inner, stages->inner_count) +
@@ -293,10 +299,16 @@ static int search(Planner *planner, Group *group, int limit) {
     if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)) ||
         gives_up(planner, limit))
         return NO_PLAN;
-    planner->budget--;
     Candidate ranked[SPLIT_COUNT];
+    if (is_guess(planner, group)) {
+        bool is_split = rank_splits(planner, group, plan->single_step, ranked) &&
+                        ranked->guess < plan->single_step;
+        plan->split = is_split ? ranked->split : APART;
+        return plan->cost = is_split ? ranked->guess : plan->single_step;
+    }
+    planner->budget--;
     uint32_t best_split = APART, count = rank_splits(planner, group, best, ranked);
-    for (uint32_t n = 0, tried = 0; n < count && tried < BREADTH; n++) {
+    for (uint32_t n = 0, tried = 0; n < count && tried < (planner->is_rough ? 1 : BREADTH); n++) {
         if (ranked[n].least >= best || (n && gives_up(planner, best)))
             continue;
         tried++;
@@ -318,6 +330,8 @@ static int search(Planner *planner, Group *group, int limit) {
 }
 
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit) {
+    if (!count)
+        return 0;
     Traits traits[MAX_INNER];
     find_traits(planner, goals, count, traits);
     planner->budget = BUDGET;
