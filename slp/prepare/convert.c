@@ -56,6 +56,19 @@ static IrValue *choose(Converter *c, IrValue *test, IrValue *yes, IrValue *no) {
     return ir_select(&c->b, test, yes, no);
 }
 
+/* Chooses among values as a terminator does among its targets. */
+static IrValue *choose_as(Converter *c, IrValue *fork, IrValue *const *arms) {
+    ir_resolve_args(fork);
+    if (fork->op == IR_BRANCH)
+        return choose(c, fork->args[0], arms[0], arms[1]);
+    IrValue *value = arms[0];
+    for (uint32_t i = 1; i < fork->arg_count; i++)
+        if (arms[i])
+            value =
+                choose(c, ir_compare(&c->b, ICMP_EQ, fork->args[0], fork->args[i]), arms[i], value);
+    return value;
+}
+
 /* The value that reaches block `target` of the region, or its exit, given the one that each block
  * before it sends there. */
 static IrValue *merge(Converter *c, uint32_t target, IrValue *const *sent) {
@@ -64,16 +77,14 @@ static IrValue *merge(Converter *c, uint32_t target, IrValue *const *sent) {
     IrValue *seen[MAX_REGION_BLOCKS] = {0};
     for (uint32_t i = target; i--;) {
         const IrBlock *block = region->blocks[i];
-        IrValue *arms[2] = {0};
+        IrValue *arms[MAX_REGION_CASES] = {0};
         VEC_EACH (succ, block->succs) {
             uint32_t index = slp_region_index(region, succ);
             arms[succ_index] = succ == goal                  ? sent[i]
                                : index > i && index < target ? seen[index]
                                                              : NULL;
         }
-        seen[i] = block->last->op == IR_JUMP
-                      ? arms[0]
-                      : choose(c, ir_resolve(block->last->args[0]), arms[0], arms[1]);
+        seen[i] = choose_as(c, block->last, arms);
     }
     return seen[0];
 }

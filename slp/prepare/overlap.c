@@ -8,6 +8,7 @@
 
 enum {
     MAX_HOIST_DEPTH = 4,
+    MIN_REPEATS = 7,
     MAX_SKEW = 128, /* Bytes between the offsets of two rows. More suggests two arrays. */
     /* These bound every sum in a test, as two addresses that both exist differ by under 2^57. */
     MAX_ROW = 63,
@@ -51,14 +52,28 @@ static SlpArea *area_for(Arena *arena, SlpOverlap *o, IrAddress address) {
 static void note_store(SlpRow *row, IrAddress address) {
     int64_t gap =
         MIN(llabs(address.offset - row->first_stored), llabs(address.offset - row->last_stored));
-    row->has_seed |= row->stored && gap && gap <= 4 * (int64_t)address.size;
+    row->repeats += row->stored && !gap;
+    row->has_seed |=
+        (row->stored && gap && gap <= 4 * (int64_t)address.size) || row->repeats >= MIN_REPEATS;
     row->first_stored = row->stored ? row->first_stored : address.offset;
     row->last_stored = address.offset;
     row->stored = true;
 }
 
+/* A look-up at a computed index, in a table that no other pointer can write. */
+static bool reads_table(IrAliases *aliases, const IrValue *inst, const IrBase *base) {
+    const IrValue *index =
+        base->sum->term_count ? base->sum->terms[base->sum->term_count - 1].index : NULL;
+    if (inst->op != IR_LOAD || !index || index->block != inst->block || index->op == IR_PHI)
+        return false;
+    return base->object->op == IR_ADDRESS ? base->object->global->constant
+                                          : ir_is_private(aliases, base);
+}
+
 static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
     IrAddress address = ir_address_of(all->aliases, inst);
+    if (reads_table(all->aliases, inst, address.base))
+        return true;
     if (inst->scope || address.offset > MAX_OFFSET || address.offset < -MAX_OFFSET ||
         address.size > MAX_OFFSET)
         return false;

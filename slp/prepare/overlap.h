@@ -24,7 +24,9 @@ typedef struct {
     const IrBase *base;
     SlpArea *area;
     int64_t first_stored, last_stored; /* Offsets. */
-    bool stored, has_seed;             /* A seed is two scalar stores close together. */
+    uint32_t repeats;
+    /* A seed is two scalar stores close together, or many to one place, as of a running sum. */
+    bool stored, has_seed;
 } SlpRow;
 
 typedef struct {

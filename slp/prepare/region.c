@@ -18,12 +18,20 @@ uint32_t slp_region_index(const SlpRegion *region, const IrBlock *block) {
     return index;
 }
 
+static bool is_small_fork(const IrValue *inst) {
+    return inst->op == IR_BRANCH || (inst->op == IR_SWITCH && inst->arg_count <= MAX_REGION_CASES);
+}
+
+static bool is_dead_end(const IrBlock *block) {
+    return block->first->op == IR_UNREACHABLE;
+}
+
 static bool can_speculate(const IrValue *inst) {
     uint64_t divisor = 0;
     if (ir_op_is(inst->op, OP_TRAPS))
         return inst->args[1]->op == IR_CONST && ir_match_const(inst->args[1], &divisor) &&
                divisor && !ir_is_const(inst->args[1], UINT64_MAX);
-    return ir_is_plain_access(inst) || inst->op == IR_JUMP || inst->op == IR_BRANCH ||
+    return ir_is_plain_access(inst) || inst->op == IR_JUMP || is_small_fork(inst) ||
            !(ir_op_is(inst->op, OP_READS | OP_WRITES | OP_TERMINATOR | OP_LIBM) ||
              inst->op == IR_ALLOCA || inst->op == IR_FREM);
 }
@@ -49,18 +57,18 @@ static bool add_block(SlpRegion *region, IrBlock *block, uint32_t *size) {
 
 /* Takes in the blocks that the region leads to until one is left. */
 static bool find_shape(SlpRegion *region) {
-    IrBlock *frontier[MAX_REGION_BLOCKS + 1];
+    IrBlock *frontier[MAX_REGION_BLOCKS * MAX_REGION_CASES];
     for (uint32_t count = 0, size = 0;;) {
         VEC_EACH (succ, region->blocks[region->count - 1]->succs) {
             uint32_t at = 0;
             while (at < count && frontier[at] != succ)
                 at++;
             frontier[at] = succ;
-            count += at == count;
+            count += at == count && !is_dead_end(succ);
         }
         region->exit = frontier[0];
         if (count == 1)
-            return region->exit->preds.count <= MAX_EXIT_PREDS;
+            return region->count > 1 && region->exit->preds.count <= MAX_EXIT_PREDS;
         uint32_t at = 0;
         while (at < count &&
                !(only_entered_from(region, frontier[at]) && add_block(region, frontier[at], &size)))
@@ -80,7 +88,7 @@ static uint64_t reach(const SlpRegion *region, uint32_t from, uint64_t avoid) {
             VEC_EACH (succ, region->blocks[i]->succs) {
                 uint32_t index =
                     succ == region->exit ? region->count : slp_region_index(region, succ);
-                reached |= (uint64_t)1 << index & ~avoid;
+                reached |= (uint64_t)!is_dead_end(succ) << index & ~avoid;
             }
     return reached;
 }
@@ -159,7 +167,7 @@ static void drop_idle_store(SlpRegion *region) {
 
 bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena *arena) {
     *region = (SlpRegion){.blocks = {head}, .count = 1};
-    if (head->last->op != IR_BRANCH || head->unlikely || !find_shape(region))
+    if (!is_small_fork(head->last) || head->unlikely || !find_shape(region))
         return false;
     gather_accesses(region, aliases, arena);
     drop_idle_store(region);

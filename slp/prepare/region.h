@@ -4,7 +4,7 @@
 
 #include "ir/alias.h"
 
-enum { MAX_REGION_BLOCKS = 32 };
+enum { MAX_REGION_BLOCKS = 32, MAX_REGION_CASES = 9 /* Of a switch, with its default. */ };
 
 typedef struct {
     IrValue *inst;
@@ -16,14 +16,14 @@ typedef struct {
     /* Each follows its predecessors. Only the first has any outside of the region. */
     IrBlock *blocks[MAX_REGION_BLOCKS];
     uint32_t count;
-    IrBlock *exit; /* Where all ways out lead. */
+    IrBlock *exit; /* Where all ways out lead, but those straight to `unreachable`. */
     /* The loads and stores after the first block, in order. Before them comes the first block's
      * last write if that is a store. */
     VEC(SlpAccess) accesses;
 } SlpRegion;
 
-/* Finds the smallest region that starts with the branch at the end of `head`, and says whether all
- * its instructions can run on every path, with its stores at the end. */
+/* Finds the smallest region that starts with the branch or switch at the end of `head`, and says
+ * whether all its instructions can run on every path, with its stores at the end. */
 bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena *arena);
 /* The index of a block in the region, or `count`. */
 uint32_t slp_region_index(const SlpRegion *region, const IrBlock *block);
