@@ -188,6 +188,16 @@ static IrValue *count_leading_false(const Call *c) {
     return ir_resize(c->b, ir_unary(c->b, IR_CTTZ, bits), c->type->bits, false);
 }
 
+static IrValue *last_active(const Call *c) {
+    uint32_t lanes = c->args[0]->type->lanes;
+    IrValue *bits = ir_cast(c->b, IR_BITCAST, c->args[1], ir_int_type(c->r->module, lanes));
+    IrValue *after =
+        ir_resize(c->b, ir_unary(c->b, IR_CTLZ, ir_binary_const(c->b, IR_OR, bits, 1)), 64, false);
+    IrValue *index = ir_binary(c->b, IR_SUB, number(c, after->type, lanes - 1), after);
+    IrValue *lane = ir_build(c->b, IR_EXTRACT, c->type, (IrValue *[]){c->args[0], index}, 2);
+    return ir_select(c->b, compare_with(c, ICMP_NE, bits, 0), lane, c->args[2]);
+}
+
 /* Calls the C library's function of this name, for the type of the first argument. */
 static IrValue *call_library(const Call *c, const char *name, const IrType *result,
                              IrValue *const *args, uint32_t count, uint32_t attributes) {
@@ -262,7 +272,6 @@ static IrValue *split_exponent(const Call *c) {
     return make_pair(c, fraction, ir_load(c->b, exponent, slot, 4));
 }
 
-/* Here a signature may also have `*`, for any type. */
 const Expansion expansions[] = {
     {"assume dbg.assign dbg.declare dbg.label dbg.value donothing experimental.noalias.scope.decl "
      "fake.use invariant.end lifetime.end lifetime.start pseudoprobe sideeffect va_end "
@@ -293,6 +302,7 @@ const Expansion expansions[] = {
     {"vector.insert experimental.vector.insert", "T:T*n", 0, 0, insert_part},
     {"vector.reverse experimental.vector.reverse", "T:T", 0, 0, reverse_lanes},
     {"experimental.cttz.elts", "n:Tn", OP_INT, 0, count_leading_false},
+    {"experimental.vector.extract.last.active", "E:TME", 0, 0, last_active},
     {"acos asin atan cosh exp10 sinh tanh", "T:T", OP_FLOAT, 1, library_function},
     {"atan2", "T:TT", OP_FLOAT, 2, library_function},
     {"sincos", "*:T", OP_FLOAT, 0, sine_and_cosine},

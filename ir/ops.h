@@ -3,7 +3,7 @@
  * A signature gives the result's type, a colon, and each operand's, where they follow a pattern:
  *   T  the one type that the opcode is used at     E  T's lane      M  i1 in the shape of T
  *   U  a second type, in the shape of T            O  {T, M}        P  ptr in the shape of T
- *   p  ptr      n  any scalar integer      b  i8      w  i32      v  void
+ *   p  ptr      n  any scalar integer      b  i8      w  i32      v  void      *  any
  * An empty signature means that the opcode has rules of its own, given in ir/ir.h. */
 #ifndef IR_OPS_H
 #define IR_OPS_H
