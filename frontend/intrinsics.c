@@ -16,7 +16,7 @@ static const struct {
 };
 
 void add_intrinsic_words(Reader *r) {
-    for (IrOp op = 0; op < IR_OP_COUNT; op++)
+    for (uint32_t op = 0; op < IR_OP_COUNT; op++)
         if (ir_op_is(op, OP_INTRINSIC))
             add_word_list(r, ir_op_info[op].spelling, TOKEN_INTRINSIC, WORD_INTRINSIC, op);
     for (size_t i = 0; i < COUNT(synonyms); i++)

@@ -163,7 +163,7 @@ static void add_spellings(Reader *r, const char *const *spellings, size_t count,
 void add_words(Reader *r) {
     for (size_t i = 0; i < COUNT(rows); i++)
         add_word_list(r, rows[i].spellings, rows[i].token, rows[i].role, rows[i].value);
-    for (IrOp op = 0; op < IR_OP_COUNT; op++)
+    for (uint32_t op = 0; op < IR_OP_COUNT; op++)
         if (op != IR_PARAM && op != IR_MACHINE &&
             !ir_op_is(op, OP_CONSTANT | OP_INTRINSIC | OP_IDIOM))
             add_word_list(r, ir_op_info[op].spelling, token_of(op), WORD_OPCODE, op);

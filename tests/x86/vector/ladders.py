@@ -62,7 +62,7 @@ def main() -> None:
         step = steps[bits == 64]
         print(f"; CHECK-LABEL: {{{{^}}}}{name}:")
         print(f"; CHECK: {step} {{{{.*}}}}%ymm")
-        print(f"; CHECK: vextract{{{{[fi]128 .*}}}}\n; CHECK-NOT: %ymm")
+        print("; CHECK: vextract{{[fi]128 .*}}\n; CHECK-NOT: %ymm")
         print(f"; CHECK: {step} {{{{.*}}}}%xmm\n; CHECK-NOT: %ymm\n; CHECK: ret")
         print(f"define {lane} @{name}({vector} %x, i{lanes} %bits) {{")
         print(f"  %mask = bitcast i{lanes} %bits to <{lanes} x i1>")
