@@ -4,6 +4,7 @@ sources += files(
   'prepare/overlap.c',
   'prepare/region.c',
   'prepare/shortcut.c',
+  'prepare/sums.c',
   'prepare/unroll.c',
   'prepare/version.c',
   'combine/clamps.c',

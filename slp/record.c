@@ -502,6 +502,9 @@ static SlpRemark describe_change(SlpRecord *record, const SlpChange *change) {
     else if (change->kind == CHANGE_IF_CONVERTED)
         remark.text = arena_format(arena, "%u blocks become one, with selects in place of branches",
                                    change->count);
+    else if (change->kind == CHANGE_EVEN_SUM)
+        remark.text =
+            arena_format(arena, "a sum is flattened into %u weighted terms", change->count);
     else if (change->names[0] && change->names[1])
         remark.text = arena_format(
             arena,

@@ -237,11 +237,14 @@ static const struct {
     {slp_unroll_loops, "loops unrolled; "},
     {slp_convert_branches, "branches turned into selects; "},
     {test_overlaps, "pointers tested for overlap; "},
+    {slp_even_out_sums, "sums evened out; "},
 };
 
 static bool may_apply(const Planner *p, IrFunction *fn, size_t preparation) {
     if (preparations[preparation].apply == test_overlaps)
         return p->options->overlap_checks && slp_wants_versions(fn);
+    if (preparations[preparation].apply == slp_even_out_sums)
+        return !p->large && slp_has_uneven_sums(fn);
     return fn->blocks.count > 1 && !p->large;
 }
 
@@ -262,7 +265,9 @@ static uint32_t try_versions(Planner *p, IrFunction *fn, Version *versions, SlpC
         ir_simplify(copy);
         versions[count++] = (Version){copy, changes->list.count};
         description = arena_format(&p->arena, "%s%s", description, preparations[i].description);
-        try_strategies(p, copy, description, p->best.fn ? p->best.gain : INT64_MIN);
+        /* Evening out does part of the vectorizer's work, so less gain is left to show. */
+        bool must_gain = p->best.fn && preparations[i].apply != slp_even_out_sums;
+        try_strategies(p, copy, description, must_gain ? p->best.gain : INT64_MIN);
     }
     return count;
 }

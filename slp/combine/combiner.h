@@ -40,11 +40,11 @@ void combine_replace(Combiner *c, IrValue *old, IrValue *value, const IrValue *b
 /* A rule returns a value that may stand for `inst`, or NULL if it does not apply. */
 typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
-    combine_masked_shift, combine_constant_pair;                                 /* tidy.c */
+    combine_masked_shift, combine_constant_pair, combine_signed_shift;           /* tidy.c */
 CombineRule combine_average, combine_distance, combine_signed_by;                /* idioms.c */
 CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;    /* products.c */
 CombineRule combine_clamp, combine_saturating;                                   /* clamps.c */
-CombineRule combine_pick_fields;                                                 /* fields.c */
+CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;       /* fields.c */
 CombineRule combine_flags, combine_short_sum, combine_split_sum, combine_merged; /* reductions.c */
 CombineRule combine_permute_later, combine_permute_once, combine_permutations;   /* order.c */
 
@@ -111,8 +111,10 @@ IrValue *combine_dot(Combiner *c, IrOp op, IrValue *x, IrValue *y);
 typedef struct {
     const IrValue *source;
     int32_t lane, stride;
+    uint32_t
+        field_bits; /* If not 0, the value is a field of wider lanes, and is counted in those. */
 } Home;
-Home combine_home(const IrValue *value);
+Home combine_home(IrValue *value);
 /* Whether each even lane of `b` is the next lane of `a`, as for two taps of a filter. */
 bool combine_slides(IrValue *a, IrValue *b);
 /* A lane of each value in turn. Where the values come from one vector through like operations,

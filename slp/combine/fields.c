@@ -2,6 +2,8 @@
  *
  * Lanes that turn out to be fields of other values are fetched by one shuffle of those values'
  * bytes. The same view interleaves vectors that were taken apart, without moving anything. */
+#include <stdlib.h>
+
 #include "slp/combine/combiner.h"
 
 enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64, MEMORY_REACH = 64 };
@@ -48,13 +50,14 @@ static bool is_low_bit(const IrValue *value) {
     return value->op == IR_AND && ir_is_const(value->args[1], 1);
 }
 
-static bool step_into_wider_lane(Field *field) {
+static bool step_through_bitcast(Field *field) {
     IrValue *whole = field->source->args[0];
-    uint32_t bits = field->source->type->bits, parts = whole->type->bits / bits;
-    if (!ir_is_int(whole->type) || whole->type->bits > 64 || whole->type->bits % bits)
+    uint32_t bits = whole->type->bits,
+             at = field->lane * field->source->type->bits + field->position;
+    if (!ir_is_int(whole->type) || bits > 64 || bits < 8 || at % bits + field->length > bits)
         return false;
-    field->position += field->lane % parts * bits;
-    field->lane /= parts;
+    field->position = at % bits;
+    field->lane = at / bits;
     field->source = whole;
     return true;
 }
@@ -85,7 +88,7 @@ static bool step(Field *field, uint32_t wanted) {
             return false;
         *field = (Field){inst->args[1], field->lane, 0, 1, true, field->shift_bits};
         return true;
-    case IR_BITCAST: return step_into_wider_lane(field);
+    case IR_BITCAST: return step_through_bitcast(field);
     case IR_SHUFFLE: {
         int32_t from = inst->mask[field->lane], lanes = (int32_t)inst->args[0]->type->lanes;
         field->source = from < 0 ? NULL : inst->args[from >= lanes];
@@ -243,6 +246,71 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
     return NULL;
 }
 
+/* Follows one byte through a tree of `or`s. Its source is NULL if it is always 0. */
+static bool trace_byte(Combiner *c, Field *byte) {
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
+        *byte = trace(byte->source, byte->lane, byte->position, 8);
+        IrValue *source = byte->source;
+        if (!source || byte->length < 8)
+            return false;
+        uint64_t bits = (uint64_t)0xff << byte->position;
+        if (!(bits & ~ir_range(&c->ranges, source).zeros) ||
+            (combine_lane(source, byte->lane, &bits) && !bits)) {
+            byte->source = NULL;
+            return true;
+        }
+        if (source->op != IR_OR)
+            return byte->position % 8 == 0 && !ir_is_constant(source);
+        bool in_second = !(bits & ~ir_range(&c->ranges, source->args[0]).zeros);
+        if (!in_second && (bits & ~ir_range(&c->ranges, source->args[1]).zeros))
+            return false;
+        byte->source = source->args[in_second];
+    }
+    return false;
+}
+
+/* An `or` whose every byte is a byte of one vector, or 0, is a shuffle of that vector. */
+IrValue *combine_pick_bytes(Combiner *c, IrValue *inst) {
+    uint32_t size = inst->type->bits / 8, count = size * inst->type->lanes;
+    if (inst->type->bits % 8 || size < 2 || count > COMBINE_MAX_LANES)
+        return NULL;
+    VEC(Field) bytes = {0};
+    const IrValue *source = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        Field byte = {.source = inst, .lane = i / size, .position = i % size * 8};
+        if (!trace_byte(c, &byte) || (source && byte.source && byte.source != source))
+            return NULL;
+        source = byte.source ? byte.source : source;
+        VEC_PUSH(&c->arena, bytes, byte);
+    }
+    IrValue *row = gather(c, bytes.items, count, 8);
+    if (!row)
+        return NULL;
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = (int32_t)(bytes.items[i].source ? i : count + i);
+    row = ir_shuffle(&c->b, row, ir_const(c->module, row->type, 0), mask, count);
+    return split(c, row, inst->type->bits);
+}
+
+/* Halves of lanes that are interleaved at once need not be packed first. */
+IrValue *combine_woven_halves(Combiner *c, IrValue *inst) {
+    IrValue *a = inst->args[0], *b = inst->args[1];
+    uint32_t bits = inst->type->bits, lanes = inst->type->lanes;
+    if (a->op != IR_TRUNC || b->op != IR_TRUNC || bits < 8 || a->args[0]->type->bits != 2 * bits ||
+        b->args[0]->type != a->args[0]->type || lanes != 2 * a->type->lanes ||
+        *combine_uses(c, a) > 1 || *combine_uses(c, b) > 1)
+        return NULL;
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
+        if (inst->mask[i] < 0 || abs(inst->mask[i] - inst->mask[i ^ 1]) != (int)lanes / 2)
+            return NULL;
+        mask[i] = 2 * inst->mask[i];
+    }
+    a = split(c, a->args[0], bits);
+    return ir_shuffle(&c->b, a, split(c, b->args[0], bits), mask, lanes);
+}
+
 /* The pointer that a load's address is a constant number of bytes from, and adds that number. */
 static const IrValue *base_of(const IrValue *load, uint64_t *offset) {
     const IrValue *pointer = load->args[0];
@@ -254,7 +322,7 @@ static const IrValue *base_of(const IrValue *load, uint64_t *offset) {
     return pointer;
 }
 
-Home combine_home(const IrValue *value) {
+static Home home_of_lanes(const IrValue *value) {
     Home home = {.stride = 1};
     for (int steps = 0; steps < MAX_STEPS; steps++)
         if (ir_op_is(value->op, OP_LANEWISE)) {
@@ -263,7 +331,7 @@ Home combine_home(const IrValue *value) {
             int32_t from = value->mask[home.lane], lanes = (int32_t)value->args[0]->type->lanes;
             uint32_t second = (uint32_t)(home.lane + home.stride);
             home = (Home){NULL, from % lanes,
-                          second < value->type->lanes ? value->mask[second] - from : 0};
+                          second < value->type->lanes ? value->mask[second] - from : 0, 0};
             value = value->args[from >= lanes];
         }
     uint64_t offset = 0;
@@ -271,6 +339,16 @@ Home combine_home(const IrValue *value) {
     if (offset)
         home.lane += (int32_t)((int64_t)offset / (int64_t)value->type->lane->size % (1 << 30));
     return home;
+}
+
+Home combine_home(IrValue *value) {
+    Field field = trace(value, 0, 0, value->type->bits);
+    if (!field.source || field.lane || field.source->op != IR_LOAD ||
+        (field.length != 8 && field.length != 16) || field.position % field.length ||
+        field.source->type->bits <= field.length || field.source->type->lanes != value->type->lanes)
+        return home_of_lanes(value);
+    int32_t parts = (int32_t)(field.source->type->bits / field.length);
+    return (Home){field.source, (int32_t)(field.position / field.length), parts, field.length};
 }
 
 /* Whether `later` closely follows `earlier`, with nothing written in between. */

@@ -92,8 +92,15 @@ static bool is_whole(const Product *p) {
     return interval_fits(p->sum, p->shift + 16, p->is_signed);
 }
 
+/* MUL_ROUND gives -32768 only where 32768 has wrapped. */
+static IrValue *saturated(Combiner *c, IrValue *rounded) {
+    IrValue *wrapped =
+        ir_compare(&c->b, ICMP_EQ, rounded, ir_const(c->module, rounded->type, 0x8000));
+    return combine_binary(c, IR_XOR, rounded, combine_resize(c, wrapped, 16, true));
+}
+
 IrValue *combine_high_product(Combiner *c, IrValue *inst) {
-    IrValue *shifted = inst->op == IR_TRUNC ? inst->args[0] : inst;
+    IrValue *shifted = inst->arg_count == 1 ? inst->args[0] : inst;
     uint32_t bits = shifted->type->bits, wanted = inst->type->bits;
     uint64_t shift = 0;
     Addends sum;
@@ -105,9 +112,13 @@ IrValue *combine_high_product(Combiner *c, IrValue *inst) {
         return NULL;
     if (*combine_uses(c, shifted->args[0]) > 1 && interval_fits(p.sum, 16, p.sum.least < 0))
         return NULL; /* The whole product is needed anyway, and 16 bits hold it. */
+    bool is_arithmetic = shifted->op == IR_ASHR;
+    if (inst->op == IR_SNARROW)
+        return is_arithmetic && bits == 32 && p.op == IR_MUL_ROUND && interval_fits(p.sum, 32, true)
+                   ? saturated(c, build(c, &p))
+                   : NULL;
     if (wanted <= 16 && shift + wanted <= bits)
         return combine_resize(c, build(c, &p), wanted, false);
-    bool is_arithmetic = shifted->op == IR_ASHR;
     if (!starts_narrow(&p))
         return NULL;
     if (shift + 16 == bits)

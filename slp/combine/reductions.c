@@ -2,6 +2,42 @@
  * the idioms that widen and add in one step. */
 #include "slp/combine/combiner.h"
 
+/* A rung of a ladder adds one half of a vector's lanes to the other half. Returns that vector. */
+static IrValue *below_rung(const IrValue *rung, IrOp op) {
+    if (rung->op != op || rung->args[0]->op != IR_SHUFFLE || rung->args[1]->op != IR_SHUFFLE)
+        return NULL;
+    IrValue *below = rung->args[0]->args[0];
+    bool halves = below->type->lanes == 2 * rung->type->lanes;
+    return halves && rung->args[1]->args[0] == below ? below : NULL;
+}
+
+/* Whether each lane below the rung is added once, and only within its own of so many groups. */
+static bool keeps_groups(Combiner *c, const IrValue *rung, uint32_t groups) {
+    uint32_t lanes = rung->type->lanes, each = lanes / groups;
+    bool *taken = NEW_ARRAY(&c->arena, bool, 2 * lanes);
+    for (uint32_t i = 0; i < 2 * lanes; i++) {
+        uint32_t from = (uint32_t)rung->args[i % 2]->mask[i / 2];
+        if (from / (2 * each) != i / 2 / each || taken[from])
+            return false;
+        taken[from] = true;
+    }
+    return true;
+}
+
+/* The vector whose lanes a reduction sums, or whose groups of neighbours a whole ladder sums. */
+static IrValue *summed_lanes(Combiner *c, IrValue *inst) {
+    if (ir_op_is(inst->op, OP_REDUCES))
+        return inst->args[0];
+    const IrValue *next = inst->next;
+    if (next->op == IR_SHUFFLE && ir_resolve(next->args[0]) == inst &&
+        2 * next->type->lanes == inst->type->lanes && *combine_uses(c, inst) == 2)
+        return NULL; /* The ladder goes on. */
+    IrValue *terms = inst;
+    while (below_rung(terms, inst->op) && keeps_groups(c, terms, inst->type->lanes))
+        terms = below_rung(terms, inst->op);
+    return terms == inst ? NULL : terms;
+}
+
 /* Whether each lane of `value` is a constant where a flag is set and 0 elsewhere. */
 static bool match_weighted_flags(Combiner *c, IrValue *value, IrValue **flags, IrValue **weights,
                                  uint32_t depth) {
@@ -34,35 +70,51 @@ static IrValue *as_integer(Combiner *c, IrValue *flags) {
     return ir_cast(&c->b, IR_BITCAST, flags, ir_int_type(c->module, flags->type->lanes));
 }
 
+/* The flags of each group of lanes, moved to the places of their weights if those are distinct
+ * bits. Each group then has `*width` lanes, the first of which is for bit `*first`. */
+static IrValue *place_flags(Combiner *c, IrValue *flags, const IrValue *weights, uint32_t groups,
+                            uint32_t *first, uint32_t *width) {
+    uint32_t lanes = flags->type->lanes, bits = weights->type->bits;
+    int32_t *owners = NEW_ARRAY(&c->arena, int32_t, groups *bits);
+    uint64_t weight = 0, taken = 0;
+    for (uint32_t i = 0; i < groups * bits; i++)
+        owners[i] = (int32_t)lanes; /* A lane of the second operand, which is all clear. */
+    for (uint32_t i = 0; i < lanes; i++) {
+        if (!combine_lane(weights, i, &weight) || (weight & (weight - 1)))
+            return NULL;
+        int32_t *owner = &owners[i / (lanes / groups) * bits + trailing_zeros(weight) % bits];
+        if (weight && *owner != (int32_t)lanes)
+            return NULL;
+        *owner = weight ? (int32_t)i : *owner;
+        taken |= weight;
+    }
+    *first = groups == 1 ? trailing_zeros(taken) : 0;
+    *width = groups == 1 ? bit_length(taken) - *first : bits;
+    if (!taken || groups * *width > COMBINE_MAX_LANES)
+        return NULL;
+    return ir_shuffle(&c->b, flags, ir_const(c->module, flags->type, 0), owners + *first,
+                      groups * *width);
+}
+
 /* Flags with one weight are counted. Flags that each have a bit of their own are those bits. */
 IrValue *combine_flags(Combiner *c, IrValue *inst) {
-    uint32_t bits = inst->type->bits, lanes = inst->args[0]->type->lanes;
-    IrValue *flags = NULL, *weights = NULL;
-    uint64_t weight = 0, taken = 0;
-    if (bits == 1 || lanes > 64 || !match_weighted_flags(c, inst->args[0], &flags, &weights, 3))
+    uint32_t bits = inst->type->bits, first = 0, width = 0;
+    IrValue *terms = summed_lanes(c, inst), *flags = NULL, *weights = NULL;
+    uint64_t weight = 0;
+    if (!terms || bits == 1 || !match_weighted_flags(c, terms, &flags, &weights, 3))
         return NULL;
-    if (inst->op == IR_REDUCE_ADD && ir_match_const(weights, &weight)) {
+    uint32_t lanes = terms->type->lanes;
+    if (inst->op == IR_REDUCE_ADD && lanes <= 64 && ir_match_const(weights, &weight)) {
         IrValue *set = combine_resize(c, as_integer(c, flags), lanes > 32 ? 64 : 32, false);
         IrValue *count = combine_resize(c, ir_unary(&c->b, IR_CTPOP, set), bits, false);
         return combine_binary_const(c, IR_MUL, count, weight);
     }
-    int32_t owners[64];
-    for (uint32_t bit = 0; bit < 64; bit++)
-        owners[bit] = (int32_t)lanes; /* A lane of the second operand, which is all clear. */
-    for (uint32_t i = 0; i < lanes; i++) {
-        if (!combine_lane(weights, i, &weight) || (weight & (weight - 1)) || (weight & taken))
-            return NULL;
-        if (weight)
-            owners[trailing_zeros(weight)] = (int32_t)i;
-        taken |= weight;
-    }
-    if (!taken)
+    if (!(flags = place_flags(c, flags, weights, inst->type->lanes, &first, &width)))
         return NULL;
-    uint32_t first = trailing_zeros(taken);
-    flags = ir_shuffle(&c->b, flags, ir_const(c->module, flags->type, 0), owners + first,
-                       bit_length(taken) - first);
-    return combine_binary_const(c, IR_SHL, combine_resize(c, as_integer(c, flags), bits, false),
-                                first);
+    if (ir_is_vector(inst->type))
+        return ir_cast(&c->b, IR_BITCAST, flags, inst->type);
+    IrValue *packed = as_integer(c, flags);
+    return combine_binary_const(c, IR_SHL, combine_resize(c, packed, bits, false), first);
 }
 
 /* How neighbouring lanes are summed: `op` of `x + bias` and `y`, or of `x` and 1 if `y` is NULL. */
@@ -70,6 +122,7 @@ typedef struct {
     IrOp op;
     IrValue *x, *y;
     int64_t bias;
+    bool is_unsigned; /* How the sums extend. */
 } Shortening;
 
 static Interval of_pairs(Interval x, Interval y) {
@@ -81,7 +134,7 @@ static bool plan_bytes(Combiner *c, IrValue *x, IrValue *y, bool may_bias, Short
     Interval left = combine_interval(c, x, true);
     int64_t bias = may_bias ? MAX(-left.least, 0) : 0;
     left = interval_sum(left, (Interval){bias, bias});
-    *plan = (Shortening){IR_DOT_BYTES, x, y, bias};
+    *plan = (Shortening){IR_DOT_BYTES, x, y, bias, false};
     return interval_fits(left, 8, false) && combine_starts_narrow(x, 8) &&
            combine_is_narrow(c, y, 8, true) &&
            interval_fits(
@@ -95,34 +148,38 @@ static bool plan_products(Combiner *c, IrValue *terms, Shortening *plan) {
         return false;
     IrValue *x = product->args[0], *y = product->args[1];
     Interval left = combine_interval(c, x, true), right = combine_interval(c, y, true);
-    if (product != terms &&
-        !interval_fits(interval_product(left, right), product->type->bits, terms->op == IR_SEXT))
+    Interval exact = interval_product(left, right);
+    exact.least = x == y ? MAX(exact.least, 0) : exact.least;
+    if (product != terms && !interval_fits(exact, product->type->bits, terms->op == IR_SEXT))
         return false;
     for (int may_bias = 0; may_bias < 2 && product->type->bits >= 16; may_bias++)
         if (plan_bytes(c, x, y, may_bias, plan) || plan_bytes(c, y, x, may_bias, plan))
             return true;
-    *plan = (Shortening){IR_DOT_WORDS, x, y, 0};
+    *plan = (Shortening){IR_DOT_WORDS, x, y, 0, exact.least >= 0};
     return terms->type->bits > 16 && product->type->bits >= 16 &&
            combine_is_narrow(c, x, 16, true) && combine_is_narrow(c, y, 16, true) &&
-           (terms->type->bits <= 32 || interval_fits(of_pairs(left, right), 32, true));
+           (terms->type->bits <= 32 ||
+            interval_fits(interval_sum(exact, exact), 32, exact.least < 0));
 }
 
-static bool plan_shortening(Combiner *c, IrValue *terms, Shortening *plan) {
+/* For sums of `group` neighbours each. */
+static bool plan_shortening(Combiner *c, IrValue *terms, uint32_t group, Shortening *plan) {
     uint32_t bits = terms->type->bits;
     if (terms->type->lanes % 8 || bits < 8)
         return false;
     IrValue *bytes = terms->op == IR_ZEXT ? terms->args[0] : terms;
-    if (bytes->type->bits == 8 && bytes->op == IR_SUB && bytes->args[0]->op == IR_UMAX &&
-        bytes->args[1]->op == IR_UMIN &&
+    if (group % 8 == 0 && bytes->type->bits == 8 && bytes->op == IR_SUB &&
+        bytes->args[0]->op == IR_UMAX && bytes->args[1]->op == IR_UMIN &&
         memcmp(bytes->args[0]->args, bytes->args[1]->args, 2 * sizeof(IrValue *)) == 0) {
-        *plan = (Shortening){IR_SUM_DIFFS, bytes->args[0]->args[0], bytes->args[0]->args[1], 0};
+        *plan =
+            (Shortening){IR_SUM_DIFFS, bytes->args[0]->args[0], bytes->args[0]->args[1], 0, false};
         return true;
     }
     if (bits == 8 || plan_products(c, terms, plan))
         return bits > 8;
     *plan = (Shortening){.x = terms};
     if (combine_is_narrow(c, terms, 8, false))
-        plan->op = IR_SUM_DIFFS;
+        plan->op = group % 8 ? IR_DOT_BYTES : IR_SUM_DIFFS;
     else if (combine_is_narrow(c, terms, 8, true))
         plan->op = IR_DOT_BYTES;
     else if (bits > 16 && combine_is_narrow(c, terms, 16, true))
@@ -142,8 +199,8 @@ static IrValue *shorten(Combiner *c, const Shortening *plan) {
     IrValue *x = plan->x;
     if (!plan->y) {
         IrValue *unit = ir_const(c->module, x->type, plan->op != IR_SUM_DIFFS);
-        return plan->op == IR_DOT_BYTES ? combine_dot(c, plan->op, unit, x)
-                                        : combine_dot(c, plan->op, x, unit);
+        bool swaps = plan->op == IR_DOT_BYTES && !combine_fits(c, x, 8, false);
+        return combine_dot(c, plan->op, swaps ? unit : x, swaps ? x : unit);
     }
     IrValue *bias = ir_const(c->module, x->type, (uint64_t)plan->bias);
     if (!plan->bias)
@@ -152,16 +209,39 @@ static IrValue *shorten(Combiner *c, const Shortening *plan) {
     return combine_binary(c, IR_SUB, biased, combine_dot(c, plan->op, bias, plan->y));
 }
 
+/* Adds halves of a group while they are whole registers, and then neighbours. */
+static IrValue *build_ladder(Combiner *c, IrValue *terms, uint32_t groups) {
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, terms->type->lanes);
+    for (uint32_t each = terms->type->lanes / groups; each > 1; each /= 2) {
+        uint32_t reach = each * terms->type->bits > c->target->vector_bits ? each / 2 : 1;
+        IrValue *sides[2];
+        for (uint32_t side = 0; side < 2; side++) {
+            for (uint32_t i = 0; i < groups * each / 2; i++)
+                mask[i] = (int32_t)((i / reach * 2 + side) * reach + i % reach);
+            sides[side] = ir_shuffle(&c->b, terms, NULL, mask, groups * each / 2);
+        }
+        terms = combine_binary(c, IR_ADD, sides[0], sides[1]);
+    }
+    return terms;
+}
+
 IrValue *combine_short_sum(Combiner *c, IrValue *inst) {
+    IrValue *terms = summed_lanes(c, inst);
+    uint32_t groups = inst->type->lanes, bits = inst->type->bits;
     Shortening plan;
-    return plan_shortening(c, inst->args[0], &plan) ? reduce(c, shorten(c, &plan), inst->type->bits)
-                                                    : NULL;
+    if (!terms || !plan_shortening(c, terms, terms->type->lanes / groups, &plan))
+        return NULL;
+    terms = shorten(c, &plan);
+    terms = combine_resize(c, terms, MAX(bits, terms->type->bits), !plan.is_unsigned);
+    if (!ir_is_vector(inst->type))
+        return reduce(c, terms, bits);
+    return combine_resize(c, build_ladder(c, terms, groups), bits, false);
 }
 
 static bool has_product_term(Combiner *c, IrValue *terms, uint32_t depth) {
     Shortening plan;
     if (terms->op != IR_ADD || *combine_uses(c, terms) > 1)
-        return plan_shortening(c, terms, &plan) && plan.y;
+        return plan_shortening(c, terms, terms->type->lanes, &plan) && plan.y;
     return depth && (has_product_term(c, terms->args[1], depth - 1) ||
                      has_product_term(c, terms->args[0], depth - 1));
 }

@@ -19,6 +19,7 @@ typedef struct {
     Interval range;
     Home home;
     uint32_t start_bits; /* The narrowest lanes that it can be had in without packing. */
+    bool is_inverted;    /* It is the complement of that number. Only a dot product takes it. */
     int32_t share;       /* Among how many users the cost of preparing it is shared. */
 } Factor;
 
@@ -44,7 +45,8 @@ typedef struct {
     Combiner *c;
     Node *nodes; /* By value id. */
     /* Of the sum at hand: */
-    uint32_t lanes, bits;
+    uint32_t lanes, bits, filled_bits;
+    bool has_joined;
     bool builds; /* Otherwise it is only priced. */
     bool slides; /* Its terms are being joined as taps of a filter. */
     int32_t cost;
@@ -58,14 +60,16 @@ static const Factor *factor_of(Sums *s, IrValue *value) {
     bool is_signed =
         ir_range_bits(range, true) < ir_range_bits(range, false) + (value->type->bits > 8);
     Factor *factor = NEW(&c->arena, Factor);
-    *factor = (Factor){value,
-                       value->type->bits,
-                       combine_interval(c, value, is_signed),
-                       combine_home(value),
-                       8,
-                       (int32_t)MAX(*combine_uses(c, value), 1)};
+    *factor = (Factor){.value = value,
+                       .bits = value->type->bits,
+                       .range = combine_interval(c, value, is_signed),
+                       .home = combine_home(value),
+                       .start_bits = 8,
+                       .share = (int32_t)MAX(*combine_uses(c, value), 1)};
     while (factor->start_bits < factor->bits && !combine_starts_narrow(value, factor->start_bits))
         factor->start_bits *= 2;
+    if (factor->home.field_bits)
+        factor->start_bits = MIN(factor->start_bits, factor->home.field_bits);
     return s->nodes[value->id].factor = factor;
 }
 
@@ -125,30 +129,42 @@ static Form combination(Sums *s, Form a, uint64_t a_scale, Form b, uint64_t b_sc
     return sum;
 }
 
-/* A form holds past an extension if it does not wrap. The bits that a shift pushed out of a factor
- * are left out of it first. */
+/* A form holds past an extension if it does not wrap. */
 static Form extended(Sums *s, const IrValue *extension) {
     Form form = s->nodes[extension->args[0]->id].form;
     uint32_t bits = extension->args[0]->type->bits;
     bool is_signed = extension->op == IR_SEXT;
-    if (interval_fits(form_range(form), bits, is_signed) || is_signed)
-        return interval_fits(form_range(form), bits, is_signed) ? form : (Form){0};
-    form.terms = COPY_ARRAY(&s->c->arena, Term, form.terms, form.count);
-    for (Term *term = form.terms; term < form.terms + form.count; term++) {
-        uint64_t scale = (uint64_t)term->scale & low_bits(bits);
-        term->scale = (int64_t)scale;
-        if (term->y || !is_power_of_two(scale) || interval_fits(term_range(*term), bits, false) ||
-            bits - trailing_zeros(scale) > term->x->bits)
-            continue;
-        Factor *cut = COPY_ARRAY(&s->c->arena, Factor, term->x, 1);
-        cut->bits = bits - trailing_zeros(scale);
-        cut->range = (Interval){0, (int64_t)low_bits(MIN(cut->bits, 56))};
-        term->x = cut;
+    if (form.count && !is_signed && form_range(form).least < 0) {
+        form.terms = COPY_ARRAY(&s->c->arena, Term, form.terms, form.count);
+        for (Term *term = form.terms; term < form.terms + form.count; term++)
+            term->scale = (int64_t)((uint64_t)term->scale & low_bits(bits));
     }
-    return interval_fits(form_range(form), bits, false) ? form : (Form){0};
+    return interval_fits(form_range(form), bits, is_signed) ? form : (Form){0};
+}
+
+static Form single(Sums *s, Term term, uint64_t scale, uint32_t bits) {
+    Form form = {NEW(&s->c->arena, Term), 0};
+    add_term(&form, term, scale, bits);
+    return form;
+}
+
+/* The lowest `kept` bits of a value, shifted up. */
+static Form shifted_field(Sums *s, IrValue *value, uint32_t kept, uint64_t shift) {
+    Factor *cut = COPY_ARRAY(&s->c->arena, Factor, factor_of(s, value), 1);
+    cut->bits = kept;
+    cut->range = (Interval){0, (int64_t)low_bits(kept)};
+    return single(s, (Term){1, cut, NULL}, (uint64_t)1 << shift, value->type->bits);
 }
 
 static Form find_form(Sums *s, IrValue *inst) {
+    uint64_t shift = 0, mask = 0;
+    if (combine_match(inst, IR_AND, &mask) && combine_match(inst->args[0], IR_SHL, &shift) &&
+        trailing_zeros(mask) == shift && mask >> shift < 255 &&
+        is_power_of_two((mask >> shift) + 1))
+        return shifted_field(s, inst->args[0]->args[0], bit_length(mask >> shift), shift);
+    if (combine_match(inst, IR_SHL, &shift) && inst->type->bits - shift < 8 &&
+        !combine_fits(s->c, inst->args[0], inst->type->bits - (uint32_t)shift, false))
+        return shifted_field(s, inst->args[0], inst->type->bits - (uint32_t)shift, shift);
     uint32_t bits = inst->type->bits;
     uint64_t number = 0;
     Form none = {0};
@@ -160,11 +176,8 @@ static Form find_form(Sums *s, IrValue *inst) {
     if (combine_match(inst, IR_SHL, &number) || combine_match(inst, IR_MUL, &number)) {
         Form scaled = form_of(s, inst->args[0]);
         number = inst->op == IR_SHL ? (uint64_t)1 << number : number;
-        if (scaled.count > 1)
-            return combination(s, scaled, number, none, 0, bits);
-        Form single = {NEW(&s->c->arena, Term), 0};
-        add_term(&single, scaled.terms[0], number, bits);
-        return single;
+        return scaled.count > 1 ? combination(s, scaled, number, none, 0, bits)
+                                : single(s, scaled.terms[0], number, bits);
     }
     if (inst->op != IR_MUL)
         return none;
@@ -238,6 +251,16 @@ static bool slides(Term a, Term b) {
                                           combine_slides(a.x->value, b.x->value);
 }
 
+/* Registers interleave and pack within their halves, which exchanges the middle two of each four
+ * blocks. Left in that order between the two steps, lanes never cross a half. */
+static IrValue *in_unpacked_order(Combiner *c, IrValue *x, uint32_t block) {
+    static const uint32_t places[] = {0, 2, 1, 3};
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, x->type->lanes);
+    for (uint32_t i = 0; i < x->type->lanes; i++)
+        mask[i] = (int32_t)(i + (places[i / block % 4] - i / block % 4) * block);
+    return ir_shuffle(&c->b, x, NULL, mask, x->type->lanes);
+}
+
 static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapped) {
     Combiner *c = s->c;
     IrValue *xs[2], *ys[2];
@@ -248,17 +271,30 @@ static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapp
     }
     IrValue *x = s->slides ? ir_concat(&c->b, xs[0], xs[1]) : combine_interleave(c, xs, 2);
     IrValue *y = combine_interleave(c, ys, 2);
+    if (pair[1].y && pair[1].y->is_inverted) {
+        IrValue *flips[] = {ir_const(c->module, ys[0]->type, 0),
+                            ir_const(c->module, ys[0]->type, UINT64_MAX)};
+        y = combine_binary(c, IR_XOR, y, combine_interleave(c, flips, 2));
+    }
     int32_t lanes = (int32_t)s->lanes, *mask = NEW_ARRAY(&c->arena, int32_t, 2 * lanes);
     if (s->slides && pair[0].x == pair[1].x) { /* A lone tap: the odd results read the odd lanes. */
         for (int32_t i = 0; i < 2 * lanes; i++)
             mask[i] = i ^ (i >= lanes);
         y = ir_shuffle(&c->b, y, NULL, mask, 2 * s->lanes);
     }
+    uint32_t block = c->target->vector_bits / 2 / bits;
+    bool unpacks =
+        !s->slides && !are_entwined(s, pair[0].x, pair[1].x) && s->lanes % (2 * block) == 0;
+    if (unpacks) {
+        x = in_unpacked_order(c, x, block);
+        y = in_unpacked_order(c, y, block);
+    }
     IrValue *dot =
         combine_dot(c, bits == 8 ? IR_DOT_BYTES : IR_DOT_WORDS, swapped ? y : x, swapped ? x : y);
     for (int32_t i = 0; i < lanes; i++)
         mask[i] = s->slides ? i / 2 + i % 2 * lanes / 2 : i;
-    return ir_shuffle(&c->b, dot, NULL, mask, s->lanes);
+    return unpacks ? in_unpacked_order(c, dot, block / 2)
+                   : ir_shuffle(&c->b, dot, NULL, mask, s->lanes);
 }
 
 /* Joins two terms into one, with `common` taken out of their scales. */
@@ -277,8 +313,10 @@ static bool join_with(Sums *s, Term *a, Term b, int64_t common, uint32_t bits) {
     dot->share = 1;
     if (s->builds)
         dot->value = build_dot(s, pair, bits, swapped);
-    s->cost += pass_cost(s, 2 * bits) + (s->slides ? 0 : interleaving_cost(s, a->x, b.x, 2 * bits));
+    s->cost +=
+        pass_cost(s, 2 * bits) + (s->slides ? -1 : interleaving_cost(s, a->x, b.x, 2 * bits));
     *a = (Term){common, dot, NULL};
+    s->has_joined = true;
     return true;
 }
 
@@ -321,6 +359,22 @@ static bool join_taps(Sums *s, Form *form, uint32_t bits) {
     return found;
 }
 
+/* a*b - x*y is a*b + x*~y + x, as -y may not fit. Leaves that x in `other`. */
+static bool join_difference(Sums *s, Term *term, Term *other) {
+    if (!term->y || !other->y || MIN(term->scale, other->scale) != -1 ||
+        MAX(term->scale, other->scale) != 1)
+        return false;
+    Term plus = term->scale > 0 ? *term : *other, minus = term->scale > 0 ? *other : *term;
+    Factor *inverted = COPY_ARRAY(&s->c->arena, Factor, minus.y, 1);
+    inverted->is_inverted = true;
+    inverted->range = (Interval){~minus.y->range.most, ~minus.y->range.least};
+    if (!join(s, &plus, (Term){1, minus.x, inverted}, 16))
+        return false;
+    *term = plus;
+    *other = (Term){1, minus.x, NULL};
+    return true;
+}
+
 /* Joins neighbouring terms. Of an odd number, one may be shared out between two dot products, so
  * that neither saturates: 77r + 150g + 29b is (77r + 51g) + (99g + 29b). */
 static void join_pairs(Sums *s, Form *form, uint32_t bits) {
@@ -336,6 +390,8 @@ static void join_pairs(Sums *s, Form *form, uint32_t bits) {
             waiting = NULL;
             continue;
         }
+        if (joins && waiting && bits == 16 && join_difference(s, waiting, &term))
+            waiting = NULL, joins = false;
         if (joins && waiting && bits == 8 && left % 2 && waiting->scale > 0 &&
             waiting->scale < 128) {
             Term part = {128 - waiting->scale, term.x, term.y};
@@ -403,7 +459,7 @@ static bool join_fields(Sums *s, Form *form, uint32_t width) {
             form->terms[count++] = form->terms[i];
     form->terms[count] = (Term){1, whole, NULL};
     form->count = count + 1;
-    return true;
+    return s->has_joined = true;
 }
 
 static bool join_any_fields(Sums *s, Form *form) {
@@ -446,12 +502,27 @@ static IrValue *add_up(Sums *s, Form form) {
     return sums[1] ? combine_binary(s->c, IR_ADD, sums[0], sums[1]) : sums[0];
 }
 
-/* Sets the width of the sum at hand to the least that holds it, and says how it extends. */
+/* The width of the lanes that the terms lie side by side in, if they fill them; or else 0. */
+static uint32_t filled_width(Form form) {
+    for (uint32_t i = 0; i < form.count; i++) {
+        Home home = form.terms[i].x->home, first = form.terms[0].x->home;
+        if (home.source != first.source || home.lane != first.lane + (int32_t)i ||
+            home.stride % (int32_t)form.count || home.stride <= 0)
+            return 0;
+    }
+    uint32_t bits = form.count ? form.count * form.terms[0].x->start_bits : 0;
+    return form.count > 1 && (bits == 16 || bits == 32) ? bits : 0;
+}
+
+/* Sets the width of the sum at hand to the least that holds it, and says how it extends. Terms
+ * that lie side by side are best summed where they lie, even if that is wider. */
 static bool measure(Sums *s, const IrValue *inst) {
     IrRange range = ir_range(&s->c->ranges, inst);
     uint32_t needed = MIN(ir_range_bits(range, false), ir_range_bits(range, true));
     s->lanes = inst->type->lanes;
     s->bits = MIN((uint32_t)next_power_of_two(MAX(needed, 16)), inst->type->bits);
+    s->filled_bits = filled_width(s->nodes[inst->id].form);
+    s->bits = MAX(s->bits, s->filled_bits);
     return ir_range_bits(range, false) > s->bits;
 }
 
@@ -460,10 +531,11 @@ static bool realize(Sums *s, Form original, IrValue **result) {
     Term terms[MAX_TERMS];
     Form form = {memcpy(terms, original.terms, original.count * sizeof(Term)), original.count};
     s->cost = 0;
+    s->has_joined = false;
     for (uint32_t bits = 8; !join_any_fields(s, &form) && bits <= MIN(16, s->bits / 2); bits *= 2)
         if (!join_taps(s, &form, bits))
             join_pairs(s, &form, bits);
-    if (form.count == original.count)
+    if (!s->has_joined)
         return false;
     *result = add_up(s, form);
     return true;
@@ -478,8 +550,8 @@ static void price(Sums *s, IrValue *inst) {
             node->cost +=
                 s->nodes[inst->args[i]->id].cost / (int32_t)*combine_uses(s->c, inst->args[i]);
     IrValue *unused = NULL;
-    node->is_rebuilt =
-        node->form.count > 1 && realize(s, node->form, &unused) && s->cost < node->cost;
+    node->is_rebuilt = node->form.count > 1 && realize(s, node->form, &unused) &&
+                       (s->cost < node->cost || s->filled_bits);
     if (node->is_rebuilt)
         node->cost = s->cost;
 }

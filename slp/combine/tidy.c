@@ -74,6 +74,22 @@ IrValue *combine_shift_pair(Combiner *c, IrValue *inst) {
                          : combine_binary_const(c, inst->op, inner->args[0], right - left);
 }
 
+/* Where a truncation drops the bits that a shift brings in, they may as well be signs. A signed
+ * number then still fits, and packs with no mask. */
+IrValue *combine_signed_shift(Combiner *c, IrValue *inst) {
+    IrValue *shifted = inst->args[0];
+    uint64_t shift = 0;
+    if (!ir_is_vector(inst->type) || !combine_match(shifted, IR_LSHR, &shift) ||
+        *combine_uses(c, shifted) > 1 || shifted->type->bits > 32)
+        return NULL;
+    uint32_t needed = inst->type->bits + (uint32_t)shift;
+    if (needed >= shifted->type->bits || combine_fits(c, shifted, inst->type->bits, false) ||
+        !combine_fits(c, shifted->args[0], needed, true))
+        return NULL;
+    shifted = combine_binary(c, IR_ASHR, shifted->args[0], shifted->args[1]);
+    return combine_resize(c, shifted, inst->type->bits, false);
+}
+
 /* (x + a) + b, (x * a) * b and (x << a) * b, for constants, each take one operation. */
 IrValue *combine_constant_pair(Combiner *c, IrValue *inst) {
     IrValue *inner = inst->args[0];

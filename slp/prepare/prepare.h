@@ -8,13 +8,18 @@
 
 #include "ir/ir.h"
 
-typedef enum { CHANGE_UNROLLED, CHANGE_IF_CONVERTED, CHANGE_OVERLAP_TEST } SlpChangeKind;
+typedef enum {
+    CHANGE_UNROLLED,
+    CHANGE_IF_CONVERTED,
+    CHANGE_OVERLAP_TEST,
+    CHANGE_EVEN_SUM
+} SlpChangeKind;
 
 typedef struct {
     SlpChangeKind kind;
     /* The loop's exit, the region's first branch, or a store through the first pointer. */
     Span span;
-    uint32_t count; /* The iterations, the blocks that became one, or 1. */
+    uint32_t count; /* The iterations, the blocks that became one, the terms, or 1. */
     /* Of an overlap test: an access through the second pointer, and both pointers' names, which
      * may be NULL. They are the same where one pointer's rows are tested against each other. */
     Span other_span;
@@ -39,5 +44,10 @@ bool slp_convert_branches(IrFunction *fn, SlpChanges *changes);
 bool slp_version_blocks(IrFunction *fn, const bool *chosen, SlpChanges *changes);
 /* Whether that would change anything, which saves making the scratch copy. */
 bool slp_wants_versions(IrFunction *fn);
+
+/* Writes each long sum whose terms look unlike as a reduction of one vector of them. */
+bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes);
+/* Whether that would change anything. */
+bool slp_has_uneven_sums(IrFunction *fn);
 
 #endif

@@ -5,11 +5,12 @@
  * are a sum of leaves times constants. The constants are found by pushing a weight from the root
  * down to the leaves, and the sum is written again as a vector of leaves, scaled and reduced. */
 #include "base/bits.h"
+#include "ir/build.h"
 #include "ir/range.h"
 #include "ir/uses.h"
 #include "slp/prepare/copy.h"
 
-enum { LEAST_LEAVES = 8, MOST_LEAVES = 128, MOST_ROOTS = 8, STEPS_PER_INST = 4 };
+enum { LEAST_LEAVES = 8, MOST_LEAVES = 128, MOST_ROOTS = 8, STEPS_PER_INST = 12 };
 
 /* The weight counts a value as it is, or extended to the width of the root. */
 typedef struct {
@@ -90,10 +91,15 @@ static void expand(Sums *s, Leaves *leaves, Leaf term, uint32_t *open) {
         push(s, leaves, inst->block, part, open);
 }
 
-/* Sees a leaf that can only be 0 or one power of two as a test of a bit of what it comes from. */
+/* Sees a leaf that is 0 or one other number as a flag, or as a test of a bit of its source. */
 static void find_bit(Sums *s, Leaf *leaf) {
     IrValue *x = leaf->value;
     uint64_t bit = ~ir_range(&s->ranges, x).zeros & low_bits(x->type->bits), number = 0;
+    if (x->op == IR_SELECT && ir_match_const(x->args[1], &number) && ir_is_const(x->args[2], 0)) {
+        number = leaf->extension == IR_SEXT ? (uint64_t)sign_extend(number, x->type->bits) : number;
+        *leaf = (Leaf){x->args[0], leaf->weight * number, IR_ZEXT, 0};
+        return;
+    }
     if (!is_power_of_two(bit) || ir_is_constant(x) || x->type->bits == 1 ||
         (x->op != IR_AND && x->op != IR_LSHR))
         return;
