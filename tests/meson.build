@@ -52,3 +52,6 @@ executable(
 )
 
 test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, generate, prepare], timeout: 1200)
+test('examples', files('lit'), args: ['-v', meson.project_source_root() / 'examples'], env: {'SLPC': slpc.full_path()}, depends: slpc, timeout: 1200)
+test('page', find_program('python3', required: false, disabler: true), args: [files('explain/page.py'), slpc], timeout: 1200)
+test('docs', files('../scripts/refresh-docs'), args: ['--check', '--slpc', slpc], timeout: 1200)

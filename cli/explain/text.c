@@ -283,8 +283,7 @@ static void print_function(Printer *printer, const Explanation *function) {
     VEC_EACH (seed, record->seeds)
         vectorized += seed.vectorized;
     if (!record->seeds.count) {
-        print_line(printer, "%s: no seeds (adjacent stores, a reduction, a built vector or phis)",
-                   function->name);
+        print_line(printer, "%s: no seeds", function->name);
         return;
     }
     print_line(printer, "%s: %u of %u seed%s vectorized", function->name, vectorized,
@@ -313,12 +312,19 @@ static void print_function(Printer *printer, const Explanation *function) {
 
 void report_text(Text *out, const Report *report) {
     Printer printer = {.out = out, .report = report};
-    if (!report->functions.count)
-        print_line(&printer, "%s defines no function", report->source->path);
+    bool any_seeds = false;
     VEC_EACH (function, report->functions) {
         if (function_index)
             end_line(&printer);
         print_function(&printer, function);
+        any_seeds |= function->record.seeds.count > 0;
         arena_free(&printer.scratch);
     }
+    if (!report->functions.count)
+        print_line(&printer, "%s defines no function", report->source->path);
+    else if (!any_seeds)
+        print_line(&printer,
+                   "\nA seed is a run of adjacent stores, a reduction, a built vector or a group "
+                   "of phis.\n"
+                   "A loop that does one element at a time has none until it is unrolled.");
 }

@@ -9,6 +9,8 @@ import subprocess
 import sys
 from typing import Any
 
+DOT = ["dot", "-Tsvg", "-Gnslimit=0.1", "-Gmclimit=0.01", "-Gsplines=false"]  # A quick layout will do.
+
 
 def check_operand(operand: Any, nodes: Any) -> None:
     """The masks must lead from the sources to the scalars that the operand wants."""
@@ -50,7 +52,7 @@ def check_file(slpc: str, path: str) -> None:
         check_function(function, text.decode(errors="replace"))
     assert record in page, "the page holds another record"
     if shutil.which("dot"):
-        drawn = subprocess.run(["dot", "-Tsvg"], input=graph, capture_output=True, check=False)
+        drawn = subprocess.run(DOT, input=graph, capture_output=True, check=False)
         assert not drawn.returncode and b"Error" not in drawn.stderr, drawn.stderr.decode()
 
 

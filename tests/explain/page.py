@@ -79,10 +79,21 @@ class PageTest(unittest.TestCase):
             self.assertRegex("".join(self.browser.texts("#source .lit")), r"^\d+%sum2 = [^=]*$")
             self.assertEqual(self.browser.texts(".lane.lit"), ["%sum2"])
             for pane, word in (("#ir", "fadd <4 x float>"), ("#assembly", "vaddps")):
-                self.assertIn(word, self.browser.texts(f"{pane} .row.lit")[0])
+                self.assertIn(word, "".join(self.browser.texts(f"{pane} .row.lit")))
                 self.assertTrue(self.browser.texts(f"{pane} .strip .lit:nth-child(3)"))
         self.browser.point("#assembly .row", "vaddps")
-        self.assertEqual(self.browser.texts(".lane.lit"), ["%sum0", "%sum1", "%sum2", "%sum3"])
+        self.assertEqual(self.browser.texts(".lane.lit")[:4], ["%sum0", "%sum1", "%sum2", "%sum3"])
+
+    def test_a_lane_inside_an_idiom_lights_the_idiom(self) -> None:
+        self.open(EXAMPLES / "13-narrowing.ir")
+        self.browser.point(".node .lane", "%up5")
+        self.assertIn("vpavgb", "".join(self.browser.texts("#assembly .row.lit")))
+
+    def test_a_click_keeps_a_lane_lit(self) -> None:
+        self.open(EXAMPLES / "01-first-pack.ir")
+        self.browser.point(".node .lane", "%a1", click=True)
+        self.browser.point("h1")
+        self.assertEqual(self.browser.texts(".lane.lit"), ["%a1"])
 
     def test_every_step_of_every_example_has_a_sentence(self) -> None:
         source = self.folder / "course.ir"

@@ -2,14 +2,15 @@
 // A box lies one layer above its highest user, and wires join lane to lane.
 
 const BOX_HEIGHT = 50, LANE_HEIGHT = 22, PADDING = 5, GAP = 22, CHARACTER = 7.9, NAMED_LANES = 16;
+const CROWD = 40; // In a graph of more boxes, only the wires in focus are drawn boldly.
 
 function makeBox(subject, node, title, cost, style) {
   const { lanes } = subject;
   const longest = Math.max(...lanes.map((lane) => laneName(lane).length));
-  const least = lanes.length > NAMED_LANES ? 14 : Math.min(Math.max(longest, 4), 10) * CHARACTER + 10;
+  const least = lanes.length > NAMED_LANES || !view.named ? 12 : Math.min(Math.max(longest, 4), 10) * CHARACTER + 10;
   const pitch = Math.max(least, ((title.length + cost.length + 2) * CHARACTER) / lanes.length);
   const width = pitch * lanes.length + 2 * PADDING;
-  return { subject, node, lanes, title, cost, style, pitch, width, inputs: [], wishes: [], layer: 0 };
+  return { subject, node, lanes, title, cost, style, pitch, width, inputs: [], wires: [], wishes: [], layer: 0 };
 }
 
 // For each lane of an operand, the box and the lane in it that it comes from, if any.
@@ -21,29 +22,34 @@ function findOrigins(operand, boxOf) {
 function makeBoxes(fn, graph) {
   const boxOf = new Map(graph.nodes.map((index) => {
     const node = fn.nodes[index];
-    const cost = `${node.scalar_cost}→${node.vector_cost + node.extract_cost}`;
-    return [index, makeBox(node, node, `#${index} ${node.operation} ${node.type}`, cost, node.emitted ? "node" : "node refused")];
+    const cost = view.named ? `${node.scalar_cost}→${node.vector_cost + node.extract_cost}` : "";
+    const title = `#${index} ${node.operation}` + (view.named ? ` ${node.type}` : "");
+    return [index, makeBox(node, node, title, cost, node.emitted ? "node" : "node refused")];
   }));
-  const boxes = [...boxOf.values()];
+  const boxes = [...boxOf.values()], made = new Map();
   for (const user of boxOf.values()) {
     for (const operand of user.node.operands) {
       const sources = operand.sources.map((source) => boxOf.get(source));
+      const looped = user.node.kind === "phi" && operand.lanes.some((lane, k) => lane.line > (user.lanes[k].line ?? Infinity));
       if (operand.how === "node") {
-        user.inputs.push({ sources, origins: findOrigins(operand, boxOf) });
+        user.inputs.push({ sources, looped, origins: findOrigins(operand, boxOf) });
         continue;
       }
-      const box = makeBox(operand, user.node, operand.how, `+${operand.cost}`, `operand ${operand.how}`);
-      box.inputs.push({ sources, origins: findOrigins(operand, boxOf), shuffled: true });
-      user.inputs.push({ sources: [box], origins: box.lanes.map((_, lane) => ({ box, lane })) });
-      boxes.push(box);
+      if (!made.has(operand)) {
+        const box = makeBox(operand, user.node, operand.how, view.named ? `+${operand.cost}` : "", `operand ${operand.how}`);
+        box.inputs.push({ sources, origins: findOrigins(operand, boxOf), shuffled: true });
+        made.set(operand, box);
+      }
+      const box = made.get(operand);
+      user.inputs.push({ sources: [box], looped, origins: box.lanes.map((_, lane) => ({ box, lane })) });
     }
   }
-  return boxes;
+  return [...boxes, ...made.values()];
 }
 
-const sourcesOf = (box) => [...new Set(box.inputs.flatMap((input) => input.sources))];
+const sourcesOf = (box) => [...new Set(box.inputs.flatMap((input) => (input.looped ? [] : input.sources)))];
 
-// Users come before their sources, but for the edge that closes a loop.
+// Users come before their sources, as far as cycles allow.
 function sortUsersFirst(boxes) {
   const seen = new Set(), order = [];
   const stack = [{ left: [...boxes].reverse() }];
@@ -117,8 +123,9 @@ function drawUnmerged(parent, box, source) {
     drawWire(parent, [xs[k], y + LANE_HEIGHT], [laneX(box, lane), box.y], box.lanes[lane], reorder[k]));
 }
 
-function drawInput(parent, box, { sources, origins, shuffled }) {
-  const wires = draw(parent, "g", { class: shuffled ? "shuffled" : "straight" });
+function drawInput(parent, box, { sources, origins, shuffled, looped }) {
+  const wires = draw(parent, "g", { class: shuffled ? "shuffled" : looped ? "straight looped" : "straight" });
+  box.wires.push(wires);
   const reordered = stepOf(box.subject, "reorder"), merged = stepOf(box.subject, "merge masks");
   showFrom(wires, Math.max(reordered, merged, firstStep(box), ...sources.map(firstStep)));
   if (merged) drawUnmerged(showFrom(draw(parent, "g", { class: "unmerged" }), reordered, merged), box, sources[0]);
@@ -131,8 +138,9 @@ function drawInput(parent, box, { sources, origins, shuffled }) {
 function drawBox(parent, box) {
   const { x, y, width, subject } = box;
   const group = showFrom(draw(parent, "g", { class: box.style }), firstStep(box));
-  view.elements.set(subject, Object.assign(group, { hues: box.hues }));
+  view.elements.set(subject, Object.assign(group, { hues: box.hues, wires: box.wires }));
   draw(group, "rect", { class: "card", x, y, width, height: BOX_HEIGHT, rx: 7 });
+  link(group.firstChild, box.lanes);
   const masked = subject.mask && `${box.title} ${showMask(subject.mask)}`;
   const fits = masked && (masked.length + box.cost.length + 2) * CHARACTER < width;
   draw(group, "text", { x: x + 8, y: y + 16.5 }, fits ? masked : box.title);
@@ -153,7 +161,8 @@ function drawGraph(pane, fn, graph) {
   const least = (measure) => boxes.reduce((low, box) => Math.min(low, measure(box)), Infinity);
   const left = least((box) => box.x) - 12, top = least((box) => box.y) - 12;
   const width = 12 - least((box) => -box.x - box.width) - left;
-  const svg = draw(pane, "svg", { viewBox: `${left} ${top} ${width} ${12 - top}`, role: "img", "aria-label": "Graph of vector nodes" });
+  const svg = draw(pane, "svg", { viewBox: `${left} ${top} ${width} ${12 - top}`, class: boxes.length > CROWD ? "crowded" : "",
+    role: "img", "aria-label": "Graph of vector nodes" });
   for (const box of boxes) for (const input of box.inputs) drawInput(svg, box, input);
   for (const box of boxes) drawBox(svg, box);
 }

@@ -4,6 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report").textContent);
 const HUES = [215, 28, 150, 320, 185, 0, 95, 265];
+const NAMED_TOTAL = 100; // With more lanes in all, a graph starts without names.
 let view; // What is known about the function on show.
 
 function add(parent, tag, className, text) {
@@ -32,7 +33,8 @@ function addMarked(parent, text, pattern, tags) {
 }
 
 const addProse = (parent, text) => addMarked(parent, text, /([%@](?:"[^"]*"|[\w.$]*\w)(?:\[[^\]]*\])?|\[[\du,…]+\]|<\d+ x \w+>)/, ["code"]);
-const addCode = (parent, text) => addMarked(parent, text, /(; .*|# .*)|((?<=^|= )[a-z]\w*(?= |$))/, ["i", "b"]);
+const addCode = (parent, text) =>
+  addMarked(parent, text.trim().replace(/\s+/g, " "), /(; .*|# .*)|((?<=^|= )[a-z]\w*(?= |$))/, ["i", "b"]);
 
 // A parameter or a constant has no line, and goes by its name.
 const keyOf = (lane) => lane.line ?? lane.name;
@@ -83,7 +85,7 @@ function goTo(index) {
   const rows = lanes.map((lane) => byId("source").children[(lane.line ?? 0) - view.fn.line]);
   const picture = view.elements.get(subject);
   rows.forEach((row, k) => row && paint(row, picture?.hues?.[k] ?? k).classList.add("focus"));
-  picture?.classList.add("focus");
+  for (const element of picture ? [picture, ...(picture.wires ?? [])] : []) element.classList.add("focus");
   for (const element of [rows.findLast(Boolean), rows.find(Boolean), picture]) if (element) bringIntoView(element);
   for (const button of byId("phases").children) button.classList.toggle("current", button.textContent === phase);
   byId("sentence").replaceChildren();
@@ -94,22 +96,46 @@ function goTo(index) {
   byId("next").disabled = at === last;
 }
 
+const addRow = (pane, text) =>
+  Object.assign(add(pane, "div", text.includes("= getelementptr") ? "row address" : "row"), { title: text.trim() });
+
 function drawSource(fn) {
   fn.source.forEach((text, k) => {
-    const row = link(add(byId("source"), "div", text.includes("= getelementptr") ? "row address" : "row"), [{ line: fn.line + k }]);
-    row.title = text.trim();
+    const row = link(addRow(byId("source"), text), [{ line: fn.line + k }]);
     add(row, "span", "", fn.line + k);
-    addCode(add(row, "span", ""), text.trim());
+    addCode(add(row, "span", ""), text);
   });
 }
 
-function drawListing(pane, listing) {
+// A scalar with no instruction of its own in a listing, such as a folded load or a part of an idiom,
+// goes with the nearest user that has one. Returns for each line the lanes that it so stands for.
+function findAbsorbed(fn, listing) {
+  const operandsOf = new Map();
+  for (const node of fn.nodes.filter((each) => each.emitted))
+    for (const { lanes } of node.operands)
+      lanes.forEach(({ line }, k) => {
+        const user = node.lanes[Math.floor((k * node.lanes.length) / lanes.length)].line;
+        if (line) operandsOf.set(user, (operandsOf.get(user) ?? new Set()).add(line));
+      });
+  const listed = new Set(listing.flatMap(({ line, lanes }) => (lanes.length ? lanes : [line])));
+  const taken = new Set(listed);
+  return new Map([...listed].map((own) => {
+    const lines = new Set(own ? [own] : []);
+    for (const user of lines)
+      for (const line of operandsOf.get(user) ?? [])
+        if (!taken.has(line)) [taken, lines].forEach((set) => set.add(line));
+    return [own, [...lines].map((line) => ({ line }))];
+  }));
+}
+
+function drawListing(pane, fn, listing) {
+  const absorbed = findAbsorbed(fn, listing);
   showFrom(pane, stepOf(listing));
   for (const { text, line, lanes } of listing) {
-    const row = link(add(pane, "div", "row"), (lanes.length ? lanes : [line]).map((each) => ({ line: each })));
+    const row = link(addRow(pane, text), (lanes.length ? lanes : [line]).flatMap((each) => absorbed.get(each)));
     const strip = add(row, "span", "strip");
-    lanes.forEach((each, k) => link(paint(add(strip, "span", ""), k), [{ line: each }]));
-    addCode(add(row, "span", ""), text.trim().replace(/\s+/g, " "));
+    lanes.forEach((each, k) => link(paint(add(strip, "span", ""), k), absorbed.get(each)));
+    addCode(add(row, "span", ""), text);
   }
 }
 
@@ -141,22 +167,23 @@ function zoom(factor) {
   const pane = byId("graph"), natural = parseFloat(getComputedStyle(pane).fontSize) / 13;
   for (const svg of pane.querySelectorAll("svg")) {
     const { width } = svg.viewBox.baseVal;
-    const scale = Math.max(0.62 * natural, Math.min((pane.clientWidth - 12) / width, 1.15 * natural));
+    const scale = Math.max((view.named ? 0.62 : 0.45) * natural, Math.min((pane.clientWidth - 12) / width, 1.15 * natural));
     svg.style.width = `${width * scale * view.zoom}px`;
   }
   pane.scrollLeft = (pane.scrollWidth - pane.clientWidth) / 2;
 }
 
-function show(fn) {
+function show(fn, named = fn.nodes.flatMap((node) => node.lanes).length <= NAMED_TOTAL) {
+  shareOperands(fn);
   const steps = makeSteps(fn), stepsOf = new Map();
   steps.forEach(({ subject }, k) => stepsOf.set(subject, [...(stepsOf.get(subject) ?? []), k]));
-  view = { fn, steps, stepsOf, links: new Map(), elements: new Map(), timed: [], lit: [], zoom: 1, pinned: false };
+  view = { fn, named, steps, stepsOf, links: new Map(), elements: new Map(), timed: [], lit: [], zoom: 1, pinned: false };
   for (const pane of document.querySelectorAll(".pane")) pane.replaceChildren();
   drawSource(fn);
   for (const graph of fn.graphs) drawGraph(byId("graph"), fn, graph);
   if (fn.seeds.length) drawLedger(byId("graph"), fn);
-  drawListing(byId("ir"), fn.ir);
-  drawListing(byId("assembly"), fn.assembly);
+  drawListing(byId("ir"), fn, fn.ir);
+  drawListing(byId("assembly"), fn, fn.assembly);
   for (const button of byId("phases").children) button.disabled = phaseStart(button.textContent) < 0;
   zoom(1);
   goTo(0);
@@ -177,9 +204,18 @@ function start() {
 
   const back = () => goTo(view.at - 1), next = () => goTo(view.at + 1);
   const larger = () => zoom(1.25), smaller = () => zoom(0.8);
-  const buttons = { back, next, larger, smaller, theme: toggleTheme };
+  const names = () => {
+    const { fn, named, at } = view;
+    show(fn, !named);
+    goTo(at);
+  };
+  const alone = () => {
+    document.querySelector("main").classList.toggle("alone");
+    zoom(1);
+  };
+  const buttons = { back, next, larger, smaller, names, alone, theme: toggleTheme };
   const keys = { ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, Home: () => goTo(0),
-    End: () => goTo(Infinity), "+": larger, "=": larger, "-": smaller, t: toggleTheme };
+    End: () => goTo(Infinity), "+": larger, "=": larger, "-": smaller, n: names, g: alone, t: toggleTheme };
   for (const [id, action] of Object.entries(buttons)) byId(id).onclick = action;
   for (const phase of PHASES) add(byId("phases"), "button", "", phase).onclick = () => goToPhase(phase);
   document.onkeydown = (event) => {

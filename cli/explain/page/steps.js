@@ -46,6 +46,8 @@ function tellOperand(operand, index) {
 function tellShuffle(operand, index) {
   const sources = shorten(operand.sources.map((source) => `#${source}`), 4).join(", ");
   const wish = `Node #${index} wants ${listLanes(operand.lanes)}`;
+  if (operand.sources.length > 1)
+    return `${wish}. They lie in ${sources}, so the shuffle ${showMask(operand.mask)} collects them.`;
   if (operand.reorder && operand.reuse)
     return `${wish}. The reorder mask ${showMask(operand.reorder)} puts the distinct scalars of ${sources} ` +
       `in order, and the reuse mask ${showMask(operand.reuse)} repeats them.`;
@@ -71,15 +73,30 @@ function tellPlans(plans) {
 }
 
 function tellOverview({ name, seeds }) {
-  if (!seeds.length) return `${name} has no seeds: no adjacent stores, reduction, built vector or phis to start from.`;
+  if (!seeds.length) return `${name} has no seeds: no adjacent stores, reduction, built vector or phis to start from. ` +
+    "A loop that does one element at a time has none until it is unrolled.";
   const refused = seeds.filter((seed) => !seed.vectorized);
   return `${name}: ${seeds.length - refused.length} of ${plural(seeds.length, "seed")} vectorized. ` +
     (refused.length === seeds.length ? tellRemark(refused[0].cause)
       : "Press → to watch it happen step by step, or point at a lane to follow it from the source to the assembly.");
 }
 
+// Operands that are built alike from the same scalars become one object, which is told and drawn once.
+// Constants stay apart, since a box beside each user reads better than long wires.
+function shareOperands(fn) {
+  const known = new Map();
+  for (const node of fn.nodes)
+    node.operands = node.operands.map((operand) => {
+      if (operand.how === "node" || operand.how === "constant") return operand;
+      const key = JSON.stringify([node.emitted, operand.sources, operand.mask, operand.lanes]);
+      if (!known.has(key)) known.set(key, operand);
+      known.get(key).cost = Math.max(known.get(key).cost, operand.cost);
+      return known.get(key);
+    });
+}
+
 function makeSteps(fn) {
-  const steps = [];
+  const steps = [], firstUser = new Map();
   const add = (phase, subject, lanes, text) => text && steps.push({ phase, subject, lanes, text });
   const addSeed = (seed, subject) => add("seed", subject, seed.lanes,
     `${SEED_STORIES[seed.kind]?.(listLanes(seed.lanes)) ?? ""} ` +
@@ -94,13 +111,16 @@ function makeSteps(fn) {
     for (const note of node.notes) add("grow", node, node.lanes, sentence(note));
     if (node.swaps.length)
       add("swap", node, node.lanes.map((lane, k) => (node.swaps.some((swap) => swap.lane === k) ? lane : {})), tellSwaps(node, index));
-    for (const operand of node.operands) add("grow", operand, operand.lanes, tellOperand(operand, index));
+    for (const operand of node.operands) {
+      if (firstUser.has(operand)) continue;
+      firstUser.set(operand, index);
+      add("grow", operand, operand.lanes, tellOperand(operand, index));
+    }
   });
   for (const seed of fn.seeds) if (seed.node === null) addSeed(seed, seed);
 
-  const shuffles = fn.nodes.flatMap((node, index) =>
-    node.operands.filter((operand) => operand.how === "shuffle").map((operand) => [operand, index]));
-  for (const [operand, index] of shuffles) {
+  for (const [operand, index] of firstUser) {
+    if (operand.how !== "shuffle") continue;
     add("reorder", operand, operand.lanes, tellShuffle(operand, index));
     if (operand.reorder && operand.reuse)
       add("merge masks", operand, operand.lanes, "Two shuffles in a row are one: look each entry of the reuse mask " +
