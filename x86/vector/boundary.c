@@ -6,6 +6,8 @@
 #include "ir/fold.h"
 #include "x86/vector/legalize.h"
 
+enum { MAX_PACKED_BITS = 4096 };
+
 static bool is_illegal(const IrType *type) {
     return ir_is_vector(type) && !vector_has_legal_lanes(type);
 }
@@ -94,6 +96,10 @@ static const IrType *packed_type(Legalizer *l, const IrType *type) {
     return ir_int_type(l->module, type->lanes * type->bits);
 }
 
+static bool is_too_long(const IrType *type) {
+    return is_illegal(type) && type->lanes * type->bits > MAX_PACKED_BITS;
+}
+
 /* An operation has overflowed if it differs from the same one on lanes twice as wide. */
 static IrValue *overflow_member(Legalizer *l, const IrValue *pair, uint32_t index) {
     IrBuilder *b = l->builder;
@@ -123,6 +129,9 @@ static const char *retype(Legalizer *l, IrValue *inst) {
     for (uint32_t i = 0; i < inst->arg_count; i++)
         if (is_vector_overflow(inst->args[i]))
             return "using the pair from an overflow intrinsic on vectors as a whole";
+    bool packs = inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_BITCAST;
+    if (packs && (is_too_long(inst->type) || is_too_long(first->type)))
+        return "loading, storing or casting odd lanes past the limit of 4096 bits";
     switch (inst->op) {
     case IR_CALL: retype_call(l, inst); break;
     case IR_RET:
@@ -144,7 +153,7 @@ static const char *retype(Legalizer *l, IrValue *inst) {
     case IR_EXTRACT_VALUE:
     case IR_INSERT_VALUE:
         if (is_illegal(inst->op == IR_INSERT_VALUE ? inst->args[1]->type : inst->type))
-            return "a struct or array member whose lanes are not 8, 16, 32 or 64 bits wide";
+            return VECTOR_ILLEGAL_MEMBER;
         break;
     case IR_MASKED_LOAD:
     case IR_MASKED_GATHER:

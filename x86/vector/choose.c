@@ -69,7 +69,10 @@ static IrValue *by_logic(Legalizer *l, IrValue *mask, IrValue *yes, IrValue *no)
         return NULL;
     if (ir_is_const(yes, UINT64_MAX))
         return vector_op(l, IR_OR, vector_mask(l, mask, no->type->bits), no);
-    if (ir_is_constant(yes) && ir_is_constant(no)) {
+    const uint64_t *base = vector_numbers(l, no);
+    if (base && vector_numbers(l, yes)) {
+        no = vector_constant(l, no->type,
+                             base); /* It counts in every lane now, so none is poison. */
         IrValue *step = vector_op(l, IR_SUB, yes, no);
         return ir_is_const(step, 1) ? vector_op(l, IR_SUB, no, vector_mask(l, mask, no->type->bits))
                                     : vector_op(l, IR_ADD, keep(l, mask, false, step), no);

@@ -101,9 +101,10 @@ static IrValue *lower_half(Legalizer *l, IrValue *x) {
     return extends ? x->args[0]->args[0] : x;
 }
 
-/* The upper halves moved down, over junk. A shuffle needs no port that a multiply could use. */
+/* The upper halves moved down, over junk. A shuffle leaves the ports of the multiplies free, but
+ * merged with another it may cost more than a shift. */
 static IrValue *upper_half(Legalizer *l, IrValue *x) {
-    if (ir_is_constant(x))
+    if (ir_is_constant(x) || x->op == IR_SHUFFLE)
         return vector_op_const(l, IR_LSHR, x, 32);
     return vector_any_extend(l, ir_slice(l->builder, vector_view(l, x, 32), 1, 2, x->type->lanes),
                              64);

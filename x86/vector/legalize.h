@@ -46,6 +46,9 @@ Lowering vector_split;
 
 /* Types. */
 
+#define VECTOR_ILLEGAL_MEMBER \
+    "a struct or array member whose lanes are not 8, 16, 32 or 64 bits wide"
+
 static inline bool vector_is_mask(const IrType *type) {
     return ir_is_vector(type) && type->bits == 1;
 }

@@ -24,6 +24,9 @@ IrValue *vector_scalarize(Legalizer *l, IrValue *inst) {
 }
 
 static IrValue *request_lane(Legalizer *l, IrValue *vector, uint32_t lane) {
+    while (vector->op == IR_INSERT && vector->args[2]->op == IR_CONST &&
+           vector->args[2]->bits != lane)
+        vector = vector->args[0];
     if (ir_is_constant(vector))
         return vector_lane(l, vector, lane);
     IrValue **request = vector_request(l, vector, lane);
@@ -41,8 +44,6 @@ static IrValue *choose_by_index(Legalizer *l, IrValue *index, uint32_t lane, IrV
     if (lane > low_bits(index->type->bits))
         return no;
     IrValue *wanted = ir_const(l->module, index->type, lane);
-    if (index->op == IR_CONST)
-        return index == wanted ? yes : no;
     return ir_select(l->builder, ir_compare(l->builder, ICMP_EQ, index, wanted), yes, no);
 }
 
@@ -57,7 +58,9 @@ static IrValue *produce_lane(Legalizer *l, IrValue *vector, uint32_t lane) {
                                       : vector_lane(l, args[from / lanes], from % lanes);
     }
     case IR_INSERT:
-        return choose_by_index(l, args[2], lane, args[1], vector_lane(l, args[0], lane));
+        return args[2]->op == IR_CONST
+                   ? args[1]
+                   : choose_by_index(l, args[2], lane, args[1], vector_lane(l, args[0], lane));
     case IR_BITCAST: {
         IrValue *word =
             ir_cast(b, IR_BITCAST, args[0], ir_int_type(l->module, type->lanes * type->bits));

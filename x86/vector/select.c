@@ -57,14 +57,18 @@ static X86Lanes *scalar_row(X86Selector *s, IrValue *scalar) {
 static X86Lanes *constant_row(X86Selector *s, IrValue *constant, uint32_t size) {
     if (constant->op != IR_ELEMENTS)
         return x86_lanes_free(s, size);
-    uint32_t lane_size = (constant->type->bits + 7) / 8, lanes = constant->arg_count;
-    uint8_t *bytes = arena_alloc(s->arena, size + lane_size);
+    if (!vector_has_legal_lanes(constant->type)) { /* A member of a constant aggregate. */
+        x86_refuse(s, "%s is not supported", VECTOR_ILLEGAL_MEMBER);
+        return x86_lanes_free(s, size);
+    }
+    uint32_t lane_size = constant->type->bits / 8, lanes = constant->arg_count;
+    uint8_t *bytes = arena_alloc(s->arena, size);
     uint64_t filler = 0;
     for (uint32_t i = 0; i < lanes; i++)
         filler = constant->args[i]->op == IR_CONST ? constant->args[i]->bits : filler;
     for (uint32_t at = 0; at < size; at += lane_size) {
         const IrValue *lane = constant->args[at / lane_size % lanes];
-        memcpy(bytes + at, lane->op == IR_CONST ? &lane->bits : &filler, MIN(lane_size, 8));
+        memcpy(bytes + at, lane->op == IR_CONST ? &lane->bits : &filler, lane_size);
     }
     X86Lanes *row = x86_lanes_of_constant(s, bytes, size);
     for (uint32_t i = 0; i < lanes; i++)
