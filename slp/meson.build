@@ -18,6 +18,7 @@ sources += files(
   'combine/sums.c',
   'combine/tidy.c',
   'combine/values.c',
+  'causes.c',
   'cost.c',
   'emit.c',
   'facts.c',

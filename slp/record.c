@@ -1,19 +1,5 @@
-/* Copies a weighed graph into the record, and finds the cause for each seed that stays scalar. */
-#include "slp/record.h"
-
-#include "base/sort.h"
-#include "ir/print.h"
-#include "slp/graph.h"
-
-typedef struct {
-    Graph *g;
-    SlpRecord *record;
-    Arena *arena;
-    IrNames names;
-    int32_t first_node; /* That of pack 0. */
-    Table vector_nodes;
-    const Pack **given_up; /* By id: the dissolved pack that a scalar was in. */
-} Recorder;
+/* Copies a weighed graph into the record, under the names of the input. */
+#include "slp/recorder.h"
 
 static const IrValue *original(const Recorder *r, const IrValue *value) {
     while (slp_facts(r->g, value)->original)
@@ -22,7 +8,7 @@ static const IrValue *original(const Recorder *r, const IrValue *value) {
 }
 
 /* A store goes by the element that it writes, and a float by a few digits. */
-static const char *name_of(const Recorder *r, const IrValue *value) {
+const char *slp_name_of(const Recorder *r, const IrValue *value) {
     Text text = {0};
     value = original(r, value);
     if (value->op == IR_CONST && ir_is_float(value->type))
@@ -38,114 +24,25 @@ static const char *name_of(const Recorder *r, const IrValue *value) {
     return text_finish(&text, r->arena);
 }
 
-/* Some scalars that a sentence is about. */
-typedef struct {
-    const IrValue *first, *last;
-    uint32_t count;
-} Some;
-
-static void include(Some *some, const IrValue *value) {
-    *some = (Some){some->count ? some->first : value, value, some->count + 1};
-}
-
-static const char *names_of(const Recorder *r, Some some) {
+const char *slp_names_of(const Recorder *r, Some some) {
     if (some.count == 1)
-        return name_of(r, some.first);
+        return slp_name_of(r, some.first);
     return arena_format(r->arena, some.count == 2 ? "%s and %s" : "%s, ..., %s",
-                        name_of(r, some.first), name_of(r, some.last));
+                        slp_name_of(r, some.first), slp_name_of(r, some.last));
 }
 
 static SlpLane lane_of(const Recorder *r, const IrValue *value, bool negated) {
     if (!value)
         return (SlpLane){0};
-    return (SlpLane){name_of(r, value), value->block ? value->span : (Span){0},
+    return (SlpLane){slp_name_of(r, value), value->block ? value->span : (Span){0},
                      negated != slp_facts(r->g, value)->flipped};
 }
 
-static SlpLane *lanes_of(const Recorder *r, const Term *terms, uint32_t count) {
+SlpLane *slp_lanes_of(const Recorder *r, const Term *terms, uint32_t count) {
     SlpLane *lanes = NEW_ARRAY(r->arena, SlpLane, count);
     for (uint32_t i = 0; i < count; i++)
         lanes[i] = lane_of(r, terms[i].value, terms[i].negated);
     return lanes;
-}
-
-/* "the store on line 12" */
-static const char *describe(const Recorder *r, const IrValue *inst) {
-    const char *what = ir_op_info[inst->op].spelling;
-    if (!inst->span.length)
-        return arena_format(r->arena, "a %s", what);
-    return arena_format(r->arena, "the %s on line %u", what,
-                        source_line(r->record->source, inst->span));
-}
-
-static SlpRemark overlap_remark(const Recorder *r, const IrValue *access, const IrValue *obstacle) {
-    const Access *own = slp_facts(r->g, access)->access, *other = slp_facts(r->g, obstacle)->access;
-    SlpRemark remark = {.places = {access->span, obstacle->span}};
-    bool certain = other && other->address.base == own->address.base;
-    const char *verb = !other ? "cannot move past" : certain ? "overlaps" : "may overlap";
-    remark.text =
-        arena_format(r->arena, "%s %s %s", describe(r, access), verb, describe(r, obstacle));
-    const IrValue *written = (access->op == IR_STORE || !other ? own : other)->address.base->object;
-    if (!other || certain)
-        remark.advice = "do all the loads first and all the stores last, with nothing that touches "
-                        "them between";
-    else if (written && written->op == IR_PARAM)
-        remark.advice =
-            arena_format(r->arena, "mark %s noalias (restrict in C)", name_of(r, written));
-    else
-        remark.advice = "pass the pointers as noalias parameters (restrict in C)";
-    return remark;
-}
-
-static bool is_inserted(const Bundle *bundle, uint32_t lane) {
-    return slp_is_variable(bundle->lanes[lane]) && bundle->origins[lane].source < 0;
-}
-
-/* The dissolved pack that would have spared a bundle its inserts, if any. */
-static const Pack *lost_source(const Recorder *r, const Bundle *bundle) {
-    for (uint32_t i = 0; i < bundle->count; i++)
-        if (is_inserted(bundle, i) && r->given_up[bundle->lanes[i].value->id])
-            return r->given_up[bundle->lanes[i].value->id];
-    return NULL;
-}
-
-/* Why a bundle has scalars that are inserted one by one. */
-static SlpRemark gather_remark(const Recorder *r, const Bundle *bundle) {
-    Some inserted = {0};
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        const IrValue *value = bundle->lanes[i].value;
-        if (!is_inserted(bundle, i))
-            continue;
-        const Access *access = slp_facts(r->g, value)->access,
-                     *before = inserted.last ? slp_facts(r->g, inserted.last)->access : NULL;
-        if (access && before && access->after && access->address.base == before->address.base &&
-            access->address.offset - before->address.offset == (int64_t)access->address.size)
-            return overlap_remark(r, value, access->after);
-        include(&inserted, value);
-    }
-    const IrValue *first = inserted.first, *last = inserted.last;
-    assert(first);
-    SlpRemark remark = {
-        .places = {first->block ? first->span : (Span){0}, last->block ? last->span : (Span){0}}};
-    const Pack *lost = lost_source(r, bundle);
-    const char *why = bundle->refusal ? bundle->refusal : "no other lane is computed alike";
-    if (lost) {
-        why = arena_format(r->arena, "node #%u was given up, as %s", r->first_node + lost->id,
-                           lost->refusal);
-        remark.advice = strstr(why, "depend") ? "let no lane wait for the result of another" : NULL;
-    } else if (first->op == IR_LOAD) {
-        bool is_volatile = first->flags & FLAG_VOLATILE;
-        why = is_volatile ? "volatile loads stay scalar" : "the addresses are not adjacent";
-        remark.advice = is_volatile ? NULL : "keep the values next to each other in memory";
-    } else if (!first->block) {
-        why = "arguments arrive as scalars";
-        remark.advice = "pass the values in an array or a vector";
-    } else if (!slp_is_packable(first)) {
-        why = arena_format(r->arena, "a %s has no vector form", ir_op_info[first->op].spelling);
-    }
-    remark.text =
-        arena_format(r->arena, "%s must be inserted lane by lane: %s", names_of(r, inserted), why);
-    return remark;
 }
 
 static int32_t node_of(Recorder *r, Supply supply) {
@@ -155,7 +52,7 @@ static int32_t node_of(Recorder *r, Supply supply) {
     if (!*known) {
         *known = COPY_ARRAY(r->arena, uint32_t, &r->record->nodes.count, 1);
         SlpNode node = {"vector",
-                        name_of(r, supply.vector),
+                        slp_name_of(r, supply.vector),
                         ir_type_name(r->arena, supply.vector->type),
                         NEW_ARRAY(r->arena, SlpLane, supply.lanes),
                         supply.lanes,
@@ -197,7 +94,7 @@ static const char *how_built(const Bundle *bundle) {
 }
 
 static SlpOperand record_operand(Recorder *r, const Bundle *bundle) {
-    SlpOperand operand = {lanes_of(r, bundle->lanes, bundle->count), bundle->count,
+    SlpOperand operand = {slp_lanes_of(r, bundle->lanes, bundle->count), bundle->count,
                           how_built(bundle), .cost = bundle->cost};
     uint32_t starts[MAX_LANES] = {0}, end = 0;
     VEC_EACH (supply, bundle->sources) {
@@ -216,7 +113,7 @@ static SlpOperand record_operand(Recorder *r, const Bundle *bundle) {
     if (bundle->sources.count == 1 && !bundle->insert_count)
         split_mask(r, &operand, end);
     if (strcmp(operand.how, "gather") == 0)
-        operand.remark = gather_remark(r, bundle);
+        operand.remark = slp_gather_remark(r, bundle);
     return operand;
 }
 
@@ -249,13 +146,15 @@ static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
             include(&repeated, scalar);
     }
     if (padded.count)
-        add_note(r, node, "the %s only pads %s: an identity leaves the value as it is",
-                 node->operation, names_of(r, padded));
+        add_note(r, node, "padded with an identity, the %s leaves %s unchanged", node->operation,
+                 slp_names_of(r, padded));
     if (converted.count)
         add_note(r, node, "the %s of %s is rewritten as %s, so that all lanes are alike",
-                 ir_op_info[converted.first->op].spelling, names_of(r, converted), node->operation);
+                 ir_op_info[converted.first->op].spelling, slp_names_of(r, converted),
+                 node->operation);
     if (repeated.count)
-        add_note(r, node, "computing %s again is cheaper than a shuffle", names_of(r, repeated));
+        add_note(r, node, "computing %s again is cheaper than a shuffle",
+                 slp_names_of(r, repeated));
     if (pack->kind == PACK_OPERATION && pack->operands.count > 2 && slp_is_lanewise(pack) &&
         ir_op_info[op].properties & OP_ASSOCIATES)
         add_note(r, node, "a chain of %s is one node, so that its %u terms can be matched freely",
@@ -301,10 +200,6 @@ static SlpNode record_pack(Recorder *r, const Pack *pack) {
     return node;
 }
 
-static SlpNode *node_at(const Recorder *r, const Pack *pack) {
-    return &r->record->nodes.items[r->first_node + (int32_t)pack->id];
-}
-
 static int load_cost(const Graph *g, const IrValue *load) {
     const IrTarget *target = g->options->target;
     const IrValue *pointer = load->args[0];
@@ -338,45 +233,6 @@ static void move_load_costs(const Recorder *r, const Pack *pack, uint32_t moved)
         }
 }
 
-/* The dearest gather within a few nodes of `root`. One that only stands in for a node that did not
- * pay is a symptom, and yields to any gather behind it. */
-static const SlpOperand *worst_gather(const Recorder *r, const Pack *root) {
-    enum { REACH = 64 };
-    const Pack *queue[REACH] = {root};
-    const SlpOperand *worst = NULL;
-    int worst_rank = -1;
-    for (uint32_t at = 0, count = 1; at < count; at++)
-        VEC_EACH (bundle, queue[at]->operands) {
-            const SlpOperand *operand = &node_at(r, queue[at])->operands.items[bundle_index];
-            const Pack *lost = lost_source(r, bundle);
-            bool symptom = lost && lost->vector_cost;
-            int rank = symptom ? 0 : operand->cost + 1;
-            if (operand->remark.text && rank > worst_rank) {
-                worst = operand;
-                worst_rank = rank;
-            }
-            if (symptom && count < REACH)
-                queue[count++] = lost;
-            VEC_EACH (source, bundle->sources)
-                if (source.pack && count < REACH)
-                    queue[count++] = source.pack;
-        }
-    return worst;
-}
-
-static SlpRemark find_cause(const Recorder *r, const Pack *root) {
-    const SlpOperand *gather = worst_gather(r, root);
-    const IrValue *first = root->lanes[0].scalar;
-    SlpRemark cause =
-        gather ? gather->remark : (SlpRemark){.places = {first ? first->span : (Span){0}}};
-    const char *why = root->refusal ? root->refusal : "no vector code uses it";
-    cause.text = gather ? arena_format(r->arena, "%s; %s", why, gather->remark.text) : why;
-    if (!cause.advice)
-        cause.advice =
-            "give each lane more work of the same kind, or force it with a negative --threshold";
-    return cause;
-}
-
 static void record_seed(Recorder *r, Seed seed) {
     const Pack *root = seed.pack ? seed.pack : seed.bundle->first_home;
     SlpSeed entry = {seed.kind, .node = root ? r->first_node + (int32_t)root->id : SLP_NO_NODE};
@@ -384,84 +240,15 @@ static void record_seed(Recorder *r, Seed seed) {
         entry.lanes = r->record->nodes.items[entry.node].lanes;
         entry.lane_count = root->count;
     } else {
-        entry.lanes = lanes_of(r, seed.bundle->lanes, seed.bundle->count);
+        entry.lanes = slp_lanes_of(r, seed.bundle->lanes, seed.bundle->count);
         entry.lane_count = seed.bundle->count;
     }
     entry.vectorized = root && root->live;
     entry.gain = root ? (int)root->gain : 0;
     if (root && !root->live)
-        entry.cause = find_cause(r, root);
+        entry.cause = slp_find_cause(r, root);
     if (root) /* A wish that got no pack of its own says nothing that the other seeds do not. */
         VEC_PUSH(r->arena, r->record->seeds, entry);
-}
-
-static int compare_stores(const void *a, const void *b, const void *g) {
-    IrAddress x = slp_facts(g, ((const Term *)a)->value)->access->address,
-              y = slp_facts(g, ((const Term *)b)->value)->access->address;
-    return x.base != y.base ? (x.base->id < y.base->id ? -1 : 1)
-                            : (x.offset > y.offset) - (x.offset < y.offset);
-}
-
-static void add_refused_seed(Recorder *r, const char *kind, const Term *terms, uint32_t count,
-                             SlpRemark cause) {
-    VEC_PUSH(r->arena, r->record->seeds,
-             (SlpSeed){kind, lanes_of(r, terms, count), count, SLP_NO_NODE, .cause = cause});
-}
-
-/* Adjacent stores that never became a run, because something stands between them. */
-static void record_parted_stores(Recorder *r, const IrBlock *block, uint32_t in_seed) {
-    Graph *g = r->g;
-    Terms stores = {0};
-    IR_EACH_INST (inst, block)
-        if (inst->op == IR_STORE && slp_facts(g, inst)->access &&
-            slp_facts(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
-            VEC_PUSH(&g->arena, stores, (Term){inst, false});
-    sort_items(stores.items, stores.count, sizeof(Term), compare_stores, g);
-    for (uint32_t start = 0, end = 1; start < stores.count; start = end++) {
-        const Access *first = slp_facts(g, stores.items[start].value)->access, *earliest = first;
-        for (; end < stores.count && end - start < MAX_PACK_LANES; end++) {
-            const Access *next = slp_facts(g, stores.items[end].value)->access;
-            if (next->address.base != first->address.base ||
-                next->address.offset !=
-                    first->address.offset + (int64_t)((end - start) * first->address.size))
-                break;
-            earliest = next->latest < earliest->latest ? next : earliest;
-        }
-        if (end - start > 1 && earliest->before)
-            add_refused_seed(r, "stores", stores.items + start, end - start,
-                             overlap_remark(r, earliest->inst, earliest->before));
-    }
-}
-
-static bool is_ordered_float_sum(const IrValue *value) {
-    return (value->op == IR_FADD || value->op == IR_FMA) && !(value->flags & FLAG_REASSOC) &&
-           !ir_is_vector(value->type);
-}
-
-/* Chains of float additions that would be reductions if they could be regrouped. */
-static void record_ordered_sums(Recorder *r, const IrBlock *block) {
-    Graph *g = r->g;
-    uint32_t in_chain = slp_new_stamp(g);
-    for (IrValue *root = block->last; root; root = root->prev) {
-        uint32_t length = 0;
-        IrValue *first = root;
-        for (IrValue *link = root; link && is_ordered_float_sum(link) && slp_facts(g, link)->kept &&
-                                   slp_facts(g, link)->stamp != in_chain;
-             length++) {
-            slp_facts(g, first = link)->stamp = in_chain;
-            link = NULL;
-            for (uint32_t n = first->op == IR_FMA ? 2 : 0; n < first->arg_count; n++)
-                if (is_ordered_float_sum(first->args[n]) &&
-                    ir_use_count(&g->uses, first->args[n]) == 1)
-                    link = first->args[n];
-        }
-        if (length >= 3)
-            add_refused_seed(
-                r, "reduction", &(Term){root, false}, 1,
-                (SlpRemark){"a float sum rounds differently in another order, so it needs reassoc",
-                            "put reassoc on each fadd (-ffast-math in C)",
-                            {first->span, root->span}});
-    }
 }
 
 void slp_record_graph(Graph *g, SlpRecord *record) {
@@ -486,12 +273,8 @@ void slp_record_graph(Graph *g, SlpRecord *record) {
         for (uint32_t i = 0; seed.pack && i < seed.pack->count; i++)
             slp_facts(g, seed.pack->lanes[i].scalar)->stamp = in_seed;
     }
-    VEC_EACH (block, g->cfg.order)
-        if (!block->fallback && !r.first_node)
-            record_parted_stores(&r, block, in_seed);
-    VEC_EACH (block, g->cfg.order)
-        if (!block->fallback && !r.first_node)
-            record_ordered_sums(&r, block);
+    if (!r.first_node) /* Later rounds would only find them again. */
+        slp_record_near_seeds(&r, in_seed);
 }
 
 static SlpRemark describe_change(SlpRecord *record, const SlpChange *change) {

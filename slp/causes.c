@@ -1,0 +1,213 @@
+/* Finds why scalars were gathered or a seed stayed scalar, and what would change it. This runs only
+ * for a record, after the decisions, so the vectorizer itself keeps no more than a short refusal.
+ */
+#include "base/sort.h"
+#include "slp/recorder.h"
+
+/* "the store on line 12" */
+static const char *describe(const Recorder *r, const IrValue *inst) {
+    const char *what = ir_op_info[inst->op].spelling;
+    if (!inst->span.length)
+        return arena_format(r->arena, "a %s", what);
+    return arena_format(r->arena, "the %s on line %u", what,
+                        source_line(r->record->source, inst->span));
+}
+
+static SlpRemark overlap_remark(const Recorder *r, const IrValue *access, const IrValue *obstacle) {
+    const Access *own = slp_facts(r->g, access)->access, *other = slp_facts(r->g, obstacle)->access;
+    SlpRemark remark = {.places = {access->span, obstacle->span}};
+    bool certain = other && other->address.base == own->address.base;
+    const char *verb = !other ? "cannot move past" : certain ? "overlaps" : "may overlap";
+    remark.text =
+        arena_format(r->arena, "%s %s %s", describe(r, access), verb, describe(r, obstacle));
+    const IrValue *written = (access->op == IR_STORE || !other ? own : other)->address.base->object;
+    const IrValue *callee = obstacle->op == IR_CALL ? obstacle->args[0] : NULL;
+    if (callee && callee->op == IR_ADDRESS && strncmp(callee->global->name, "sqrt", 4) == 0)
+        remark.advice = "compile with -fno-math-errno, which makes a square root an instruction";
+    else if (callee)
+        remark.advice = "move the call before or after all the accesses, or inline it";
+    else if (!other || certain)
+        remark.advice = "do all the loads first and all the stores last, with nothing that touches "
+                        "them between";
+    else if (written && written->op == IR_PARAM)
+        remark.advice =
+            arena_format(r->arena, "mark %s noalias (restrict in C)", slp_name_of(r, written));
+    else
+        remark.advice = "pass the pointers as noalias parameters (restrict in C)";
+    return remark;
+}
+
+static bool is_inserted(const Bundle *bundle, uint32_t lane) {
+    return slp_is_variable(bundle->lanes[lane]) && bundle->origins[lane].source < 0;
+}
+
+/* The dissolved pack that would have spared a bundle its inserts, if any. */
+static const Pack *lost_source(const Recorder *r, const Bundle *bundle) {
+    for (uint32_t i = 0; i < bundle->count; i++)
+        if (is_inserted(bundle, i) && r->given_up[bundle->lanes[i].value->id])
+            return r->given_up[bundle->lanes[i].value->id];
+    return NULL;
+}
+
+SlpRemark slp_gather_remark(const Recorder *r, const Bundle *bundle) {
+    Some inserted = {0};
+    for (uint32_t i = 0; i < bundle->count; i++) {
+        const IrValue *value = bundle->lanes[i].value;
+        if (!is_inserted(bundle, i))
+            continue;
+        const Access *access = slp_facts(r->g, value)->access,
+                     *before = inserted.last ? slp_facts(r->g, inserted.last)->access : NULL;
+        if (access && before && access->after && access->address.base == before->address.base &&
+            access->address.offset - before->address.offset == (int64_t)access->address.size)
+            return overlap_remark(r, value, access->after);
+        include(&inserted, value);
+    }
+    const IrValue *first = inserted.first, *last = inserted.last;
+    assert(first);
+    SlpRemark remark = {
+        .places = {first->block ? first->span : (Span){0}, last->block ? last->span : (Span){0}}};
+    const Pack *lost = lost_source(r, bundle);
+    const char *why = bundle->refusal ? bundle->refusal : "no other lane is computed alike";
+    if (lost) {
+        why = arena_format(r->arena, "node #%u was given up, as %s", r->first_node + lost->id,
+                           lost->refusal);
+        remark.advice = strstr(why, "depend") ? "let no lane wait for the result of another" : NULL;
+    } else if (first->op == IR_LOAD) {
+        bool is_volatile = first->flags & FLAG_VOLATILE;
+        why = is_volatile ? "volatile loads stay scalar" : "the addresses are not adjacent";
+        remark.advice = is_volatile ? NULL : "keep the values next to each other in memory";
+    } else if (!first->block) {
+        why = "arguments arrive as scalars";
+        remark.advice = "pass the values in an array or a vector";
+    } else if (!slp_is_packable(first)) {
+        why = arena_format(r->arena, "a %s has no vector form", ir_op_info[first->op].spelling);
+    }
+    remark.text = arena_format(r->arena, "%s must be inserted lane by lane: %s",
+                               slp_names_of(r, inserted), why);
+    return remark;
+}
+
+/* The dearest gather within a few nodes of `root`. One that only stands in for a node that did not
+ * pay is a symptom, and yields to any gather behind it. */
+static const SlpOperand *worst_gather(const Recorder *r, const Pack *root) {
+    enum { REACH = 64 };
+    const Pack *queue[REACH] = {root};
+    const SlpOperand *worst = NULL;
+    int worst_rank = -1;
+    for (uint32_t at = 0, count = 1; at < count; at++)
+        VEC_EACH (bundle, queue[at]->operands) {
+            const SlpOperand *operand = &node_at(r, queue[at])->operands.items[bundle_index];
+            const Pack *lost = lost_source(r, bundle);
+            bool symptom = lost && lost->vector_cost;
+            int rank = symptom ? 0 : operand->cost + 1;
+            if (operand->remark.text && rank > worst_rank) {
+                worst = operand;
+                worst_rank = rank;
+            }
+            if (symptom && count < REACH)
+                queue[count++] = lost;
+            VEC_EACH (source, bundle->sources)
+                if (source.pack && count < REACH)
+                    queue[count++] = source.pack;
+        }
+    return worst;
+}
+
+SlpRemark slp_find_cause(const Recorder *r, const Pack *root) {
+    const SlpOperand *gather = worst_gather(r, root);
+    const IrValue *first = root->lanes[0].scalar;
+    SlpRemark cause =
+        gather ? gather->remark : (SlpRemark){.places = {first ? first->span : (Span){0}}};
+    const char *why = root->refusal ? root->refusal : "no vector code uses it";
+    cause.text = gather ? arena_format(r->arena, "%s; %s", why, gather->remark.text) : why;
+    if (!gather && root->extract_cost)
+        cause.text =
+            arena_format(r->arena, "%s; scalar code needs its lanes, which must be extracted", why);
+    if (!cause.advice)
+        cause.advice =
+            "give each lane more work of the same kind, or force it with a negative --threshold";
+    return cause;
+}
+
+static int compare_stores(const void *a, const void *b, const void *g) {
+    IrAddress x = slp_facts(g, ((const Term *)a)->value)->access->address,
+              y = slp_facts(g, ((const Term *)b)->value)->access->address;
+    return x.base != y.base ? (x.base->id < y.base->id ? -1 : 1)
+                            : (x.offset > y.offset) - (x.offset < y.offset);
+}
+
+static void add_refused_seed(Recorder *r, const char *kind, const Term *terms, uint32_t count,
+                             SlpRemark cause) {
+    VEC_PUSH(r->arena, r->record->seeds,
+             (SlpSeed){kind, slp_lanes_of(r, terms, count), count, SLP_NO_NODE, .cause = cause});
+}
+
+/* Adjacent stores that never became a run, because something stands between them. */
+static void record_parted_stores(Recorder *r, const IrBlock *block, uint32_t in_seed) {
+    Graph *g = r->g;
+    Terms stores = {0};
+    IR_EACH_INST (inst, block)
+        if (inst->op == IR_STORE && slp_facts(g, inst)->access &&
+            slp_facts(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
+            VEC_PUSH(&g->arena, stores, (Term){inst, false});
+    sort_items(stores.items, stores.count, sizeof(Term), compare_stores, g);
+    for (uint32_t start = 0, end = 1; start < stores.count; start = end++) {
+        const Access *first = slp_facts(g, stores.items[start].value)->access, *earliest = first;
+        for (; end < stores.count && end - start < MAX_PACK_LANES; end++) {
+            const Access *next = slp_facts(g, stores.items[end].value)->access;
+            if (next->address.base != first->address.base ||
+                next->address.offset !=
+                    first->address.offset + (int64_t)((end - start) * first->address.size))
+                break;
+            earliest = next->latest < earliest->latest ? next : earliest;
+        }
+        if (end - start > 1 && earliest->before)
+            add_refused_seed(r, "stores", stores.items + start, end - start,
+                             overlap_remark(r, earliest->inst, earliest->before));
+    }
+}
+
+static bool is_ordered(const IrValue *value) {
+    return (value->op == IR_FADD || value->op == IR_FMA || value->op == IR_FMUL) &&
+           !(value->flags & FLAG_REASSOC) && !ir_is_vector(value->type);
+}
+
+/* Float sums and products that would be reductions if they could be regrouped. */
+static void record_ordered_sums(Recorder *r, const IrBlock *block) {
+    Graph *g = r->g;
+    uint32_t in_chain = slp_new_stamp(g);
+    for (IrValue *root = block->last; root; root = root->prev) {
+        uint32_t length = 0;
+        IrValue *first = root;
+        bool is_product = root->op == IR_FMUL;
+        for (IrValue *link = root; link && is_ordered(link) && slp_facts(g, link)->kept &&
+                                   slp_facts(g, link)->stamp != in_chain;
+             length++) {
+            slp_facts(g, first = link)->stamp = in_chain;
+            link = NULL;
+            for (uint32_t n = first->op == IR_FMA ? 2 : 0; n < first->arg_count; n++)
+                if (is_ordered(first->args[n]) && (first->args[n]->op == IR_FMUL) == is_product &&
+                    ir_use_count(&g->uses, first->args[n]) == 1)
+                    link = first->args[n];
+        }
+        if (length >= 3)
+            add_refused_seed(
+                r, "reduction", &(Term){root, false}, 1,
+                (SlpRemark){
+                    arena_format(
+                        r->arena,
+                        "a float %s rounds differently in another order, so it needs reassoc",
+                        is_product ? "product" : "sum"),
+                    "put reassoc on each step of it (-ffast-math in C)",
+                    {first->span, root->span}});
+    }
+}
+
+void slp_record_near_seeds(Recorder *r, uint32_t in_seed) {
+    VEC_EACH (block, r->g->cfg.order)
+        if (!block->fallback)
+            record_parted_stores(r, block, in_seed);
+    VEC_EACH (block, r->g->cfg.order)
+        if (!block->fallback)
+            record_ordered_sums(r, block);
+}
