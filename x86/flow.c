@@ -54,7 +54,8 @@ static const IrLoop *source_loop(const X86Function *fn, const X86Block *block) {
 static float count_trips(const IrLoop *loop) {
     VEC_EACH (latch, loop->header->preds) {
         const IrValue *test = latch->last->op == IR_BRANCH ? latch->last->args[0] : NULL;
-        if (loop->header->preds.count != 2 || !test || test->op != IR_ICMP || test->args[1]->op != IR_CONST)
+        if (loop->header->preds.count != 2 || !test || test->op != IR_ICMP ||
+            test->args[1]->op != IR_CONST)
             continue;
         const IrValue *next = test->args[0];
         if (next->op == IR_PHI && next->block == loop->header)
@@ -62,9 +63,11 @@ static float count_trips(const IrLoop *loop) {
         if (next->op != IR_ADD || next->type->bits > 64 || next->args[1]->op != IR_CONST)
             continue;
         const IrValue *phi = next->args[0];
-        if (phi->op != IR_PHI || phi->block != loop->header || phi->args[!latch_index]->op != IR_CONST)
+        if (phi->op != IR_PHI || phi->block != loop->header ||
+            phi->args[!latch_index]->op != IR_CONST)
             continue;
-        float distance = (float)sign_extend(test->args[1]->bits - phi->args[!latch_index]->bits, phi->type->bits);
+        float distance = (float)sign_extend(test->args[1]->bits - phi->args[!latch_index]->bits,
+                                            phi->type->bits);
         float step = (float)sign_extend(next->args[1]->bits, phi->type->bits);
         if (distance * step > 0)
             return MIN(MAX(distance / step + (float)(test->args[0] == phi), 2), MAX_TRIPS);
@@ -94,9 +97,10 @@ static void adjust_odds(const X86Function *fn, X86Block *block) {
 /* The successor that should follow a block is visited last. */
 static X86Block *nth_to_visit(const X86Block *block, uint32_t n) {
     X86Block **succs = block->succs.items;
-    bool keeps_order = block->last->op == X86_BRANCH &&
-                       (block->odds == 0.5F ? destination(succs[1])->source->id < destination(succs[0])->source->id
-                                            : block->odds < 0.5F);
+    bool keeps_order =
+        block->last->op == X86_BRANCH &&
+        (block->odds == 0.5F ? destination(succs[1])->source->id < destination(succs[0])->source->id
+                             : block->odds < 0.5F);
     return succs[keeps_order ? n : block->succs.count - 1 - n];
 }
 
@@ -126,11 +130,12 @@ static void find_loops(X86Function *fn, X86Blocks order, Arena *arena) {
         const IrLoop *source = source_loop(fn, block);
         if (source && !by_header[source->header->id]) {
             X86Loop *loop = by_header[source->header->id] = NEW(&fn->arena, X86Loop);
-            *loop = (X86Loop){.header = block,
-                              .parent = source->parent ? by_header[source->parent->header->id] : NULL,
-                              .id = fn->loops.count,
-                              .has_inner = source->size > 1,
-                              .trips = count_trips(source)};
+            *loop =
+                (X86Loop){.header = block,
+                          .parent = source->parent ? by_header[source->parent->header->id] : NULL,
+                          .id = fn->loops.count,
+                          .has_inner = source->size > 1,
+                          .trips = count_trips(source)};
             VEC_PUSH(&fn->arena, fn->loops, loop);
         }
         block->loop = source ? by_header[source->header->id] : NULL;
@@ -166,7 +171,8 @@ static void number_blocks(X86Function *fn, X86Blocks order, Arena *arena) {
 static void find_dominators(X86Function *fn, Arena *arena) {
     X86Block **starts = NEW_ARRAY(arena, X86Block *, fn->ir->blocks.count);
     VEC_EACH (block, fn->blocks) {
-        const IrBlock *above = block->is_extra ? block->source : fn->cfg.info[block->source->id].dominator;
+        const IrBlock *above =
+            block->is_extra ? block->source : fn->cfg.info[block->source->id].dominator;
         if (!block->is_extra)
             starts[block->source->id] = block;
         block->dominator = above ? starts[above->id] : NULL;
@@ -198,8 +204,12 @@ static void estimate_frequencies(X86Function *fn, Arena *arena) {
             float share = block->frequency * edge_odds(block, succ_index);
             if (loop && !x86_in_loop(loop, succ))
                 leaving[loop->id] += share;
-            if (succ->id > block->id)
-                succ->frequency += share;
+            if (succ->id <= block->id)
+                continue;
+            bool is_rare = block->is_rare || (block->last->op == X86_BRANCH &&
+                                              edge_odds(block, succ_index) <= X86_RARE);
+            succ->is_rare = is_rare && (succ->is_rare || succ->frequency == 0);
+            succ->frequency += share;
         }
     }
 }

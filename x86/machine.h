@@ -152,31 +152,33 @@ static inline X86Address x86_displace(X86Address address, int64_t bytes) {
 }
 
 /* The indices of an instruction's `uses`. A phi has one from USE_A on for each predecessor. A call
- * or a return lists what it passes in registers from USE_PASSED on; an indirect call goes by %r11. */
+ * or a return lists what it passes in registers from USE_PASSED on; an indirect call goes by %r11.
+ */
 enum { USE_BASE, USE_INDEX, USE_A, USE_B, USE_C, USE_PASSED };
 
 typedef struct X86Block X86Block;
 
 typedef struct X86Inst {
-    X86Op op;
-    uint8_t size; /* In bytes: 1 to 8 for general registers, 16 or 32 for vectors. */
-    X86Condition condition;
-    uint8_t folded; /* 0, or the index of the use that `place` has replaced. */
-    uint8_t result_at, uses_at[USE_PASSED]; /* The registers, once allocated. */
-    bool is_copy; /* The allocator added it to move a value. */
-    X86Reg result;
-    uint32_t use_count;
-    uint32_t position; /* For each pass to number instructions as it likes. */
+    const IrValue *origin; /* Gives its span and its lanes' spans. May be NULL. */
+    /* NULL, or text in which %v, %a, %b and %c stand for the operands: "%v = %a[1,0]". */
+    const char *comment;
     union {
         int64_t immediate;
         const uint8_t *passed_in; /* The register of each use from USE_PASSED on. */
     };
     X86Place place;
-    const IrValue *origin; /* Gives its span and its lanes' spans. May be NULL. */
-    /* NULL, or text in which %v, %a, %b and %c stand for the operands: "%v = %a[1,0]". */
-    const char *comment;
+    /* What every pass reads comes last, in one cache line. */
     X86Block *block; /* NULL for a constant: the allocator makes those where they are needed. */
     struct X86Inst *prev, *next;
+    X86Op op;
+    uint8_t size; /* In bytes: 1 to 8 for general registers, 16 or 32 for vectors. */
+    X86Condition condition;
+    uint8_t folded; /* 0, or the index of the use that `place` has replaced. */
+    uint8_t result_at, uses_at[USE_PASSED]; /* The registers, once allocated. */
+    bool is_copy;                           /* The allocator added it to move a value. */
+    uint32_t position;                      /* For each pass to number instructions as it likes. */
+    X86Reg result;
+    uint32_t use_count;
     X86Reg uses[];
 } X86Inst;
 
@@ -187,7 +189,7 @@ typedef VEC(X86Block *) X86Blocks;
 typedef struct X86Loop {
     X86Block *header;
     struct X86Loop *parent;
-    uint32_t id; /* Its index in the function's `loops`, where it follows its parent. */
+    uint32_t id;   /* Its index in the function's `loops`, where it follows its parent. */
     uint32_t last; /* The id of its last block: a loop's blocks are numbered in a row. */
     bool has_inner;
     float trips; /* How often it is expected to go round. */
@@ -197,13 +199,14 @@ struct X86Block {
     uint32_t id; /* Its index in the function's `blocks`. */
     X86Inst *first, *last;
     X86Blocks preds, succs; /* A branch goes to succs[0] if its condition holds. */
-    VEC(uint32_t) table; /* The entries of a jump table, as indices in `succs`. */
-    const IrBlock *source; /* What it was made for. */
-    bool is_extra; /* An edge or a part of a switch: taken to dominate no other block. */
+    VEC(uint32_t) table;    /* The entries of a jump table, as indices in `succs`. */
+    const IrBlock *source;  /* What it was made for. */
+    bool is_extra;          /* An edge or a part of a switch: taken to dominate no other block. */
     X86Loop *loop;
     X86Block *dominator;
-    float odds; /* That a branch goes to succs[0]. */
+    float odds;      /* That a branch goes to succs[0]. */
     float frequency; /* How often it is expected to run in one call. */
+    bool is_rare;    /* Only unlikely branches lead here. */
     bool aligned;
 };
 
@@ -226,7 +229,7 @@ typedef struct {
     uint64_t outgoing;  /* The bytes of arguments that calls pass on the stack. */
     uint64_t size;      /* What the prologue takes from the stack pointer, after its pushes. */
     uint32_t align;
-    uint32_t used; /* A bit for each register that is ever written. */
+    uint32_t used;   /* A bit for each register that is ever written. */
     uint32_t pushed; /* Those that the prologue saves, but for a frame pointer. */
     bool has_calls, is_dynamic, has_pointer, returns_twice;
 } X86Frame;

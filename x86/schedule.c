@@ -9,6 +9,7 @@
 enum {
     STORES_PER_FENCE = 96, /* Bounds how many stores an access is compared with. */
     MIN_NODES = 16,
+    HUGE_REGION = 4096, /* Tries only every other strategy. */
     NEVER = UINT32_MAX,
 };
 static const uint32_t register_counts[2] = {15, 15};
@@ -45,15 +46,20 @@ typedef struct {
     Indices order, stack, eager;
 } Scheduler;
 
-#define EACH(item, node, list) \
-    for (uint32_t *item = s->list.items + (node)->list; item < s->list.items + (node)[1].list; item++)
+#define EACH(item, node, list)                                                                 \
+    for (uint32_t *item = s->list.items + (node)->list; item < s->list.items + (node)[1].list; \
+         item++)
 
 static uint32_t value_index(Scheduler *s, X86Reg reg) {
     uint32_t index = s->value_of[reg];
     if (index < s->values.count && s->values.items[index].reg == reg)
         return index;
-    VEC_PUSH(&s->arena, s->values, {.reg = reg, .maker = NEVER, .is_vector = s->fn->regs.items[reg].is_vector,
-                                    .left = s->use_counts[reg], .last_reader = NEVER});
+    VEC_PUSH(&s->arena, s->values,
+             {.reg = reg,
+              .maker = NEVER,
+              .is_vector = s->fn->regs.items[reg].is_vector,
+              .left = s->use_counts[reg],
+              .last_reader = NEVER});
     return s->value_of[reg] = s->values.count - 1;
 }
 
@@ -81,7 +87,8 @@ static void make_nodes(Scheduler *s, X86Inst *first, const X86Inst *end) {
     s->nodes.count = s->values.count = s->reads.count = s->writes.count = s->needs.count = 0;
     for (X86Inst *inst = first;; inst = inst->next) {
         if (inst == end || !x86_is(inst, X86_GLUED))
-            VEC_PUSH(&s->arena, s->nodes, {.first = inst, .reads = s->reads.count, .writes = s->writes.count});
+            VEC_PUSH(&s->arena, s->nodes,
+                     {.first = inst, .reads = s->reads.count, .writes = s->writes.count});
         if (inst == end)
             break;
         VEC_LAST(s->nodes).last = inst;
@@ -90,7 +97,8 @@ static void make_nodes(Scheduler *s, X86Inst *first, const X86Inst *end) {
     s->nodes.count--; /* The last only ends the lists. */
     const X86Loop *loop = first->block->loop;
     for (Value *value = s->values.items; value < s->values.items + s->values.count; value++)
-        value->outlives = value->left || (loop && !x86_in_loop(loop, x86_def(s->fn, value->reg)->block));
+        value->outlives =
+            value->left || (loop && !x86_in_loop(loop, x86_def(s->fn, value->reg)->block));
 }
 
 static bool touches_memory(const X86Inst *inst) {
@@ -111,10 +119,11 @@ static void find_needs(Scheduler *s) {
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         Node *node = &s->nodes.items[n];
         node->needs = s->needs.count;
-        bool is_store = x86_is(node->first, X86_STORES) || node->first->place.is_volatile, is_access = false;
+        bool is_store = x86_is(node->first, X86_STORES) || node->first->place.is_volatile,
+             is_access = false;
         for (const X86Inst *inst = node->first; inst != node->last->next; inst = inst->next)
             is_access |= touches_memory(inst);
-        EACH(read, node, reads)
+        EACH (read, node, reads)
             if (s->values.items[*read].maker != NEVER)
                 VEC_PUSH(&s->arena, s->needs, s->values.items[*read].maker);
         if (!is_access)
@@ -145,17 +154,19 @@ static void find_followers(Scheduler *s) {
     for (uint32_t n = 0; n < s->nodes.count; n++)
         starts[n + 2] += starts[n + 1];
     for (uint32_t n = 0; n < s->nodes.count; n++)
-        EACH(need, &s->nodes.items[n], needs)
+        EACH (need, &s->nodes.items[n], needs)
             s->followers[starts[*need + 1]++] = n;
 }
 
 /* How many more registers are in use after the node than before. */
 static int growth(const Scheduler *s, const Node *node) {
     int change[2] = {0, 0};
-    EACH(write, node, writes)
-        change[s->values.items[*write].is_vector] += s->values.items[*write].readers || s->values.items[*write].outlives;
-    EACH(read, node, reads)
-        change[s->values.items[*read].is_vector] -= s->values.items[*read].left == 1 && !s->values.items[*read].outlives;
+    EACH (write, node, writes)
+        change[s->values.items[*write].is_vector] +=
+            s->values.items[*write].readers || s->values.items[*write].outlives;
+    EACH (read, node, reads)
+        change[s->values.items[*read].is_vector] -=
+            s->values.items[*read].left == 1 && !s->values.items[*read].outlives;
     return change[0] + change[1];
 }
 
@@ -163,7 +174,7 @@ static void issue(Scheduler *s, uint32_t n) {
     Node *node = &s->nodes.items[n];
     node->is_done = true;
     VEC_PUSH(&s->arena, s->order, n);
-    EACH(read, node, reads) {
+    EACH (read, node, reads) {
         Value *value = &s->values.items[*read];
         value->last_reader ^= n;
         if (--value->left == 1)
@@ -210,13 +221,15 @@ static void make_order(Scheduler *s, Strategy strategy) {
         node->is_done = false;
         node->cursor = node->needs;
         node->waiting = node[1].needs - node->needs;
-        EACH(read, node, reads)
+        EACH (read, node, reads)
             s->values.items[*read].last_reader ^= n;
     }
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         const Node *node = &s->nodes.items[n];
-        bool is_sink = s->follower_starts[n] == s->follower_starts[n + 1] || node->writes == node[1].writes;
-        if (is_sink || (!strategy.from_sinks && !x86_is(node->first, X86_COPIES_MEMORY) && node->needs < node[1].needs))
+        bool is_sink =
+            s->follower_starts[n] == s->follower_starts[n + 1] || node->writes == node[1].writes;
+        if (is_sink || (!strategy.from_sinks && !x86_is(node->first, X86_COPIES_MEMORY) &&
+                        node->needs < node[1].needs))
             pull(s, n, strategy.tolerance);
     }
 }
@@ -227,9 +240,10 @@ static void sort_needs(Scheduler *s) {
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         Node *node = &s->nodes.items[n];
         uint32_t *first = s->needs.items + node->needs;
-        EACH(need, node, needs) {
+        EACH (need, node, needs) {
             height[n] = MAX(height[n], height[*need] + 1);
-            for (uint32_t *at = need; at > first && at < first + USE_PASSED && height[*at] > height[at[-1]]; at--)
+            for (uint32_t *at = need;
+                 at > first && at < first + USE_PASSED && height[*at] > height[at[-1]]; at--)
                 SWAP(at[0], at[-1]);
         }
     }
@@ -271,7 +285,7 @@ static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read
         values[i].is_stored = false;
     }
     for (uint32_t time = s->nodes.count; time--;) {
-        EACH(read, &s->nodes.items[order ? order[time] : time], reads) {
+        EACH (read, &s->nodes.items[order ? order[time] : time], reads) {
             read_after[read - s->reads.items] = values[*read].next_read;
             values[*read].next_read = time;
         }
@@ -280,19 +294,19 @@ static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read
     uint64_t cost = 0;
     for (uint32_t time = 0; time < s->nodes.count; time++) {
         const Node *node = &s->nodes.items[order ? order[time] : time];
-        EACH(read, node, reads) {
+        EACH (read, node, reads) {
             File *file = &files[values[*read].is_vector];
             if (find_held(file, *read) == file->count)
                 cost += values[*read].is_stored + 2 * admit(s, file, *read);
         }
-        EACH(read, node, reads) {
+        EACH (read, node, reads) {
             File *file = &files[values[*read].is_vector];
             uint32_t at = find_held(file, *read);
             values[*read].next_read = read_after[read - s->reads.items];
             if (values[*read].next_read == NEVER && at < file->count)
                 file->held[at] = file->held[--file->count];
         }
-        EACH(write, node, writes)
+        EACH (write, node, writes)
             if (values[*write].next_read != NEVER)
                 cost += 2UL * admit(s, &files[values[*write].is_vector], *write);
     }
@@ -309,7 +323,8 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
     find_needs(s);
     find_followers(s);
     sort_needs(s);
-    for (uint32_t i = 0; i < COUNT(strategies) && least; i++) {
+    for (uint32_t i = 0; i < COUNT(strategies) && least;
+         i += s->nodes.count > HUGE_REGION ? 2 : 1) {
         make_order(s, strategies[i]);
         uint64_t cost = count_spills(s, s->order.items, read_after);
         if (cost < least) {
@@ -353,8 +368,8 @@ static void sink_steps(const X86Function *fn, const X86Block *header) {
     for (const X86Inst *phi = header->first; phi->op == X86_PHI; phi = phi->next) {
         for (uint32_t i = USE_A; i < phi->use_count; i++) {
             X86Inst *step = x86_def(fn, phi->uses[i]);
-            if (step && (step->op == X86_ADD_I || step->op == X86_ADD) && step->uses[USE_A] == phi->result &&
-                !step->folded && !x86_feeds_next(step))
+            if (step && (step->op == X86_ADD_I || step->op == X86_ADD) &&
+                step->uses[USE_A] == phi->result && !step->folded && !x86_feeds_next(step))
                 sink_step(step);
         }
     }
@@ -373,7 +388,8 @@ void x86_schedule(X86Function *fn) {
         uint32_t length = 0;
         X86_EACH_INST (inst, block) {
             length++;
-            if (inst->op != X86_PHI && inst->op != X86_RESULT && !x86_is(inst, X86_BARRIER | X86_ENDS_BLOCK))
+            if (inst->op != X86_PHI && inst->op != X86_RESULT &&
+                !x86_is(inst, X86_BARRIER | X86_ENDS_BLOCK))
                 continue;
             if (length > MIN_NODES && x86_group_start(inst) != first)
                 schedule_region(&s, first, x86_group_start(inst));

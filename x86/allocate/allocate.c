@@ -147,8 +147,7 @@ static void allocate_transfer(Allocator *a, X86Inst *inst) {
                   inst->passed_in[i - USE_PASSED], 0});
     release_dead(a, inst->uses, inst->use_count);
     RegisterSet kept = a->now.taken & CALLEE_SAVED;
-    RegisterSet havens =
-        a->block->frequency < 0.1F ? a->fn->frame.used & CALLEE_SAVED : CALLEE_SAVED;
+    RegisterSet havens = a->block->is_rare ? a->fn->frame.used & CALLEE_SAVED : CALLEE_SAVED;
     EACH_REGISTER (reg, a->now.taken & ~(RegisterSet)CALLEE_SAVED) {
         X86Reg value = a->now.holds[reg];
         uint32_t haven =
@@ -365,6 +364,7 @@ static void enter_block(Allocator *a, X86Block *block) {
 
 static void allocate_block(Allocator *a, X86Block *block) {
     enter_block(a, block);
+    a->blocks[block->id].entered_with = a->now.taken;
     X86_EACH_INST (inst, block) {
         if (inst->op == X86_PHI)
             continue;

@@ -39,7 +39,10 @@ typedef struct {
     X86Regs live_in; /* In ascending order, without its own phis. */
     uint32_t start, end;
     uint32_t pred_index; /* Among the predecessors of its one successor. */
-    Registers *at_start, *at_end;
+    const X86Inst *last_phi;
+    RegisterSet entered_with;
+    bool has_lifted;              /* It ends with the moves of one of its edges. */
+    Registers *at_start, *at_end; /* Only a join has the first. */
 } BlockInfo;
 
 typedef struct {
@@ -68,6 +71,7 @@ typedef struct {
     Registers now;
     RegisterSet locked; /* By the operands of `inst`. */
     VEC(Move) moves;
+    VEC(X86Inst *) saves; /* The stores made at evictions. */
 } Allocator;
 
 static inline bool is_vector(const Allocator *a, X86Reg value) {

@@ -7,6 +7,8 @@
 
 #include "x86/allocate/allocator.h"
 
+enum { MAX_LIFTED = 2 };
+
 typedef struct {
     X86Reg value;
     uint32_t weight;
@@ -33,7 +35,8 @@ static uint32_t find_in(const Registers *registers, X86Reg value) {
 
 static bool is_wanted(const Allocator *a, X86Reg value) {
     if (a->values[value].is_untracked)
-        return x86_use_distance(a, value, a->inst->position) != NO_USE && x86_is_constant(a->fn, value);
+        return x86_use_distance(a, value, a->inst->position) != NO_USE &&
+               x86_is_constant(a->fn, value);
     return x86_is_live_in(a, a->block, value);
 }
 
@@ -58,7 +61,8 @@ static void keep_common(Allocator *a, const Registers *before) {
 
 static void consider(Allocator *a, Candidates *candidates, X86Reg value) {
     const X86Loop *loop = a->block->loop;
-    uint32_t uses = x86_first_use_from(a, value, a->blocks[loop->last].end + 1) - a->values[value].next_use;
+    uint32_t uses =
+        x86_first_use_from(a, value, a->blocks[loop->last].end + 1) - a->values[value].next_use;
     bool is_constant = x86_is_constant(a->fn, value);
     if (!is_constant || (uses && !a->loops[loop->id].has_call))
         VEC_PUSH(&a->arena, *candidates, {value, is_constant ? 2 * uses - 1 : 2 * uses});
@@ -77,7 +81,8 @@ static Candidates find_invariants(Allocator *a, const Registers *before) {
         X86_EACH_INST (inst, block) {
             for (uint32_t i = 0; i < inst->use_count && inst->op != X86_PHI; i++) {
                 const X86Inst *def = x86_def(a->fn, inst->uses[i]);
-                if (def && (!def->block || (!x86_in_loop(loop, def->block) && is_wanted(a, def->result))))
+                if (def &&
+                    (!def->block || (!x86_in_loop(loop, def->block) && is_wanted(a, def->result))))
                     consider(a, &candidates, def->result);
             }
         }
@@ -129,7 +134,8 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     Candidates rest = {0};
     for (const X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
         uint32_t reg = find_in(before, phi->uses[USE_A + a->blocks[busiest->id].pred_index]);
-        bool is_exposed = is_header && a->values[phi->result].crosses_call && reg < XMM0 && !(BIT(reg) & CALLEE_SAVED);
+        bool is_exposed = is_header && a->values[phi->result].crosses_call && reg < XMM0 &&
+                          !(BIT(reg) & CALLEE_SAVED);
         if (reg != NOWHERE && !a->now.holds[reg] && !is_exposed)
             x86_assign(a, phi->result, reg);
         else
@@ -149,6 +155,7 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     for (X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
         Value *value = &a->values[phi->result];
         phi->result_at = value->at;
+        a->blocks[a->block->id].last_phi = phi;
         value->needs_slot |= value->at == NOWHERE;
     }
 }
@@ -178,7 +185,8 @@ void x86_enter_join(Allocator *a) {
         keep_common(a, before);
     place_phis(a, busiest, is_header);
     VEC_EACH (value, homeless) {
-        uint32_t reg = x86_choose_free(a, value, a->loops[block->loop->id].has_call ? CALLEE_SAVED : UINT32_MAX);
+        uint32_t reg = x86_choose_free(
+            a, value, a->loops[block->loop->id].has_call ? CALLEE_SAVED : UINT32_MAX);
         if (reg != NOWHERE)
             x86_assign(a, value, reg);
     }
@@ -205,17 +213,56 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
     EACH_REGISTER (reg, to->taken) {
         X86Reg value = to->holds[reg];
         if (x86_def(a->fn, value)->block != join)
-            VEC_PUSH(&a->arena, a->moves, {value, value, (uint8_t)(from->holds[reg] == value ? reg : find_in(from, value)), (uint8_t)reg, 0});
+            VEC_PUSH(&a->arena, a->moves,
+                     {value, value,
+                      (uint8_t)(from->holds[reg] == value ? reg : find_in(from, value)),
+                      (uint8_t)reg, 0});
     }
     for (const X86Inst *phi = join->first; phi->op == X86_PHI; phi = phi->next) {
         X86Reg value = phi->uses[USE_A + a->blocks[pred->id].pred_index];
         if (value)
-            VEC_PUSH(&a->arena, a->moves, {value, phi->result, (uint8_t)find_in(from, value), phi->result_at, 0});
+            VEC_PUSH(&a->arena, a->moves,
+                     {value, phi->result, (uint8_t)find_in(from, value), phi->result_at, 0});
     }
     x86_move_in_parallel(a, 0);
 }
 
+/* Does the moves of an edge ahead of its branch if the other edge does not mind, which spares a
+ * block and a jump. They go before the compare too if they can, so that it fuses with the branch.
+ */
+static void lift_moves(Allocator *a, X86Block *edge) {
+    X86Block *fork = edge->preds.count == 1 ? edge->preds.items[0] : NULL;
+    if (!fork || fork->last->op != X86_BRANCH || edge->frequency * 3 < fork->frequency ||
+        edge->first == edge->last || a->blocks[fork->id].has_lifted)
+        return;
+    const X86Block *other = fork->succs.items[fork->succs.items[0] == edge];
+    RegisterSet written = 0;
+    uint32_t count = 0;
+    for (const X86Inst *inst = edge->first; inst != edge->last; inst = inst->next) {
+        if (!inst->result || inst->op == X86_XCHG ||
+            (!inst->is_copy && !x86_is_constant(a->fn, inst->result)))
+            return;
+        written |= BIT(inst->result_at);
+        count++;
+    }
+    if (written & a->blocks[other->id].entered_with ||
+        (count > MAX_LIFTED && edge->frequency < 4 * other->frequency))
+        return;
+    X86Inst *compare = fork->last->prev;
+    bool passes = compare && x86_is(compare, X86_SETS_FLAGS) && !compare->result;
+    for (uint32_t i = 0; passes && i < USE_PASSED; i++)
+        passes = !compare->uses[i] || !(written & BIT(compare->uses_at[i]));
+    while (edge->first != edge->last) {
+        X86Inst *inst = edge->first;
+        x86_remove(inst);
+        x86_insert(fork, passes ? compare : fork->last, inst);
+    }
+    a->blocks[fork->id].has_lifted = true;
+}
+
 void x86_connect_join(Allocator *a, X86Block *join) {
-    VEC_EACH (pred, join->preds)
+    VEC_EACH (pred, join->preds) {
         connect_edge(a, pred, join);
+        lift_moves(a, pred);
+    }
 }

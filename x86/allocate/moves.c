@@ -64,10 +64,12 @@ void x86_save(Allocator *a, X86Reg saved, uint32_t reg) {
     if (value->is_untracked || value->is_spilled)
         return;
     value->needs_slot = true;
-    if (x86_def(a->fn, saved)->block->frequency <= a->block->frequency * 1.01F)
+    if (x86_def(a->fn, saved)->block->frequency <= a->block->frequency * 1.01F) {
         value->is_spilled = true;
-    else
+    } else {
         store(a, saved, reg, home_of(saved));
+        VEC_PUSH(&a->arena, a->saves, a->inst->prev);
+    }
 }
 
 /* A free register to carry a value between slots. If there is none, borrows one. */
@@ -206,30 +208,16 @@ void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
     a->moves.count = 0;
 }
 
-/* Whether it stores a value that turned out to be spilled at its definition as well. */
-static bool is_idle_store(const Allocator *a, const X86Inst *inst) {
-    if (!inst->is_copy || !x86_is(inst, X86_STORES) || inst->place.anchor != AT_SPILL)
-        return false;
-    X86Reg value = inst->uses[USE_A];
-    return a->values[value].is_spilled && x86_def(a->fn, value)->result_at != NOWHERE;
-}
-
-static void spill_definitions(Allocator *a, const X86Block *block) {
-    X86_EACH_INST (inst, block)
-        if (is_idle_store(a, inst))
-            x86_remove(inst);
-    X86_EACH_INST (inst, block) {
-        if (inst->op == X86_PHI && inst == block->first)
-            for (a->inst = inst; a->inst->op == X86_PHI;)
-                a->inst = a->inst->next;
-        else if (inst->op != X86_PHI)
-            a->inst = inst->next;
-        if (!inst->is_copy && a->values[inst->result].is_spilled && inst->result_at != NOWHERE)
-            store(a, inst->result, inst->result_at, home_of(inst->result));
-    }
-}
-
+/* Stores each value that is spilled at its definition, and drops its other stores. */
 void x86_place_spills(Allocator *a) {
-    VEC_EACH (block, a->fn->blocks)
-        spill_definitions(a, block);
+    VEC_EACH (inst, a->saves)
+        if (a->values[inst->uses[USE_A]].is_spilled)
+            x86_remove(inst);
+    for (X86Reg value = 1; value < a->fn->regs.count; value++) {
+        const X86Inst *def = x86_def(a->fn, value);
+        if (!a->values[value].is_spilled || def->result_at == NOWHERE)
+            continue;
+        a->inst = def->op == X86_PHI ? a->blocks[def->block->id].last_phi->next : def->next;
+        store(a, value, def->result_at, home_of(value));
+    }
 }

@@ -29,11 +29,12 @@ static bool is_idle_compare(const X86Inst *inst, bool reads_only_zero_and_sign) 
            x86_is(before, X86_TESTS_RESULT) && before->result == inst->uses[USE_A];
 }
 
-/* Backwards, knowing whether the flags are still to be read. */
-static void tidy_block(X86Block *block) {
-    bool flags_live = false, only_zero_and_sign = true;
+/* Backwards, knowing whether the flags are still to be read. Returns whether it uses a ymm. */
+static bool tidy_block(X86Block *block) {
+    bool is_wide = false, flags_live = false, only_zero_and_sign = true;
     for (X86Inst *inst = block->last, *prev; inst; inst = prev) {
         prev = inst->prev;
+        is_wide |= inst->size == 32;
         if (inst->op == X86_PHI || inst->op == X86_ENTRY) {
             x86_remove(inst);
         } else if (inst->op == X86_MOV_I && !inst->immediate && !flags_live) {
@@ -51,6 +52,7 @@ static void tidy_block(X86Block *block) {
             only_zero_and_sign &= (inst->condition | 1) == CC_NE || (inst->condition | 1) == CC_NS;
         }
     }
+    return is_wide;
 }
 
 static bool leaves_function(const X86Inst *inst) {
@@ -74,7 +76,8 @@ static bool clear_upper_halves(X86Function *fn, X86Block *block, bool is_dirty, 
 /* Code built for SSE alone runs slowly while the upper halves of the ymm registers are in use. */
 static void add_vzeroupper(X86Function *fn, Arena *arena) {
     bool *starts_dirty = NEW_ARRAY(arena, bool, fn->blocks.count);
-    X86Blocks work = {COPY_ARRAY(arena, X86Block *, fn->blocks.items, fn->blocks.count), fn->blocks.count, fn->blocks.count};
+    X86Blocks work = {COPY_ARRAY(arena, X86Block *, fn->blocks.items, fn->blocks.count),
+                      fn->blocks.count, fn->blocks.count};
     while (work.count) {
         X86Block *block = VEC_POP(work);
         if (!clear_upper_halves(fn, block, starts_dirty[block->id], false))
@@ -106,12 +109,8 @@ static X86Block **skip_empty_blocks(X86Function *fn, Arena *arena) {
     return target;
 }
 
-static bool is_rare(const X86Block *block) {
-    float usual = block->loop ? block->loop->header->frequency : 0;
-    return block->frequency < usual * 4 * X86_RARE || block->last->op == X86_UNREACHABLE;
-}
-
-/* A loop that ends by leaving or else jumping back has its last block put first, to fall through. */
+/* A loop that ends by leaving or else jumping back has its last block put first, to fall through.
+ */
 static void finish_loop(X86Blocks *order, uint32_t start, const X86Loop *loop) {
     X86Block **blocks = order->items + start;
     uint32_t count = order->count - start;
@@ -123,7 +122,7 @@ static void finish_loop(X86Blocks *order, uint32_t start, const X86Loop *loop) {
         memmove(blocks + 1, blocks, (count - 1) * sizeof(X86Block *));
         blocks[0] = last;
     }
-    blocks[0]->aligned = !loop->header->source->fallback;
+    blocks[0]->aligned = true;
 }
 
 static void order_blocks(X86Function *fn, Arena *arena) {
@@ -134,7 +133,7 @@ static void order_blocks(X86Function *fn, Arena *arena) {
         if (block->loop && block->loop->header == block)
             loop_start = order.count;
         if (target[block->id] == block)
-            VEC_PUSH(&fn->arena, *(block->id && is_rare(block) ? &rare : &order), block);
+            VEC_PUSH(&fn->arena, *(block->is_rare ? &rare : &order), block);
         if (block->loop && block->loop->last == block->id)
             finish_loop(&order, loop_start, block->loop);
     }
@@ -155,7 +154,8 @@ static void size_frame(X86Function *fn) {
     }
     uint64_t end = frame->outgoing;
     for (int is_large = 0; is_large < 2; is_large++) {
-        for (X86Slot *slot = frame->slots.items; slot < frame->slots.items + frame->slots.count; slot++) {
+        for (X86Slot *slot = frame->slots.items; slot < frame->slots.items + frame->slots.count;
+             slot++) {
             if ((slot->size > 32) != is_large)
                 continue;
             slot->offset = (int64_t)round_up(end, MIN(slot->align, frame->align));
@@ -164,7 +164,8 @@ static void size_frame(X86Function *fn) {
     }
     frame->pushed = frame->used & CALLEE_SAVED;
     uint64_t above = 8 * (1 + (uint64_t)__builtin_popcount(frame->pushed) + frame->has_pointer);
-    frame->size = end || frame->has_calls || frame->is_dynamic ? round_up(end + above, 16) - above : 0;
+    frame->size =
+        end || frame->has_calls || frame->is_dynamic ? round_up(end + above, 16) - above : 0;
     if (frame->has_calls || frame->has_pointer || frame->size > RED_ZONE ||
         fn->ir->signature->attributes & ATTR_NO_RED_ZONE)
         return;
@@ -175,9 +176,11 @@ static void size_frame(X86Function *fn) {
 
 void x86_lay_out(X86Function *fn) {
     Arena arena = {0};
+    bool is_wide = false;
     VEC_EACH (block, fn->blocks)
-        tidy_block(block);
-    add_vzeroupper(fn, &arena);
+        is_wide |= tidy_block(block);
+    if (is_wide)
+        add_vzeroupper(fn, &arena);
     order_blocks(fn, &arena);
     size_frame(fn);
     arena_free(&arena);

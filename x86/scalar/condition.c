@@ -129,17 +129,20 @@ X86Reg x86_move_if(X86Selector *s, X86Condition condition, uint32_t size, X86Reg
     return x86_zero_from(s, result, MAX(regs[yes].zero_from, regs[no].zero_from));
 }
 
-static void choose_leaves(X86Selector *s, const IrValue *select) {
-    X86Leaves leaves = x86_leaves(s, select->type);
+static void choose_parts(X86Selector *s, const IrValue *select) {
     const X86Reg *yes = x86_parts(s, select->args[1]), *no = x86_parts(s, select->args[2]);
     X86Reg *parts = x86_new_parts(s, select);
-    uint32_t at = 0;
-    VEC_EACH (leaf, leaves) {
-        IrValue *first = x86_wrap(s, leaf.type, yes + at),
-                *second = x86_wrap(s, leaf.type, no + at);
-        const X86Reg *chosen = x86_parts(s, ir_select(s->builder, select->args[0], first, second));
-        memcpy(parts + at, chosen, x86_part_count(leaf.type) * sizeof *parts);
-        at += x86_part_count(leaf.type);
+    for (uint32_t i = 0, count = x86_part_count(select->type); i < count; i++) {
+        const X86RegInfo *regs = s->fn->regs.items;
+        uint32_t size = MAX(MAX(regs[yes[i]].size, regs[no[i]].size), 16);
+        if (regs[yes[i]].is_vector) {
+            X86Reg mask = x86_op(s, X86_VMOVD, 4, x86_extended(s, select->args[0], true, 4), 0);
+            mask = x86_op(s, X86_VPBROADCASTD, size, mask, 0);
+            parts[i] = x86_add_inst(s, X86_VBLENDVPS, size, no[i], yes[i], mask, 0)->result;
+        } else {
+            size = ir_is_aggregate(select->type) ? 8 : x86_size_of(select->type);
+            parts[i] = x86_move_if(s, x86_test(s, select->args[0]), size, yes[i], no[i]);
+        }
     }
 }
 
@@ -161,19 +164,13 @@ static bool choose_by_arithmetic(X86Selector *s, const IrValue *select) {
 
 void x86_select_choice(X86Selector *s, IrValue *select) {
     IrValue *condition = select->args[0], *x = select->args[1], *y = select->args[2];
-    if (ir_is_aggregate(select->type)) {
-        choose_leaves(s, select);
-    } else if (ir_is_float(select->type)) {
+    if (ir_is_float(select->type)) {
         x86_choose_float(s, select);
     } else if (select->type->bits == 1 && (ir_is_const(x, 1) || ir_is_const(y, 0))) {
         bool is_or = ir_is_const(x, 1);
         x86_set_same(s, select,
                      ir_binary(s->builder, is_or ? IR_OR : IR_AND, condition, is_or ? y : x));
     } else if (!choose_by_arithmetic(s, select)) {
-        const X86Reg *yes = x86_parts(s, x), *no = x86_parts(s, y);
-        X86Condition holds = x86_test(s, condition);
-        X86Reg *parts = x86_new_parts(s, select);
-        for (uint32_t i = 0; i < x86_part_count(select->type); i++)
-            parts[i] = x86_move_if(s, holds, x86_size_of(select->type), yes[i], no[i]);
+        choose_parts(s, select);
     }
 }
