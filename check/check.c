@@ -44,6 +44,7 @@ static bool refines(Lane source, Lane target, uint32_t bits) {
 }
 
 static void print_difference(Text *why, const char *side, Piece type, Lane source, Lane target) {
+    target.certainty = target.certainty == POISON ? POISON : EXACT;
     text_add(why, " is ");
     check_print_lane(why, type, target);
     text_format(why, " in the %s but ", side);

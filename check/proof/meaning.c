@@ -90,10 +90,12 @@ static const Term *shifted(Terms *t, IrOp op, uint32_t bits, const Term *a, cons
     return term_view(t, term_shift(t, a, count), op == IR_LSHR ? bits - count : 64, false);
 }
 
-static const Term *reversed(Terms *t, const Term *a, uint32_t bits, uint32_t unit) {
+/* The sum of the fields of `unit` bits: in reverse order, or else all in the lowest place. */
+static const Term *rearranged(Terms *t, const Term *a, uint32_t bits, uint32_t unit,
+                              bool reverses) {
     const Term *result = term_const(t, 0);
     for (uint32_t at = 0; at < bits; at += unit)
-        result = term_add(t, result, (uint64_t)1 << (bits - unit - at),
+        result = term_add(t, result, (uint64_t)1 << (reverses ? bits - unit - at : 0),
                           term_view(t, term_shift(t, a, at), unit, false));
     return result;
 }
@@ -215,8 +217,9 @@ static const Term *integer_result(Meaning *m, const IrOperation *does, const Sym
     case IR_SEXT:
         return args[0].whole && does->result_bits == 64 ? args[0].whole
                                                         : term_view(t, a, bits, true);
-    case IR_BSWAP: return reversed(t, a, bits, 8);
-    case IR_BITREVERSE: return reversed(t, a, bits, 1);
+    case IR_BSWAP: return rearranged(t, a, bits, 8, true);
+    case IR_BITREVERSE: return rearranged(t, a, bits, 1, true);
+    case IR_CTPOP: return rearranged(t, a, bits, 1, false);
     case IR_ABS:
         a = term_view(t, a, bits, true);
         return term_binary(t, IR_SMAX, a, term_times(t, a, MINUS));
@@ -232,7 +235,7 @@ static const Term *integer_result(Meaning *m, const IrOperation *does, const Sym
     if (ir_op_is(op, OP_COMMUTES) &&
         term_view(t, a, bits, false)->id > term_view(t, b, bits, false)->id)
         SWAP(a, b);
-    bool counts = op >= IR_CTPOP && op <= IR_CTTZ;
+    bool counts = op == IR_CTLZ || op == IR_CTTZ;
     return opaque(t, op, counts ? bit_length(bits) : bits, (const Term *[]){a, b, c},
                   does->arg_count, bits);
 }

@@ -116,13 +116,13 @@ static uint32_t any_width(Chain *c) {
 
 static IrOperation any_operation(Chain *c, uint32_t bits) {
     static const IrOp ops[] = {
-        IR_ADD,      IR_ADD,      IR_SUB,      IR_MUL,      IR_UDIV,       IR_SDIV,    IR_UREM,
-        IR_SREM,     IR_SHL,      IR_SHL,      IR_LSHR,     IR_LSHR,       IR_ASHR,    IR_ASHR,
-        IR_AND,      IR_AND,      IR_OR,       IR_XOR,      IR_ICMP,       IR_ICMP,    IR_SELECT,
-        IR_SELECT,   IR_ZEXT,     IR_ZEXT,     IR_ZEXT,     IR_SEXT,       IR_SEXT,    IR_SEXT,
-        IR_ABS,      IR_SMIN,     IR_SMAX,     IR_UMIN,     IR_UMAX,       IR_FSHL,    IR_FSHR,
-        IR_SADD_SAT, IR_UADD_SAT, IR_SSUB_SAT, IR_USUB_SAT, IR_BITREVERSE, IR_FADD,    IR_FSUB,
-        IR_FMUL,     IR_FDIV,     IR_FMA,      IR_FNEG,     IR_FABS,       IR_COPYSIGN};
+        IR_ADD,      IR_ADD,      IR_SUB,      IR_MUL,      IR_UDIV,       IR_SDIV,  IR_UREM,
+        IR_SREM,     IR_SHL,      IR_SHL,      IR_LSHR,     IR_LSHR,       IR_ASHR,  IR_ASHR,
+        IR_AND,      IR_AND,      IR_OR,       IR_XOR,      IR_ICMP,       IR_ICMP,  IR_SELECT,
+        IR_SELECT,   IR_ZEXT,     IR_ZEXT,     IR_ZEXT,     IR_SEXT,       IR_SEXT,  IR_SEXT,
+        IR_ABS,      IR_SMIN,     IR_SMAX,     IR_UMIN,     IR_UMAX,       IR_FSHL,  IR_FSHR,
+        IR_SADD_SAT, IR_UADD_SAT, IR_SSUB_SAT, IR_USUB_SAT, IR_BITREVERSE, IR_CTPOP, IR_FADD,
+        IR_FSUB,     IR_FMUL,     IR_FDIV,     IR_FMA,      IR_FNEG,       IR_FABS,  IR_COPYSIGN};
     IrOp op = ops[draw(c) % COUNT(ops)];
     op = ir_op_is(op, OP_FLOAT) && bits != 32 && bits != 64 ? IR_SUB : op;
     IrOperation does = ir_binary_operation(op, bits, 0);
