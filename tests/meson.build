@@ -2,6 +2,7 @@
 unit_suites = [
   'alias',
   'cfg',
+  'cost',
   'divide',
   'fold',
   'idiom',

@@ -10,6 +10,11 @@ static IrValue *complement_of(Legalizer *l, IrValue *x) {
 }
 
 IrValue *vector_lower_and(Legalizer *l, IrValue *inst) {
+    const IrValue *shift = inst->args[0];
+    uint64_t amount = 0;
+    if (inst->type->bits == 8 && (shift->op == IR_SHL || shift->op == IR_LSHR) &&
+        ir_is_constant(inst->args[1]) && ir_match_const(shift->args[1], &amount))
+        return vector_shift_bytes(l, shift->op, shift->args[0], amount % 8, inst->args[1]);
     for (uint32_t side = 0; side < 2; side++) {
         IrValue *inverted = complement_of(l, inst->args[side]);
         if (inverted)

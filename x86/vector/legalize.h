@@ -119,6 +119,8 @@ IrValue *vector_mask_signs(Legalizer *l, IrValue *mask, uint32_t bits);
 IrValue *vector_complement(Legalizer *l, IrValue *x);
 /* Whether all lanes of a mask are set, or else whether any is: an i1. */
 IrValue *vector_test_mask(Legalizer *l, IrValue *mask, bool all);
+/* A logical shift of bytes and an `and` with the constant `kept`, which comes free with it. */
+IrValue *vector_shift_bytes(Legalizer *l, IrOp op, IrValue *x, uint32_t amount, IrValue *kept);
 /* Lanes of 16 bits or more, cut to `bits` with signed saturation. Of 64, the upper half counts. */
 IrValue *vector_narrow_signs(Legalizer *l, IrValue *x, uint32_t bits);
 

@@ -21,6 +21,12 @@ static IrValue *arithmetic_by_halves(Legalizer *l, IrValue *x, uint32_t amount) 
     return vector_cast(l, vector_alternate(l, vector_view(l, low, 32), high), x->type);
 }
 
+IrValue *vector_shift_bytes(Legalizer *l, IrOp op, IrValue *x, uint32_t amount, IrValue *kept) {
+    IrValue *words = vector_op_const(l, op, vector_view(l, x, 16), amount);
+    kept = vector_op_const(l, IR_AND, kept, op == IR_SHL ? 0xffU << amount : 0xffU >> amount);
+    return vector_op(l, IR_AND, vector_cast(l, words, x->type), kept);
+}
+
 static IrValue *shift_by_number(Legalizer *l, IrOp op, IrValue *x, uint32_t amount) {
     static const X86Op ops[][4] = {{0, X86_VPSLLW, X86_VPSLLD, X86_VPSLLQ},
                                    {0, X86_VPSRLW, X86_VPSRLD, X86_VPSRLQ},
@@ -33,11 +39,8 @@ static IrValue *shift_by_number(Legalizer *l, IrOp op, IrValue *x, uint32_t amou
         return vector_op(l, IR_ADD, x, x);
     if (direct)
         return vector_machine_imm(l, direct, type, x, NULL, amount);
-    if (op != IR_ASHR) {
-        IrValue *words = vector_op_const(l, op, vector_view(l, x, 16), amount);
-        uint64_t own_bits = op == IR_SHL ? 0xffU << amount : 0xffU >> amount;
-        return vector_op_const(l, IR_AND, vector_cast(l, words, type), own_bits);
-    }
+    if (op != IR_ASHR)
+        return vector_shift_bytes(l, op, x, amount, ir_const(l->module, type, 0xff));
     if (amount == type->bits - 1)
         return vector_mask(l, vector_is_negative(l, x), type->bits);
     if (type->bits == 64 && ir_fits(&l->ranges, x, 32, true))

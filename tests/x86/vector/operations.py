@@ -50,6 +50,7 @@ def integer_recipes() -> Iterator[Recipe]:
         splat = "s = shufflevector T %n, T poison, W zeroinitializer"
         yield Recipe(f"{op}_shared", PLAIN, f"{amounts}; {splat}; r = {op} T %a, %s")
         yield Recipe(f"{op}_lanes", INTS, f"r = {op} T %a, {{amounts}}")
+        yield Recipe(f"{op}_field", ["i8"], f"x = {op} T %a, {{amount}}; r = and T %x, {{any}}")
         yield Recipe(f"{op}_splat", INTS, f"r = {op} T %a, {{amount}}")
         yield Recipe(f"{op}_short", PLAIN, f"{short}; r = {op} T %x, {{amount}}")
     for op in "udiv sdiv urem srem".split():
@@ -119,6 +120,15 @@ def cast_recipes() -> Iterator[Recipe]:
         choose = "t = icmp sgt U %p, %x; q = lshr U %p, splat (F 5); s = select M %t, U %q, U %y"
         yield Recipe(f"widened_{extend}_{op}", PLAIN[:3], f"{wide}; {choose}; r = trunc U %s to T", "T", ints)
         yield Recipe(f"widened_{op}_{extend}", PLAIN[:3], f"{wide}; q = lshr U %p, splat (F 5); r = trunc U %q to T", "T", ints)
+    for narrow, low, high in [("i8", -128, 127), ("i8", 0, 255), ("i16", -32768, 32767), ("i16", 0, 65535)]:
+        clamps = "; ".join(
+            f"{x}1 = ashr T %{x}, {{amount}}; {x}2 = call T @llvm.smax.S(T %{x}1, T splat (E {low})); "
+            f"{x}3 = call T @llvm.smin.S(T %{x}2, T splat (E {high})); {x}4 = trunc T %{x}3 to U"
+            for x in "ab"
+        )
+        for kind in "mask pairs places".split():
+            body = f"{clamps}; r = shufflevector U %a4, U %b4, W {{{kind}}}"
+            yield Recipe(f"clamp_{high}_{kind}", PLAIN, body, "U", (narrow,))
     for op in "sitofp uitofp".split():
         yield Recipe(op, [*PLAIN, "i1"], f"r = {op} T %a to U", "U", floats)
     for back, op in [("sitofp", "fptosi"), ("uitofp", "fptoui")]:
