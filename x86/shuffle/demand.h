@@ -47,6 +47,7 @@ typedef struct {
 
 struct X86Shuffles {
     VEC(Siblings *) families;
+    uint32_t demand_count;
     Table families_by_sources;
     Table loaded_regions;
 };

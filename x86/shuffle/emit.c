@@ -6,6 +6,8 @@
 #include "x86/shuffle/demand.h"
 #include "x86/shuffle/plan.h"
 
+enum { MANY_DEMANDS = 400 }; /* A function with more gets a rough search. */
+
 /* Some bytes of a node. */
 typedef struct {
     uint32_t node, offset, size;
@@ -142,29 +144,53 @@ static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node
 
 static X86Reg emit_node(Emitter *emitter, uint32_t node);
 
-/* The last argument of a step that inserts or loads. */
-static X86Reg load_argument(Emitter *emitter, const Step *step, uint32_t size) {
-    const Move *move = step->move;
-    X86Reg reg = emitter->regs.items[step->args[1]];
-    if (emitter->planner->network.inputs.items[step->args[1]].kind == IN_SCALAR)
-        return reg;
-    bool inserts = move->pattern == INSERT;
-    return x86_load_again(emitter->s,
-                          inserts ? x86_load_op(move->grain == HALF, move->grain) : move->op,
-                          inserts                                       ? move->grain
-                          : move->grain < HALF && move->pattern == KEEP ? move->grain
-                                                                        : size,
-                          reg, (int32_t)step->offset);
-}
-
-static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t size) {
+static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t needed) {
     X86Selector *s = emitter->s;
     const Move *move = step->move;
-    X86Reg loaded = load_argument(emitter, step, size);
-    if (move->pattern == INSERT)
+    X86Reg source = emitter->regs.items[step->args[1]];
+    bool is_memory = emitter->planner->network.inputs.items[step->args[1]].kind == IN_MEMORY;
+    uint32_t size = x86_step_size(step, needed);
+    int32_t offset = (int32_t)step->offset;
+    if (move->pattern == INSERT) {
+        if (is_memory) /* A later pass folds this load. */
+            source = x86_load_again(s, x86_load_op(move->grain == HALF, move->grain), move->grain,
+                                    source, offset);
         return x86_op_imm(s, x86_step_opcode(step, emitter->is_float), size,
-                          emit_node(emitter, step->args[0]), loaded, step->field[0]);
-    return move->properties & FROM_MEMORY ? loaded : x86_op(s, move->op, HALF, loaded, 0);
+                          emit_node(emitter, step->args[0]), source, step->field[0]);
+    }
+    if (is_memory)
+        return x86_load_again(s, move->op, move->pattern == KEEP ? MIN(size, move->span) : size,
+                              source, offset);
+    return x86_op(s, needed >> 4 ? move->op : X86_VMOVD, HALF, source, 0);
+}
+
+/* A bit for each byte that the instruction which made `reg` is sure to have cleared. */
+static uint32_t known_zeros(const X86Selector *s, X86Reg reg) {
+    const X86Inst *def = x86_def(s->fn, reg);
+    const uint8_t *mask = def->op == X86_VPAND ? x86_constant_bytes(s, def->uses[USE_B]) : NULL;
+    uint32_t lane = def->op == X86_VPSRLW ? 2 : def->op == X86_VPSRLD ? 4 : 0, zeros = 0;
+    for (uint32_t i = 0; i < def->size && (mask || lane); i++)
+        zeros |= (uint32_t)(mask ? !mask[i] : 8 * (lane - i % lane) <= def->immediate) << i;
+    return zeros;
+}
+
+/* Whether the step only clears bytes of its first argument that are zero already. */
+static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
+    const Step *nodes = emitter->planner->network.nodes.items, *step = &nodes[node];
+    const Step *before = &nodes[step->args[0]];
+    uint32_t zeros = known_zeros(emitter->s, first), needed = emitter->needed.items[node];
+    if (step->move->pattern != KEEP)
+        return false;
+    if (before->move && first != emitter->regs.items[before->args[0]] &&
+        !x86_is_constant(emitter->s->fn, first) &&
+        x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
+        zeros |= ~0U << HALF; /* Writing an xmm register clears the upper half. */
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        int32_t byte = x86_step_byte(step, i);
+        if (needed >> i & 1 && byte != (int32_t)i && !(byte == MASK_ZERO && zeros >> i & 1))
+            return false;
+    }
+    return true;
 }
 
 /* The result of a step on constants, or 0 if they are none. */
@@ -181,49 +207,53 @@ static X86Reg fold_step(X86Selector *s, const Step *step, X86Reg a, X86Reg b, ui
     return x86_vector_constant(s, bytes, size);
 }
 
+static void add_comment(Emitter *emitter, X86Inst *inst, const Step *step) {
+    const char *first = step->move->op == X86_VPERMD ? "%b" : "%a";
+    const char *names[2] = {first, step->args[0] == step->args[1] ? first : "%b"};
+    Text *text = &emitter->comment;
+    text->length = 0;
+    text_add(text, "%v = ");
+    x86_describe_step(text, step, step->move->op == X86_VEXTRACTI128 ? HALF : inst->size, names);
+    inst->comment = arena_string(&emitter->s->fn->arena, text->chars, text->length);
+}
+
 static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     X86Selector *s = emitter->s;
-    const Network *network = &emitter->planner->network;
-    const Step *step = &network->nodes.items[node];
-    const Move *move = step->move;
-    uint32_t size = x86_step_size(step, emitter->needed.items[node]);
+    Step step = emitter->planner->network.nodes.items[node];
+    const Move *move = step.move;
+    uint32_t size = x86_step_size(&step, emitter->needed.items[node]);
     uint8_t control[WIDTH] = {0};
     if (move->op == X86_VZERO)
         return x86_vector_constant(s, control, size);
     if (move->properties & (FROM_MEMORY | FROM_SCALAR))
-        return emit_loading_step(emitter, step, size);
+        return emit_loading_step(emitter, &step, emitter->needed.items[node]);
 
-    X86Reg args[3] = {emit_node(emitter, step->args[0])};
-    const Step *before = &network->nodes.items[step->args[0]];
-    if (move->op == X86_VKEEP128 && before->move && !x86_is_constant(s->fn, args[0]) &&
-        x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
-        return args[0]; /* Writing an xmm register has cleared the upper half. */
-    uint32_t arg_count = 1;
-    if (move->properties & TWO_ARGUMENTS)
-        args[arg_count++] = emit_node(emitter, step->args[1]);
-    X86Reg folded = fold_step(s, step, args[0], args[arg_count - 1], size);
-    if (folded)
-        return folded;
+    X86Reg args[3] = {emit_node(emitter, step.args[0])};
+    uint32_t count = move->properties & TWO_ARGUMENTS ? 2 : 1;
+    args[count - 1] = emit_node(emitter, step.args[count - 1]);
+    X86Reg known = is_redundant(emitter, node, args[0])
+                       ? args[0]
+                       : fold_step(s, &step, args[0], args[count - 1], size);
+    if (known)
+        return known;
+    if (move->pattern == BLEND && x86_loaded_bytes(s, args[0]) >= size &&
+        x86_loaded_bytes(s, args[1]) < size) {
+        SWAP(args[0], args[1]); /* Only the second can be memory. */
+        for (uint32_t field = 0; field < move->fields; field++)
+            step.field[field] ^= 1;
+    }
     if (move->properties & CONTROLLED) {
-        x86_step_control(step, control);
-        args[arg_count] = x86_vector_constant(s, control, size);
+        x86_step_control(&step, control);
+        args[count] = x86_vector_constant(s, control, size);
     }
-    const char *names[2] = {"%a", step->args[0] == step->args[1] ? "%a" : "%b"};
-    if (move->op == X86_VPERMD) {
+    if (move->op == X86_VPERMD)
         SWAP(args[0], args[1]);
-        names[0] = "%b";
-    }
+    X86Op op = x86_step_opcode(&step, emitter->is_float);
     X86Inst *inst =
-        x86_add_inst(s, x86_step_opcode(step, emitter->is_float), size, args[0], args[1], args[2],
-                     move->properties & (CONTROLLED | NEEDS_ZEROS) ? 0 : x86_step_immediate(step));
-    if (move->op != X86_VPOR) {
-        text_add(&emitter->comment, "%v = ");
-        x86_describe_step(&emitter->comment, step,
-                          move->pattern == KEEP && move->start ? HALF : size, names);
-        inst->comment =
-            arena_string(&s->fn->arena, emitter->comment.chars, emitter->comment.length);
-        emitter->comment.length = 0;
-    }
+        x86_add_inst(s, op, size, args[0], args[1], args[2],
+                     x86_op_info[op].operands[0] == 'i' ? x86_step_immediate(&step) : 0);
+    if (move->op != X86_VPOR)
+        add_comment(emitter, inst, &step);
     return inst->result;
 }
 
@@ -272,6 +302,7 @@ static void mark_needed(Emitter *emitter, const Goal *goal, const Delivery *deli
 /* Fulfils as many siblings as can be planned together, and returns the rest. */
 static Demand *fulfil(Emitter *emitter, Demand *first) {
     Planner *planner = emitter->planner = x86_start_plan(emitter->s->fn->backend);
+    planner->is_rough = emitter->s->shuffles->demand_count > MANY_DEMANDS;
     Goal goals[MAX_GOALS];
     Delivery deliveries[MAX_GOALS];
     uint32_t goal_index[MAX_GOALS], results[MAX_GOALS], goal_count = 0, count = 0;

@@ -244,6 +244,7 @@ static void record(X86Selector *s, const Part *part, X86Inst *placeholder,
         (*family)->last->sibling = demand;
     }
     (*family)->last = demand;
+    s->shuffles->demand_count++;
 }
 
 /* The first of the instructions that end a block, or NULL. */

@@ -4,6 +4,8 @@
  * upper half alone. So a goal is either assembled from loads that put each byte in its place, or
  * its memory is cut into windows that are loaded side by side and then shuffled as registers. Each
  * way of cutting, a tiling, is priced for all the goals together, and the cheapest is built. */
+#include <stdlib.h>
+
 #include "base/bits.h"
 #include "x86/shuffle/plan.h"
 
@@ -54,8 +56,10 @@ typedef struct {
     int cost;
 } Piece;
 
-/* Aims a loading move so that it supplies byte `first`. Returns the bytes that it gets right. */
-static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t first, Step *step) {
+/* Aims a loading move so that it supplies byte `first`. Returns those of the bytes in `near` that
+ * it gets right. */
+static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t first, uint32_t near,
+                    Step *step) {
     const Move *move = step->move;
     const int32_t *wanted = assembly->goal->at;
     uint32_t source = node_of(wanted[first]);
@@ -77,39 +81,48 @@ static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t f
     uint32_t reads = doubles ? size : move->pattern == KEEP ? move->span : move->grain;
     if (reads > room || (input.kind == IN_SCALAR && step->offset))
         return 0;
-    uint32_t right = 0;
-    for (uint32_t lane = 0; lane < size; lane += move->grain) {
-        int32_t byte = x86_step_byte(step, lane);
-        if (inserts && byte >= 0 && byte < WIDTH) {
-            right |= assembly->done & (uint32_t)low_bits(move->grain) << lane;
-            continue;
-        }
-        int32_t got = byte < 0 ? byte : byte_of(source, step->offset + (uint32_t)byte % WIDTH);
-        for (uint32_t i = 0; i < move->grain; i += planner->unit)
-            right |= (uint32_t)(wanted[lane + i] == (byte < 0 ? got : got + (int32_t)i))
-                     << (lane + i);
+    uint32_t written = inserts ? (uint32_t)low_bits(move->grain) << (first & -(uint32_t)move->grain)
+                               : (uint32_t)low_bits(size);
+    if (inserts && written & assembly->done)
+        return 0;
+    uint32_t right = inserts && assembly->node == NO_NODE ? assembly->census.zeros & ~written : 0;
+    for (near &= written; near; near &= near - 1) {
+        uint32_t i = trailing_zeros(near);
+        int32_t byte = x86_step_byte(step, i);
+        if (wanted[i] == (byte < 0 ? byte : byte_of(source, step->offset + (uint32_t)byte % WIDTH)))
+            right |= 1U << i;
     }
-    return inserts && assembly->done & ~right ? 0 : right;
+    return right;
 }
 
 /* Of the moves that supply the first missing byte: the cheapest of those that supply the most. */
 static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
     const Census *census = &assembly->census;
     uint32_t missing = census->loaded & ~assembly->done, first = trailing_zeros(missing);
+    uint32_t near = census->zeros & ~assembly->done; /* What one load could bring along. */
+    for (uint32_t rest = missing; rest; rest &= rest - 1)
+        if (abs(assembly->goal->at[trailing_zeros(rest)] - assembly->goal->at[first]) < WIDTH)
+            near |= rest & -rest;
     Piece best = {0};
     int best_score = 0;
     for (const Move *move = &x86_moves[FIRST_LOADING_MOVE]; move < &x86_moves[MOVE_COUNT]; move++) {
         if (move->grain < planner->unit ||
-            (move->properties & ONLY_YMM && census->defined <= LOW_HALF))
+            move->properties & (census->defined <= LOW_HALF ? ONLY_YMM
+                                : move->pattern == INSERT   ? ONLY_XMM
+                                                            : 0))
             continue;
         Piece piece = {.step.move = move, .cost = move->cost};
-        piece.covers = aim(planner, assembly, first, &piece.step) & ~assembly->done;
+        piece.covers = aim(planner, assembly, first, near, &piece.step);
         if (!piece.covers)
             continue;
+        bool folds = move->pattern == KEEP &&
+                     move->span == (census->defined > LOW_HALF ? WIDTH : HALF) &&
+                     piece.step.offset % HALF == 0;
         if (move->pattern == INSERT)
-            piece.cost += assembly->node == NO_NODE ? x86_moves[MOVE_VZERO].cost : 0;
+            piece.cost +=
+                assembly->node == NO_NODE ? x86_moves[MOVE_VZERO].cost : -(move->grain == HALF);
         else if (assembly->done)
-            piece.cost += whole_words(piece.covers) & assembly->done ? 6 : 3;
+            piece.cost += (whole_words(piece.covers) & assembly->done ? 6 : 3) - folds;
         /* Among equals: one that brings the zeros, then an insertion, then an aligned one. */
         bool is_aligned =
             piece.step.offset % (move->grain < HALF && move->span < WIDTH ? HALF : 1) == 0;
@@ -187,9 +200,6 @@ static uint32_t assemble(Planner *planner, const Goal *goal) {
             return NO_NODE;
         uint32_t node = x86_add_step(network, piece.step);
         bool inserts = piece.step.move->pattern == INSERT;
-        if (inserts && assembly.node == NO_NODE) /* It went into a register of zeros. */
-            piece.covers |= census->zeros & ~((uint32_t)low_bits(piece.step.move->grain)
-                                              << piece.step.field[0] * piece.step.move->grain);
         if (inserts || assembly.node == NO_NODE)
             assembly.node = node;
         else

@@ -157,11 +157,16 @@ Goal x86_fill_lanes(const Goal *goal, uint32_t grain, uint32_t unit) {
     return filled;
 }
 
+static bool fills_upper_half(const Traits *traits) {
+    return traits->halves & 2 && !traits->has_zero;
+}
+
 /* Rules out most moves at a glance. */
 static bool may_fit(const Move *move, const Traits *traits) {
     uint32_t needed = (traits->source_count == 2 ? TWO_ARGUMENTS : 0) |
                       (traits->reach == CROSSES_HALVES ? CROSSES : 0);
-    uint32_t useless = NEEDS_ZEROS | (traits->reach == CROSSES_HALVES ? 0 : ONLY_YMM);
+    uint32_t useless = NEEDS_ZEROS | (traits->reach == CROSSES_HALVES ? 0 : ONLY_YMM) |
+                       (fills_upper_half(traits) ? ONLY_XMM : 0);
     if (move->grain > traits->grain || (move->properties & (needed | useless)) != needed)
         return false;
     switch (move->pattern) {
@@ -171,11 +176,23 @@ static bool may_fit(const Move *move, const Traits *traits) {
     case SPLAT:
     case EXTEND:
     case PERMUTE_8: return move->grain == traits->grain;
+    case SHIFT_UP:
+    case SHIFT_DOWN: return move->span > traits->grain;
     default: return true;
     }
 }
 
-int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
+/* A bit for each move that may fit. */
+static uint64_t list_candidates(const Traits *traits, uint64_t *memo) {
+    memo += (traits->reach * 5 + trailing_zeros(traits->grain)) * 4 +
+            (traits->source_count - 1) * 2 + fills_upper_half(traits);
+    for (uint32_t name = *memo ? FIRST_LOADING_MOVE : 0; name < FIRST_LOADING_MOVE; name++)
+        *memo |= (uint64_t)may_fit(&x86_moves[name], traits) << name;
+    return *memo;
+}
+
+int x86_match_step(const Goal *goal, const Traits *traits, uint64_t memo[TRAIT_CLASSES],
+                   Step *step) {
     static const uint32_t bindings[][2] = {{0, 0}, {0, ZERO_NODE}, {ZERO_NODE, 0}, {0, 1}, {1, 0}};
     const int zero_cost = x86_moves[MOVE_VZERO].cost;
     if (traits->source_count == 0) {
@@ -184,17 +201,19 @@ int x86_match_step(const Goal *goal, const Traits *traits, Step *step) {
     }
     if (traits->source_count > 2)
         return NO_PLAN;
+    uint64_t names = list_candidates(traits, memo);
+    if (!names)
+        return NO_PLAN;
     /* With whole lanes, the first byte of a move's lane speaks for the rest. */
     Goal whole = traits->grain > 1 ? x86_fill_lanes(goal, traits->grain, 1) : *goal;
     uint32_t first = 0;
     while (goal->at[first] < 0)
         first++;
     int best = NO_PLAN;
-    for (const Move *move = x86_moves; move < x86_moves + FIRST_LOADING_MOVE; move++) {
+    for (; names; names &= names - 1) {
+        const Move *move = &x86_moves[trailing_zeros(names)];
         if (move->cost >= best)
             break;
-        if (!may_fit(move, traits))
-            continue;
         bool may_take_zero = traits->has_zero && move->properties & TWO_ARGUMENTS;
         uint32_t start = traits->source_count == 2 ? 3 : 0;
         for (uint32_t n = start; n < (start ? 5 : may_take_zero ? 3 : 1); n++) {

@@ -171,6 +171,7 @@ typedef struct {
 typedef enum { REGISTER_MOVES(AS_ENUM) LOADING_MOVES(AS_ENUM) MOVE_COUNT } MoveName;
 #undef AS_ENUM
 enum { FIRST_LOADING_MOVE = MOVE_VLOAD32 };
+static_assert(FIRST_LOADING_MOVE <= 64, "a word holds a set of them");
 
 extern const Move x86_moves[MOVE_COUNT];
 
@@ -188,8 +189,11 @@ enum { ZERO_NODE = 0x7fff };
 
 /* What lands in byte `i`: a byte of the first argument, WIDTH plus one of the second, or zero. */
 int32_t x86_step_byte(const Step *step, uint32_t i);
-/* The cheapest single step to a goal over nodes 0 and 1. Returns its cost, or NO_PLAN. */
-int x86_match_step(const Goal *goal, const Traits *traits, Step *step);
+enum { TRAIT_CLASSES = 3 * 5 * 4 };
+/* The cheapest single step to a goal over nodes 0 and 1. Returns its cost, or NO_PLAN. The memo
+ * starts as zeros. */
+int x86_match_step(const Goal *goal, const Traits *traits, uint64_t memo[TRAIT_CLASSES],
+                   Step *step);
 X86Op x86_step_opcode(const Step *step, bool is_float);
 int64_t x86_step_immediate(const Step *step);
 /* The constant of a CONTROLLED move. */

@@ -1,4 +1,5 @@
 /* The network of steps that the planner makes, and what can be read off it. */
+#include "base/bits.h"
 #include "x86/shuffle/plan.h"
 
 Planner *x86_start_plan(X86Backend *backend) {
@@ -55,9 +56,14 @@ static uint64_t bytes_read(const Step *step, uint32_t needed) {
     if (step->move->op == X86_VPOR)
         return (uint64_t)needed << WIDTH | needed;
     uint64_t read = 0;
+    uint32_t grain = step->move->grain;
     for (uint32_t i = 0; i < WIDTH; i++) {
         int32_t byte = needed >> i & 1 ? x86_step_byte(step, i) : MASK_UNDEF;
-        read |= byte >= 0 ? (uint64_t)1 << byte : 0;
+        if (byte < 0)
+            continue;
+        read |= (uint64_t)1 << byte;
+        if (step->move->pattern == PACK) /* It would saturate without the zeros above. */
+            read |= low_bits(grain) << (((uint32_t)byte & -grain) + grain);
     }
     return read;
 }

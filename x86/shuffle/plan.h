@@ -32,7 +32,8 @@ typedef struct X86Planner {
     int budget; /* What is left for the current search. */
     /* In the current goals, only the first of each `unit` bytes is given: the rest go with it. */
     uint32_t unit;
-    bool is_rough; /* Only a price is wanted, and quickly: guesses stand for deep searches. */
+    bool is_rough;                      /* Time is short, so guesses stand for deep searches. */
+    uint64_t candidates[TRAIT_CLASSES]; /* The memo of x86_match_step. */
     Network network;
 } Planner;
 

@@ -68,10 +68,11 @@ static void find_plan(Planner *planner, Group *group) {
     if (!*slot) {
         Plan *plan = *slot = NEW(planner->arena, Plan);
         Step step;
-        plan->single_step = group->count > 1 ? NO_PLAN
-                            : is_reached(group->traits)
-                                ? 0
-                                : x86_match_step(group->goals, group->traits, &step);
+        plan->single_step =
+            group->count > 1 ? NO_PLAN
+            : is_reached(group->traits)
+                ? 0
+                : x86_match_step(group->goals, group->traits, planner->candidates, &step);
         plan->cost = plan->single_step <= CHEAP ? plan->single_step : NO_PLAN;
         plan->split = APART;
     }
@@ -239,7 +240,8 @@ static uint32_t rank_splits(Planner *planner, const Group *group, int limit, Can
     const Stages *stages = &trial.stages;
     uint32_t count = 0;
     for (uint32_t split = 0; split < SPLIT_COUNT; split++) {
-        if ((is_guess(planner, group) && !x86_is_common_split(split, group->source_count)) ||
+        if ((planner->is_rough &&
+             !x86_is_common_split(split, group->count > 1 ? 1 : group->source_count)) ||
             !start_trial(planner, &trial, group, split))
             continue;
         Candidate next = {split, trial.last_steps, trial.last_steps};
@@ -342,7 +344,7 @@ static uint32_t build_step(Planner *planner, const Group *group) {
     if (is_reached(group->traits))
         return group->nodes[0];
     Step step;
-    x86_match_step(group->goals, group->traits, &step);
+    x86_match_step(group->goals, group->traits, planner->candidates, &step);
     for (uint32_t n = 0; n < 2 && group->source_count; n++)
         step.args[n] = step.args[n] == ZERO_NODE ? ZERO_NODE : group->nodes[step.args[n]];
     return x86_add_step(&planner->network, step);

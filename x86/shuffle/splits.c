@@ -283,7 +283,7 @@ static const struct {
     {start_with_blend, true, 0},
     {start_with_merge, true, 2},
     {start_with_merge, false, 0},
-    {end_with_pairs, 0, 0},
+    {end_with_pairs, 0, 1},
     {end_with_pieces, 4, 1},
     {end_with, MOVE_VPUNPCKHQDQ, 0},
     {end_with, MOVE_VPUNPCKHDQ, 0},
@@ -369,6 +369,8 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
             shares |= index[n] < settled && !(own_kin >> 63);
             used[n % 2] = true;
         }
+        if (!shares && g > count / 2) /* Partners would have met by now. */
+            return false;
         stages->ends_in_step = draft.last;
         stages->last[g].move = draft.last;
         for (uint32_t n = 0; n < 2; n++)
