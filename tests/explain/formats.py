@@ -45,8 +45,7 @@ def check_function(function: Any, text: str) -> None:
 
 def check_file(slpc: str, path: str) -> None:
     text, record, graph, page = (
-        subprocess.check_output([slpc, "explain", path, f"--format={name}"])
-        for name in ("text", "json", "dot", "html")
+        subprocess.check_output([slpc, "explain", path, f"--format={name}"]) for name in ("text", "json", "dot", "html")
     )
     for function in json.loads(record.decode())["functions"]:
         check_function(function, text.decode(errors="replace"))

@@ -32,7 +32,8 @@ function addMarked(parent, text, pattern, tags) {
   });
 }
 
-const addProse = (parent, text) => addMarked(parent, text, /([%@](?:"[^"]*"|[\w.$]*\w)(?:\[[^\]]*\])?|\[[\du,…]+\]|<\d+ x \w+>)/, ["code"]);
+const addProse = (parent, text) =>
+  addMarked(parent, text, /([%@](?:"[^"]*"|[\w.$]*\w)(?:\[[^\]]*\])?|\[[\du,…]+\]|<\d+ x \w+>)/, ["code"]);
 const addCode = (parent, text) =>
   addMarked(parent, text.trim().replace(/\s+/g, " "), /(; .*|# .*)|((?<=^|= )[a-z]\w*(?= |$))/, ["i", "b"]);
 
@@ -49,8 +50,11 @@ function link(element, lanes) {
 }
 
 function bringIntoView(element) {
-  const pane = element.closest(".pane"), frame = pane.getBoundingClientRect(), box = element.getBoundingClientRect();
-  const offset = (from, to) => (box[from] < frame[from] || box[to] > frame[to] ? (box[from] + box[to] - frame[from] - frame[to]) / 2 : 0);
+  const pane = element.closest(".pane"),
+    frame = pane.getBoundingClientRect(),
+    box = element.getBoundingClientRect();
+  const offset = (from, to) =>
+    box[from] < frame[from] || box[to] > frame[to] ? (box[from] + box[to] - frame[from] - frame[to]) / 2 : 0;
   pane.scrollBy(offset("left", "right"), offset("top", "bottom"));
 }
 
@@ -60,7 +64,8 @@ function light(target) {
   const lanes = target?.lanes ?? [];
   view.lit = lanes.flatMap((lane) => view.links.get(keyOf(lane)));
   for (const element of view.lit) element.classList.add("lit");
-  byId("pointed").textContent = lanes.length === 1 ? view.fn.source[lanes[0].line - view.fn.line]?.trim() ?? lanes[0].name : "";
+  byId("pointed").textContent =
+    lanes.length === 1 ? (view.fn.source[lanes[0].line - view.fn.line]?.trim() ?? lanes[0].name) : "";
   for (const pane of document.querySelectorAll(".pane")) {
     const first = !pane.contains(target) && pane.querySelector(".row.lit, .node .lit");
     if (first) bringIntoView(first);
@@ -77,7 +82,8 @@ function showFrom(element, from, until = Infinity) {
 }
 
 function goTo(index) {
-  const last = view.steps.length - 1, at = (view.at = Math.max(0, Math.min(index, last)));
+  const last = view.steps.length - 1,
+    at = (view.at = Math.max(0, Math.min(index, last)));
   const { phase, subject, lanes, text } = view.steps[at];
   const time = at || last; // The overview shows the finished picture.
   for (const { element, from, until } of view.timed) element.classList.toggle("later", time < from || time >= until);
@@ -119,20 +125,25 @@ function findAbsorbed(fn, listing) {
       });
   const listed = new Set(listing.flatMap(({ line, lanes }) => (lanes.length ? lanes : [line])));
   const taken = new Set(listed);
-  return new Map([...listed].map((own) => {
-    const lines = new Set(own ? [own] : []);
-    for (const user of lines)
-      for (const line of operandsOf.get(user) ?? [])
-        if (!taken.has(line)) [taken, lines].forEach((set) => set.add(line));
-    return [own, [...lines].map((line) => ({ line }))];
-  }));
+  return new Map(
+    [...listed].map((own) => {
+      const lines = new Set(own ? [own] : []);
+      for (const user of lines)
+        for (const line of operandsOf.get(user) ?? [])
+          if (!taken.has(line)) [taken, lines].forEach((set) => set.add(line));
+      return [own, [...lines].map((line) => ({ line }))];
+    }),
+  );
 }
 
 function drawListing(pane, fn, listing) {
   const absorbed = findAbsorbed(fn, listing);
   showFrom(pane, stepOf(listing));
   for (const { text, line, lanes } of listing) {
-    const row = link(addRow(pane, text), (lanes.length ? lanes : [line]).flatMap((each) => absorbed.get(each)));
+    const row = link(
+      addRow(pane, text),
+      (lanes.length ? lanes : [line]).flatMap((each) => absorbed.get(each)),
+    );
     const strip = add(row, "span", "strip");
     lanes.forEach((each, k) => link(paint(add(strip, "span", ""), k), absorbed.get(each)));
     addCode(add(row, "span", ""), text);
@@ -140,7 +151,8 @@ function drawListing(pane, fn, listing) {
 }
 
 function drawLedger(pane, fn) {
-  const seeds = add(pane, "div", "ledger"), plans = showFrom(add(pane, "div", "ledger"), stepOf(fn.plans));
+  const seeds = add(pane, "div", "ledger"),
+    plans = showFrom(add(pane, "div", "ledger"), stepOf(fn.plans));
   showFrom(add(seeds, "h3", "", "Seeds"), phaseStart("price"));
   for (const seed of fn.seeds) {
     const row = add(seeds, "p", "");
@@ -164,10 +176,14 @@ function drawLedger(pane, fn) {
 // A graph fits the pane's width as far as its names stay readable.
 function zoom(factor) {
   view.zoom = Math.max(0.1, Math.min(view.zoom * factor, 6));
-  const pane = byId("graph"), natural = parseFloat(getComputedStyle(pane).fontSize) / 13;
+  const pane = byId("graph"),
+    natural = parseFloat(getComputedStyle(pane).fontSize) / 13;
   for (const svg of pane.querySelectorAll("svg")) {
     const { width } = svg.viewBox.baseVal;
-    const scale = Math.max((view.named ? 0.62 : 0.45) * natural, Math.min((pane.clientWidth - 12) / width, 1.15 * natural));
+    const scale = Math.max(
+      (view.named ? 0.62 : 0.45) * natural,
+      Math.min((pane.clientWidth - 12) / width, 1.15 * natural),
+    );
     svg.style.width = `${width * scale * view.zoom}px`;
   }
   pane.scrollLeft = (pane.scrollWidth - pane.clientWidth) / 2;
@@ -175,9 +191,21 @@ function zoom(factor) {
 
 function show(fn, named = fn.nodes.flatMap((node) => node.lanes).length <= NAMED_TOTAL) {
   shareOperands(fn);
-  const steps = makeSteps(fn), stepsOf = new Map();
+  const steps = makeSteps(fn),
+    stepsOf = new Map();
   steps.forEach(({ subject }, k) => stepsOf.set(subject, [...(stepsOf.get(subject) ?? []), k]));
-  view = { fn, named, steps, stepsOf, links: new Map(), elements: new Map(), timed: [], lit: [], zoom: 1, pinned: false };
+  view = {
+    fn,
+    named,
+    steps,
+    stepsOf,
+    links: new Map(),
+    elements: new Map(),
+    timed: [],
+    lit: [],
+    zoom: 1,
+    pinned: false,
+  };
   for (const pane of document.querySelectorAll(".pane")) pane.replaceChildren();
   drawSource(fn);
   for (const graph of fn.graphs) drawGraph(byId("graph"), fn, graph);
@@ -202,8 +230,10 @@ function start() {
   byId("file").textContent = report.file;
   if (!report.functions.length) return byId("sentence").append("This file defines no function.");
 
-  const back = () => goTo(view.at - 1), next = () => goTo(view.at + 1);
-  const larger = () => zoom(1.25), smaller = () => zoom(0.8);
+  const back = () => goTo(view.at - 1),
+    next = () => goTo(view.at + 1);
+  const larger = () => zoom(1.25),
+    smaller = () => zoom(0.8);
   const names = () => {
     const { fn, named, at } = view;
     show(fn, !named);
@@ -214,8 +244,20 @@ function start() {
     zoom(1);
   };
   const buttons = { back, next, larger, smaller, names, alone, theme: toggleTheme };
-  const keys = { ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, Home: () => goTo(0),
-    End: () => goTo(Infinity), "+": larger, "=": larger, "-": smaller, n: names, g: alone, t: toggleTheme };
+  const keys = {
+    ArrowLeft: back,
+    PageUp: back,
+    ArrowRight: next,
+    PageDown: next,
+    Home: () => goTo(0),
+    End: () => goTo(Infinity),
+    "+": larger,
+    "=": larger,
+    "-": smaller,
+    n: names,
+    g: alone,
+    t: toggleTheme,
+  };
   for (const [id, action] of Object.entries(buttons)) byId(id).onclick = action;
   for (const phase of PHASES) add(byId("phases"), "button", "", phase).onclick = () => goToPhase(phase);
   document.onkeydown = (event) => {
@@ -234,7 +276,10 @@ function start() {
 
   const menu = byId("function");
   for (const fn of report.functions) add(menu, "option", "", fn.name);
-  menu.selectedIndex = Math.max(0, report.functions.findIndex((fn) => fn.nodes.length));
+  menu.selectedIndex = Math.max(
+    0,
+    report.functions.findIndex((fn) => fn.nodes.length),
+  );
   menu.onchange = () => show(report.functions[menu.selectedIndex]);
   menu.onchange();
 }
