@@ -5,6 +5,7 @@
 
 enum {
     HAS_EFFECT = X86_STORES | X86_BARRIER | X86_ENDS_BLOCK,
+    MAX_TWIN_DISTANCE = 16,
     MAX_STORES_CROSSED = 24, /* By a load on its way to its user. */
 };
 
@@ -12,6 +13,7 @@ typedef struct {
     X86Function *fn;
     Arena arena;
     uint32_t *use_counts;
+    X86Reg *renamed;
     VEC(X86Inst *) stores; /* And barriers: those met so far in the block. */
 } Optimizer;
 
@@ -117,7 +119,7 @@ static void skip_extension(const X86Function *fn, X86Inst *inst) {
 
 static void share_and_hoist(Optimizer *o) {
     X86Function *fn = o->fn;
-    X86Reg *renamed = NEW_ARRAY(&o->arena, X86Reg, fn->regs.count);
+    X86Reg *renamed = o->renamed = NEW_ARRAY(&o->arena, X86Reg, fn->regs.count);
     Table seen = {0};
     VEC_EACH (block, fn->blocks) {
         X86_EACH_INST (inst, block) {
@@ -294,8 +296,31 @@ static void fold_block(Optimizer *o, X86Block *block, bool updates) {
     }
 }
 
+/* Shuffles load a source once for each use, in the hope that each will fold. Returns whether any
+ * of those left over could be merged. */
+static bool share_loads(Optimizer *o, X86Block *block) {
+    bool merged = false;
+    X86_EACH_INST (inst, block) {
+        if (!inst->result || inst->size < 16 || !x86_reads_memory(inst) || inst->place.is_volatile)
+            continue;
+        const X86Inst *twin = inst->prev;
+        for (int steps = 0; twin && steps < MAX_TWIN_DISTANCE && twin->position == inst->position;
+             twin = twin->prev, steps++) {
+            if (same_operation(twin, inst) && twin->folded == inst->folded &&
+                !twin->place.is_volatile) {
+                o->renamed[inst->result] = twin->result;
+                x86_remove(inst);
+                merged = true;
+                break;
+            }
+        }
+    }
+    return merged;
+}
+
 void x86_optimize(X86Function *fn) {
     Optimizer o = {.fn = fn};
+    bool merged = false;
     remove_dead(&o);
     share_and_hoist(&o);
     o.use_counts = NEW_ARRAY(&o.arena, uint32_t, fn->regs.count);
@@ -312,6 +337,10 @@ void x86_optimize(X86Function *fn) {
         }
         fold_block(&o, block, true);
         fold_block(&o, block, false);
+        merged |= share_loads(&o, block);
     }
+    for (uint32_t id = 0; merged && id < fn->blocks.count; id++)
+        X86_EACH_INST (inst, fn->blocks.items[id])
+            rename_uses(inst, o.renamed);
     arena_free(&o.arena);
 }
