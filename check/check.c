@@ -125,7 +125,7 @@ static void condemn(Tester *t, uint32_t index, Text *why, const IrValue *where) 
     Text arguments = {0};
     t->verdict.kind = VERDICT_WRONG, t->verdict.where = where;
     t->verdict.why = text_finish(why, &program->arena);
-    bool with_alignment = t->inputs[index].overlaps || strstr(t->verdict.why, "aligned");
+    bool with_alignment = strstr(t->verdict.why, "aligned");
     check_print_input(&arguments, program, t->source, &t->inputs[index], with_alignment);
     t->verdict.arguments = text_finish(&arguments, &program->arena);
 }

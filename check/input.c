@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { PAGE = 4096, MOST_CONSTANTS = 256, STEPS_PER_FAILURE = 1 << 14 };
+enum { PAGE = 4096, PLAIN_INPUTS = 4, MOST_CONSTANTS = 256, STEPS_PER_FAILURE = 1 << 14 };
 
 typedef enum { SMALL, RANDOM, EDGE, ANY_SIZE, POSITIVE, CONSTANT, REPEAT, ZERO, STYLE_COUNT } Style;
 
@@ -145,7 +145,7 @@ static Buffer join_uses(Inventor *inventor, Arena *arena, Uses uses) {
         align = MAX(align, use.align);
     }
     Buffer buffer = {start, end - start, arena_alloc(arena, end - start),
-                     uses.items[0].used.element};
+                     uses.items[0].used.element, align};
     uint64_t slide = below(inventor, 3) ? (-end % PAGE) & -align : round_up(-start % PAGE, align);
     if (inventor->for_timing) /* Addresses that agree in their low bits stall the processor. */
         slide = round_up(region_of(start) * 11 % 64 * 64, align);
@@ -185,7 +185,6 @@ static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool 
             move_near(inventor, &use, &shared.items[below(inventor, shared.count)]);
         VEC_PUSH(arena, shared, use);
     }
-    input->overlaps = shared.count > 1;
     if (shared.count)
         VEC_PUSH(arena, input->buffers, join_uses(inventor, arena, shared));
 }
@@ -193,9 +192,12 @@ static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool 
 bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInput *input) {
     const IrSignature *signature = inventor->fn->signature;
     inventor->state = hash_mix(number, inventor->fn->value_count);
+    /* The first inputs have small numbers, as those are easy to read; then each style has a turn.
+     */
+    uint32_t turn = number < PLAIN_INPUTS ? SMALL : number - PLAIN_INPUTS + 1;
     for (uint32_t i = 0; i < COUNT(inventor->styles); i++)
         inventor->styles[i] = inventor->for_timing ? POSITIVE
-                              : number <= CONSTANT ? number
+                              : turn <= CONSTANT   ? turn
                                                    : below(inventor, STYLE_COUNT);
     uint32_t count = check_routine(inventor->program, inventor->fn)->params.count, at = 0;
     *input = (RunInput){.args = NEW_ARRAY(probe->arena, uint64_t, count)};

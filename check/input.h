@@ -31,8 +31,8 @@ void check_print_lane(Text *out, Piece type, Lane lane);
 /* Names the byte at `address` after a parameter or a global, as in `%out[3]`. */
 void check_print_place(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        uint64_t address, uint32_t element_size);
-/* Each argument after a space, quoted for a shell. Unless asked, leaves out how pointers are
- * aligned, so that they read back as fully aligned. */
+/* Each argument after a space, quoted for a shell. Unless asked, gives the alignment of a pointer
+ * only where the source would not accept it fully aligned. */
 void check_print_input(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
                        bool with_alignment);
 /* The result and the buffers that changed, a line each. */

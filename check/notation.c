@@ -139,7 +139,7 @@ static void print_pointer(Text *out, Program *program, const IrFunction *fn, con
         text_format(out, "arg%u%+lld", owner + 1, (long long)(pointer - first));
     } else {
         print_buffer(out, buffer, pointer);
-        if (with_alignment && pointer % LINE_ALIGN)
+        if (pointer % (with_alignment ? LINE_ALIGN : buffer->align))
             text_format(out, "@%u", (unsigned)(pointer % LINE_ALIGN));
     }
 }

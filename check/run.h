@@ -8,13 +8,13 @@
 typedef struct {
     uint64_t address, size;
     uint8_t *bytes;
-    Piece element; /* How to show them. */
+    Piece element;  /* How to show them. */
+    uint32_t align; /* The most that the source needs of a pointer into them. */
 } Buffer;
 
 typedef struct {
     uint64_t *args; /* The pieces of all parameters. */
     VEC(Buffer) buffers;
-    bool overlaps; /* Whether several parameters point into one buffer. */
 } RunInput;
 
 enum { CELL_FILLED = 1, CELL_READ = 2, CELL_WRITTEN = 4, CELL_PROMISED = 8 };

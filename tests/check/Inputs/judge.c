@@ -55,6 +55,8 @@ int main(int argc, char **argv) {
         args[i] += SIZE;
         sigsetjmp(recovery, 1);
         args[i] -= 4, sizes[i] += 4;
+        if (sizes[i] > SIZE)
+            return 2;
         call(before, argv[2][0]);
     }
     signal(SIGSEGV, SIG_DFL);
