@@ -9,25 +9,33 @@
 enum {
     MAX_HOIST_DEPTH = 4,
     MIN_REPEATS = 7,
+    MAX_TAIL = 12,
     MAX_SKEW = 128, /* Bytes between the offsets of two rows. More suggests two arrays. */
     /* These bound every sum in a test, as two addresses that both exist differ by under 2^57. */
     MAX_ROW = 63,
     MAX_OFFSET = 1 << 29
 };
 
+/* Makes a distance the area's step, with positive scales. Mixed signs, as in j - i, are no stride.
+ */
+static bool set_step(SlpArea *area, const IrSum *distance) {
+    bool backwards = (int64_t)distance->terms[0].scale < 0;
+    for (uint32_t i = 0; i < distance->term_count; i++)
+        if (((int64_t)distance->terms[i].scale < 0) != backwards ||
+            distance->terms[i].scale == (uint64_t)INT64_MIN)
+            return false;
+    return ir_add_terms(&area->step, distance, backwards ? UINT64_MAX : 1);
+}
+
 /* Whether `sum` is a row of the area, and which. The second row to be met sets the step. */
 static bool find_row(SlpArea *area, const IrSum *sum, int64_t *row) {
     IrSum distance = *sum;
-    distance.root = NULL;
     if (sum->root != area->origin.root || !ir_add_terms(&distance, &area->origin, UINT64_MAX) ||
-        !distance.term_count)
+        !distance.term_count || !(area->step.term_count || set_step(area, &distance)))
         return false;
-    if (!area->step.term_count)
-        area->step = distance;
-    for (*row = -MAX_ROW; *row <= MAX_ROW; ++*row)
-        if ((uint64_t)*row * area->step.terms[0].scale == distance.terms[0].scale)
-            return ir_add_terms(&distance, &area->step, (uint64_t)-*row) && !distance.term_count;
-    return false;
+    *row = (int64_t)distance.terms[0].scale / (int64_t)area->step.terms[0].scale;
+    return *row >= -MAX_ROW && *row <= MAX_ROW &&
+           ir_add_terms(&distance, &area->step, -(uint64_t)*row) && !distance.term_count;
 }
 
 static SlpArea *area_for(Arena *arena, SlpOverlap *o, IrAddress address) {
@@ -121,11 +129,13 @@ static void mark_obstacles(IrAliases *aliases, SlpOverlap *o) {
     }
 }
 
-/* The accesses of all marked areas will be declared apart, so every pair of them needs a test. */
+/* The accesses of all marked areas will be declared apart, so every pair of them needs a test.
+ * So does each step: the other tests take it to be positive. */
 static bool list_tests(IrAliases *aliases, SlpOverlap *o) {
     VEC_EACH (a, o->areas)
         VEC_EACH (b, o->areas) {
-            if (b_index < a_index || !a->tested || !b->tested || !may_clash(aliases, a, b))
+            if (b_index < a_index || !a->tested || !b->tested ||
+                !(a == b ? a->step.term_count > 0 : may_clash(aliases, a, b)))
                 continue;
             if (o->test_count == MAX_OVERLAP_TESTS)
                 return false;
@@ -209,6 +219,15 @@ static bool move_before_loop(SlpOverlaps *all, SlpOverlap *o) {
     return true;
 }
 
+/* A few last instructions, such as a loop's counting and testing, are better shared than copied. */
+static IrValue *without_tail(IrValue *end) {
+    IrValue *tail = end;
+    for (uint32_t step = 0; step < MAX_TAIL; step++, tail = tail->prev)
+        if (ir_is_plain_access(tail->prev))
+            return tail;
+    return end->prev->op == IR_ICMP ? end->prev : end;
+}
+
 static void consider(SlpOverlaps *all, IrValue *first, IrValue *end) {
     SlpOverlap o = {.first = first, .end = end};
     for (const IrValue *inst = first; inst != end; inst = inst->next)
@@ -222,6 +241,7 @@ static void consider(SlpOverlaps *all, IrValue *first, IrValue *end) {
             !(can_hoist_sum(all, &o, &area->origin) && can_hoist_sum(all, &o, &area->step)))
             return;
     o.before_loop = move_before_loop(all, &o);
+    o.end = o.before_loop ? end : without_tail(end);
     VEC_PUSH(&all->arena, all->found, COPY_ARRAY(&all->arena, SlpOverlap, &o, 1));
 }
 

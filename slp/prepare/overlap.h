@@ -35,7 +35,7 @@ typedef struct {
     VEC(SlpRow) rows;
     VEC(SlpArea *) areas;
     struct {
-        SlpArea *a, *b; /* The same area for a test of its rows against each other. */
+        SlpArea *a, *b; /* The same area for a test of its step. */
     } tests[MAX_OVERLAP_TESTS];
     uint32_t test_count;
 } SlpOverlap;

@@ -46,18 +46,22 @@ static Extent build_extent(const Version *v, IrBuilder *b, const SlpArea *area, 
     IrValue *start = ir_cast(b, IR_PTRTOINT, build_sum(v, b, &origin), word);
     IrValue *step = build_sum(v, b, &area->step);
     IrValue *first = ir_binary_const(b, IR_MUL, step, (uint64_t)area->first_row);
-    IrValue *last = ir_binary_const(b, IR_MUL, step, (uint64_t)area->last_row);
-    return (Extent){ir_binary(b, IR_ADD, start, ir_binary(b, IR_SMIN, first, last)),
-                    ir_unary(b, IR_ABS, ir_binary(b, IR_SUB, last, first))};
+    return (Extent){ir_binary(b, IR_ADD, start, first),
+                    ir_binary_const(b, IR_MUL, step, (uint64_t)(area->last_row - area->first_row))};
+}
+
+/* A negative step takes the fallback, which keeps the other tests short. */
+static IrValue *build_step_clash(const Version *v, IrBuilder *b, const SlpArea *area) {
+    IrValue *step = build_sum(v, b, &area->step);
+    uint64_t least = area->rows_meet ? (uint64_t)(area->high - area->low) : 0;
+    return ir_compare(b, ICMP_SLT, step, ir_const(b->fn->module, step->type, least));
 }
 
 static IrValue *build_clash(const Version *v, IrBuilder *b, const SlpArea *x, const SlpArea *y) {
+    if (x == y)
+        return build_step_clash(v, b, x);
     uint64_t bias = (uint64_t)(x->high - 1 - y->low);
     uint64_t limit = (uint64_t)(x->high - x->low + y->high - y->low - 1);
-    if (x == y) {
-        IrValue *biased = ir_binary_const(b, IR_ADD, build_sum(v, b, &x->step), bias);
-        return ir_compare(b, ICMP_ULT, biased, ir_const(b->fn->module, biased->type, limit));
-    }
     bool with_root = x->origin.root != y->origin.root;
     Extent p = build_extent(v, b, x, with_root), q = build_extent(v, b, y, with_root);
     IrValue *top = ir_binary_const(b, IR_ADD, ir_binary(b, IR_ADD, p.start, p.spread), bias);
@@ -125,6 +129,8 @@ static void link_version(SlpCopier *copier, const SlpOverlap *o, const Version *
 static void report_tests(SlpChanges *changes, const SlpOverlap *o) {
     for (uint32_t i = 0; i < o->test_count; i++) {
         const SlpArea *areas[] = {o->tests[i].a, o->tests[i].b};
+        if (areas[0] == areas[1] && !areas[0]->rows_meet)
+            continue;
         SlpChange change = {
             CHANGE_OVERLAP_TEST, areas[0]->sample->span, 1, areas[1]->sample->span, {0}};
         for (int side = 0; side < 2; side++) {
