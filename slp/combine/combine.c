@@ -10,7 +10,7 @@
 #include "slp/combine/combiner.h"
 
 typedef struct {
-    IrOp roots[7]; /* The opcodes that it starts from, or none for all. */
+    IrOp roots[8]; /* The opcodes that it starts from, or none for all. */
     CombineRule *apply;
     const char *name, *reason; /* NULL for tidying, which is not worth a line in the log. */
 } Rule;
@@ -34,7 +34,7 @@ static const Rule rules[] = {
      "the other terms have no bits below the shift, so the product is shifted alone"},
     {{IR_TRUNC, IR_SELECT}, combine_clamp, "clamp", "the value is held between two bounds"},
     {{IR_SNARROW, IR_UNARROW}, combine_saturating, "saturate", "the operands fit the narrow lanes"},
-    {{IR_TRUNC, IR_ZEXT, IR_SEXT, IR_AND, IR_ICMP, IR_SHUFFLE, IR_INSERT}, combine_pick_fields, "fields",
+    {{IR_TRUNC, IR_ZEXT, IR_SEXT, IR_AND, IR_OR, IR_ICMP, IR_SHUFFLE, IR_INSERT}, combine_pick_fields, "fields",
      "each lane is a run of bits of another value, whose bytes a shuffle brings"},
     {{IR_OR}, combine_pick_bytes, "bytes", "the shifts and masks only move whole bytes"},
     {{IR_TRUNC}, combine_signed_shift, NULL, NULL},

@@ -6,13 +6,14 @@
 
 #include "slp/combine/combiner.h"
 
-enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64, MEMORY_REACH = 64 };
+enum { MAX_STEPS = 12, MAX_SOURCES = 16, INTERLEAVE_BUDGET = 64, MEMORY_REACH = 128 };
 
 /* A lane that is bits `position` to `position + length` of a lane of `source`, extended. */
 typedef struct {
     IrValue *source; /* NULL for a lane that is poison. */
     uint32_t lane, position, length;
     bool is_signed;
+    bool straddles;      /* It was joined from two parts, and may go on into the next lane. */
     uint32_t shift_bits; /* The width of the last shift on the way, or 0. */
 } Field;
 
@@ -62,7 +63,46 @@ static bool step_through_bitcast(Field *field) {
     return true;
 }
 
-static bool step(Field *field, uint32_t wanted) {
+static Field trace_within(IrValue *value, Field part, uint32_t depth);
+
+static uint32_t start_of(Field field) {
+    return field.lane * field.source->type->bits + field.position;
+}
+
+/* Joins a field to the one that follows it in the same vector. The trace ends there. */
+static bool join_halves(Field *field, Field low, Field high, uint32_t wanted) {
+    if (!low.source || high.source != low.source || low.is_signed ||
+        start_of(low) + low.length != start_of(high) || (high.is_signed && field->length < wanted))
+        return false;
+    low.is_signed =
+        high.is_signed || (field->is_signed && low.length + high.length == field->length);
+    low.length += high.length;
+    low.straddles = true;
+    *field = low;
+    return true;
+}
+
+/* `low | high << n`, where `low` has n bits. */
+static bool step_through_or(Field *field, uint32_t wanted, uint32_t depth) {
+    for (int side = 0; side < 2; side++) {
+        Field low = trace_within(field->source->args[side], *field, depth), part = *field;
+        part.length = low.length;
+        Field gap = trace_within(field->source->args[!side], part, depth);
+        uint64_t shift = 0;
+        if (low.length >= field->length || !gap.source || gap.source->op != IR_SHL ||
+            gap.straddles || gap.is_signed ||
+            !combine_lane(gap.source->args[1], gap.lane, &shift) ||
+            shift < gap.position + gap.length)
+            continue;
+        part.position += low.length;
+        part.length = field->length - low.length;
+        return join_halves(field, low, trace_within(field->source->args[!side], part, depth),
+                           wanted);
+    }
+    return false;
+}
+
+static bool step(Field *field, uint32_t wanted, uint32_t depth) {
     IrValue *inst = field->source;
     uint64_t number = 0;
     bool by_number = inst->arg_count == 2 && ir_op_is(inst->op, OP_LANEWISE) &&
@@ -86,8 +126,9 @@ static bool step(Field *field, uint32_t wanted) {
     case IR_SUB: /* 0 - bit is the bit's sign extension. */
         if (!ir_is_const(inst->args[0], 0) || !is_low_bit(inst->args[1]) || field->length < wanted)
             return false;
-        *field = (Field){inst->args[1], field->lane, 0, 1, true, field->shift_bits};
+        *field = (Field){inst->args[1], field->lane, 0, 1, true, false, field->shift_bits};
         return true;
+    case IR_OR: return depth && step_through_or(field, wanted, depth - 1);
     case IR_BITCAST: return step_through_bitcast(field);
     case IR_SHUFFLE: {
         int32_t from = inst->mask[field->lane], lanes = (int32_t)inst->args[0]->type->lanes;
@@ -105,11 +146,18 @@ static bool step(Field *field, uint32_t wanted) {
     }
 }
 
-static Field trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t length) {
-    Field field = {.source = value, .lane = lane, .position = position, .length = length};
-    for (int steps = 0; steps < MAX_STEPS && step(&field, length); steps++) {
+/* Where the bits that `part` names in `value` come from. */
+static Field trace_within(IrValue *value, Field part, uint32_t depth) {
+    Field field = {
+        .source = value, .lane = part.lane, .position = part.position, .length = part.length};
+    for (int steps = 0; steps < MAX_STEPS && !field.straddles && step(&field, part.length, depth);
+         steps++) {
     }
     return field;
+}
+
+static Field trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t length) {
+    return trace_within(value, (Field){.lane = lane, .position = position, .length = length}, 0);
 }
 
 /* Goes on through a test of one bit that this file has built. */
@@ -156,8 +204,9 @@ static IrValue *gather(Combiner *c, const Field *fields, uint32_t count, uint32_
             sources[source_count++] = field->source;
             starts[n + 1] = starts[n] + units * field->source->type->lanes;
         }
-        /* What lies past the source's lane is not needed, and must not bring in poison. */
-        uint32_t within = MIN(field->position / unit + i % parts, units - 1);
+        /* What lies past the field is not needed, and must not bring in poison. */
+        uint32_t last = MAX((field->position + field->length - 1) / unit, units - 1);
+        uint32_t within = MIN(field->position / unit + i % parts, last);
         mask[i] = (int32_t)(starts[n] + field->lane * units + within);
     }
     if (!source_count || !parts || MAX(starts[source_count], count * parts) > COMBINE_MAX_LANES)
@@ -174,7 +223,7 @@ static Field field_of(IrValue *inst, uint32_t lane) {
     if (inst->op == IR_INSERT)
         return past_bit_test(trace(inst, lane, 0, inst->type->bits));
     if (inst->op != IR_ICMP)
-        return trace(inst, lane, 0, inst->type->bits);
+        return trace_within(inst, (Field){.lane = lane, .length = inst->type->bits}, 1);
     IrValue *tested = inst->args[0];
     uint64_t mask = 0;
     bool for_zero = ir_is_const(inst->args[1], 0);
@@ -202,19 +251,31 @@ static IrValue *test_bits(Combiner *c, IrValue *inst, const Field *fields, uint3
     return combine_resize(c, set, inst->type->bits, fields[0].is_signed);
 }
 
+/* Words have no shift by lane, but a multiplication moves each field up to the top. */
 static IrValue *extract_fields(Combiner *c, const Field *fields, uint32_t lanes, uint32_t bits) {
     uint64_t *shifts = NEW_ARRAY(&c->arena, uint64_t, lanes);
     uint64_t *masks = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    bool alike = true, any_signed = false;
     for (uint32_t i = 0; i < lanes; i++) {
-        shifts[i] = fields[i].position % 8;
-        masks[i] = low_bits(fields[i].length);
-        if (shifts[i] + fields[i].length > bits || (fields[i].is_signed && fields[i].length < bits))
+        alike &= fields[i].length == fields->length && fields[i].is_signed == fields->is_signed;
+        any_signed |= fields[i].is_signed && fields[i].length < bits;
+        if (fields[i].position % 8 + fields[i].length > bits)
             return NULL;
     }
-    IrValue *holders = gather(c, fields, lanes, bits);
+    bool goes_up = alike && (any_signed || bits == 16);
+    IrValue *holders = any_signed && !alike ? NULL : gather(c, fields, lanes, bits);
     if (!holders)
         return NULL;
-    holders = combine_binary(c, IR_LSHR, holders, combine_vector(c, bits, shifts, lanes));
+    for (uint32_t i = 0; i < lanes; i++) {
+        shifts[i] =
+            goes_up ? bits - fields[i].length - fields[i].position % 8 : fields[i].position % 8;
+        masks[i] = low_bits(fields[i].length);
+    }
+    holders = combine_binary(c, goes_up ? IR_SHL : IR_LSHR, holders,
+                             combine_vector(c, bits, shifts, lanes));
+    if (goes_up)
+        return combine_binary_const(c, any_signed ? IR_ASHR : IR_LSHR, holders,
+                                    bits - fields->length);
     return combine_binary(c, IR_AND, holders, combine_vector(c, bits, masks, lanes));
 }
 
@@ -231,42 +292,45 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
         bits = (uint32_t)MIN(MAX(c->target->vector_bits / next_power_of_two(lanes), 8), 32);
     uint32_t work_bits = inst->op == IR_ICMP ? inst->args[0]->type->bits : sample.shift_bits;
     Field *fields = NEW_ARRAY(&c->arena, Field, lanes);
-    bool single_bits = true;
+    bool single_bits = true, straddles = false;
     for (uint32_t i = 0; i < lanes; i++) {
         fields[i] = field_of(inst, i);
         if (fields[i].source == inst || (fields[i].source && ir_is_constant(fields[i].source)))
             return NULL;
+        straddles |= fields[i].straddles;
         single_bits &= fields[i].length == 1 && fields[i].is_signed == fields[0].is_signed;
     }
     bool shifts_narrow = sample.shift_bits && sample.shift_bits < 32;
     if (single_bits && (work_bits > bits || shifts_narrow))
         return test_bits(c, inst, fields, bits);
-    if (inst->type->bits > 1 && (work_bits > bits || (shifts_narrow && bits >= 32)))
+    if (inst->type->bits > 1 && (straddles || work_bits > bits || (shifts_narrow && bits >= 32)))
         return extract_fields(c, fields, lanes, bits);
     return NULL;
 }
 
 /* Follows one byte through a tree of `or`s. Its source is NULL if it is always 0. */
-static bool trace_byte(Combiner *c, Field *byte) {
-    for (int steps = 0; steps < MAX_STEPS; steps++) {
-        *byte = trace(byte->source, byte->lane, byte->position, 8);
-        IrValue *source = byte->source;
-        if (!source || byte->length < 8)
-            return false;
-        uint64_t bits = (uint64_t)0xff << byte->position;
-        if (!(bits & ~ir_range(&c->ranges, source).zeros) ||
-            (combine_lane(source, byte->lane, &bits) && !bits)) {
-            byte->source = NULL;
-            return true;
-        }
-        if (source->op != IR_OR)
-            return byte->position % 8 == 0 && !ir_is_constant(source);
-        bool in_second = !(bits & ~ir_range(&c->ranges, source->args[0]).zeros);
-        if (!in_second && (bits & ~ir_range(&c->ranges, source->args[1]).zeros))
-            return false;
-        byte->source = source->args[in_second];
+static bool trace_byte(Combiner *c, Field *byte, uint32_t *budget) {
+    *byte = trace(byte->source, byte->lane, byte->position, 8);
+    IrValue *source = byte->source;
+    uint64_t maybe = 0;
+    if (!source || byte->length < 8 || byte->position + 8 > source->type->bits)
+        return false;
+    if (!combine_lane(source, byte->lane, &maybe))
+        maybe = ~ir_range(&c->ranges, source).zeros;
+    if (!(maybe >> byte->position & 0xff)) {
+        byte->source = NULL;
+        return true;
     }
-    return false;
+    if (source->op != IR_OR)
+        return byte->position % 8 == 0 && !ir_is_constant(source);
+    Field other = *byte;
+    byte->source = source->args[0];
+    other.source = source->args[1];
+    if (!*budget || (--*budget, !trace_byte(c, byte, budget)) || !trace_byte(c, &other, budget) ||
+        (byte->source && other.source))
+        return false;
+    *byte = byte->source ? *byte : other;
+    return true;
 }
 
 /* An `or` whose every byte is a byte of one vector, or 0, is a shuffle of that vector. */
@@ -278,7 +342,8 @@ IrValue *combine_pick_bytes(Combiner *c, IrValue *inst) {
     const IrValue *source = NULL;
     for (uint32_t i = 0; i < count; i++) {
         Field byte = {.source = inst, .lane = i / size, .position = i % size * 8};
-        if (!trace_byte(c, &byte) || (source && byte.source && byte.source != source))
+        uint32_t budget = MAX_STEPS;
+        if (!trace_byte(c, &byte, &budget) || (source && byte.source && byte.source != source))
             return NULL;
         source = byte.source ? byte.source : source;
         VEC_PUSH(&c->arena, bytes, byte);
@@ -431,6 +496,27 @@ static IrValue *weave_fields(Combiner *c, const Weave *weave) {
     return gathered ? combine_resize(c, gathered, type->bits, first.is_signed) : NULL;
 }
 
+/* Splats of scalars that are neighbours in memory are one load, repeated. */
+static IrValue *weave_loads(Combiner *c, const Weave *weave) {
+    const IrType *type = weave->values[0]->type;
+    Field first = trace(weave->values[0], 0, 0, type->bits), expected = first;
+    IrValue *load = first.source;
+    if (weave->group > 1 || !load || load->op != IR_LOAD || load->type != type->lane)
+        return NULL;
+    for (; expected.lane < weave->count; expected.lane++)
+        for (uint32_t i = 0; i < type->lanes; i++)
+            if (first.length < type->bits ||
+                !are_same_bits(trace(weave->values[expected.lane], i, 0, type->bits), expected))
+                return NULL;
+    IrBuilder b = ir_builder_before(c->fn, load);
+    IrValue *all =
+        ir_load(&b, ir_vector_type(c->module, type->lane, weave->count), load->args[0], 1);
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, type->lanes * weave->count);
+    for (uint32_t i = 0; i < type->lanes * weave->count; i++)
+        mask[i] = (int32_t)(i % weave->count);
+    return ir_shuffle(&c->b, all, NULL, mask, type->lanes * weave->count);
+}
+
 static bool is_like(const IrValue *a, const IrValue *b) {
     return a->op == b->op && a->predicate == b->predicate && a->args[0]->type == b->args[0]->type;
 }
@@ -443,7 +529,7 @@ static IrValue *dissolve(Combiner *c, const Weave *weave, uint32_t *budget) {
         return NULL;
     --*budget;
     IrValue *woven = weave_constants(c, weave);
-    if (woven || (woven = weave_fields(c, weave)))
+    if (woven || (woven = weave_fields(c, weave)) || (woven = weave_loads(c, weave)))
         return woven;
     bool pairs = first->op == IR_DOT_BYTES || first->op == IR_DOT_WORDS;
     if (!pairs && (!ir_op_is(first->op, OP_LANEWISE) || first->op == IR_FREEZE))

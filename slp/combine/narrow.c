@@ -9,6 +9,8 @@ typedef struct {
     uint32_t demand; /* How many low bits of each lane the users read. */
     bool is_member;
     bool is_converted; /* The conversion for users across the region's edge has been counted. */
+    bool is_exact;     /* Its range fits, so that it keeps even the bits that nothing reads. */
+    bool is_changed;   /* Those bits may differ from what they were. */
     bool is_signed;    /* How the narrow result is extended. */
     IrOp op;           /* In narrow lanes. */
     IrPredicate predicate;
@@ -152,10 +154,14 @@ static bool can_join(Narrowing *n, const IrValue *inst, Node *node) {
     const IrType *type = working_type(inst);
     if (!combine_takes(type) || type->bits <= n->bits || !choose_operation(n, inst, node))
         return false;
-    if (inst->type->bits <= n->bits || combine_fits(n->c, inst, n->bits, false))
-        return true;
-    node->is_signed = combine_fits(n->c, inst, n->bits, true);
-    return node->is_signed || node->demand <= n->bits;
+    bool is_unsigned = inst->type->bits <= n->bits || combine_fits(n->c, inst, n->bits, false);
+    node->is_signed = !is_unsigned && combine_fits(n->c, inst, n->bits, true);
+    /* A right shift loses the bits that would come down from above, unless its operand fits. */
+    bool loses_bits = (inst->op == IR_LSHR || inst->op == IR_ASHR) &&
+                      !combine_fits(n->c, inst->args[0], n->bits, node->op == IR_ASHR);
+    node->is_exact = (is_unsigned || node->is_signed) && !loses_bits &&
+                     (inst->op != IR_LSHR || node->op == IR_LSHR);
+    return is_unsigned || node->is_signed || node->demand <= n->bits;
 }
 
 static Node *leader(Narrowing *n, const IrValue *member) {
@@ -244,7 +250,10 @@ static IrValue *narrow_copy(Narrowing *n, IrValue *inst) {
     if (ir_op_is(inst->op, OP_CAST)) {
         IrValue *x =
             ir_resize(&c->b, inst->args[0], MIN(inst->args[0]->type->bits, n->bits), false);
-        return ir_resize(&c->b, x, bits, inst->op == IR_SEXT);
+        IrValue *cast = ir_resize(&c->b, x, bits, inst->op == IR_SEXT);
+        if (cast != x && inst->op == IR_TRUNC)
+            cast->flags = inst->flags;
+        return cast;
     }
     IrValue *copy = ir_copy_inst(c->fn, inst);
     copy->op = n->nodes[inst->id].op;
@@ -264,11 +273,34 @@ static IrValue *narrow_copy(Narrowing *n, IrValue *inst) {
     return copy;
 }
 
-static void move_regions(Narrowing *n) {
-    Combiner *c = n->c;
+static bool moves(Narrowing *n, const IrValue *inst) {
+    return n->nodes[inst->id].is_member && leader(n, inst)->gain > 0;
+}
+
+/* Bits that nothing reads may change, and with them whether an operation overflows. */
+static void drop_flags(Narrowing *n) {
     VEC_EACH (inst, n->insts) {
         Node *node = &n->nodes[inst->id];
-        if (!node->is_member || leader(n, inst)->gain <= 0)
+        bool operand_changed = inst->op == IR_PHI; /* Its operands may come later. */
+        for (uint32_t i = 0; i < inst->arg_count; i++)
+            operand_changed |= n->nodes[inst->args[i]->id].is_changed;
+        if (operand_changed && ir_is_int(inst->type))
+            inst->flags &= ~(uint32_t)FLAGS_POISON;
+        node->is_changed = node->demand < inst->type->bits && is_integer(inst) &&
+                           (operand_changed || (moves(n, inst) && !node->is_exact));
+    }
+}
+
+static void move_regions(Narrowing *n) {
+    Combiner *c = n->c;
+    bool any_moves = false;
+    VEC_EACH (inst, n->insts)
+        any_moves |= moves(n, inst);
+    if (any_moves)
+        drop_flags(n);
+    VEC_EACH (inst, n->insts) {
+        Node *node = &n->nodes[inst->id];
+        if (!moves(n, inst))
             continue;
         if (leader(n, inst) == node)
             combine_note(c, inst, "narrow",
@@ -279,13 +311,6 @@ static void move_regions(Narrowing *n) {
         IrValue *narrow = narrow_copy(n, inst);
         ir_replace(inst, ir_resize(&c->b, narrow, inst->type->bits, node->is_signed));
     }
-    /* Bits that nothing reads may have changed, and with them whether an operation overflows. */
-    VEC_EACH (inst, n->insts)
-        for (uint32_t i = 0; c->changed && i < inst->arg_count; i++) {
-            const IrValue *arg = inst->args[i];
-            if (!ir_is_constant(arg) && n->nodes[arg->id].demand < arg->type->bits)
-                inst->flags &= ~(uint32_t)FLAGS_POISON;
-        }
 }
 
 void combine_narrow(Combiner *c, uint32_t bits) {

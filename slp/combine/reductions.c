@@ -111,10 +111,10 @@ IrValue *combine_flags(Combiner *c, IrValue *inst) {
     }
     if (!(flags = place_flags(c, flags, weights, inst->type->lanes, &first, &width)))
         return NULL;
-    if (ir_is_vector(inst->type))
+    if (inst->type->lanes > 1)
         return ir_cast(&c->b, IR_BITCAST, flags, inst->type);
-    IrValue *packed = as_integer(c, flags);
-    return combine_binary_const(c, IR_SHL, combine_resize(c, packed, bits, false), first);
+    IrValue *packed = combine_resize(c, as_integer(c, flags), bits, false);
+    return ir_cast(&c->b, IR_BITCAST, combine_binary_const(c, IR_SHL, packed, first), inst->type);
 }
 
 /* How neighbouring lanes are summed: `op` of `x + bias` and `y`, or of `x` and 1 if `y` is NULL. */
@@ -135,7 +135,7 @@ static bool plan_bytes(Combiner *c, IrValue *x, IrValue *y, bool may_bias, Short
     int64_t bias = may_bias ? MAX(-left.least, 0) : 0;
     left = interval_sum(left, (Interval){bias, bias});
     *plan = (Shortening){IR_DOT_BYTES, x, y, bias, false};
-    return interval_fits(left, 8, false) && combine_starts_narrow(x, 8) &&
+    return interval_fits(left, 8, false) && bias <= UINT8_MAX && combine_starts_narrow(x, 8) &&
            combine_is_narrow(c, y, 8, true) &&
            interval_fits(
                of_pairs((Interval){0, MAX(left.most, bias)}, combine_interval(c, y, true)), 16,

@@ -251,16 +251,6 @@ static bool slides(Term a, Term b) {
                                           combine_slides(a.x->value, b.x->value);
 }
 
-/* Registers interleave and pack within their halves, which exchanges the middle two of each four
- * blocks. Left in that order between the two steps, lanes never cross a half. */
-static IrValue *in_unpacked_order(Combiner *c, IrValue *x, uint32_t block) {
-    static const uint32_t places[] = {0, 2, 1, 3};
-    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, x->type->lanes);
-    for (uint32_t i = 0; i < x->type->lanes; i++)
-        mask[i] = (int32_t)(i + (places[i / block % 4] - i / block % 4) * block);
-    return ir_shuffle(&c->b, x, NULL, mask, x->type->lanes);
-}
-
 static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapped) {
     Combiner *c = s->c;
     IrValue *xs[2], *ys[2];
@@ -282,19 +272,12 @@ static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapp
             mask[i] = i ^ (i >= lanes);
         y = ir_shuffle(&c->b, y, NULL, mask, 2 * s->lanes);
     }
-    uint32_t block = c->target->vector_bits / 2 / bits;
-    bool unpacks =
-        !s->slides && !are_entwined(s, pair[0].x, pair[1].x) && s->lanes % (2 * block) == 0;
-    if (unpacks) {
-        x = in_unpacked_order(c, x, block);
-        y = in_unpacked_order(c, y, block);
-    }
+
     IrValue *dot =
         combine_dot(c, bits == 8 ? IR_DOT_BYTES : IR_DOT_WORDS, swapped ? y : x, swapped ? x : y);
     for (int32_t i = 0; i < lanes; i++)
         mask[i] = s->slides ? i / 2 + i % 2 * lanes / 2 : i;
-    return unpacks ? in_unpacked_order(c, dot, block / 2)
-                   : ir_shuffle(&c->b, dot, NULL, mask, s->lanes);
+    return ir_shuffle(&c->b, dot, NULL, mask, s->lanes);
 }
 
 /* Joins two terms into one, with `common` taken out of their scales. */
@@ -425,6 +408,13 @@ static IrValue *build_fields(Sums *s, const Factor *const *fields, uint32_t slot
                    ir_vector_type(c->module, ir_int_type(c->module, s->bits), s->lanes));
 }
 
+/* Packing such a value does the clamping too. */
+static bool is_clamped(const IrValue *value) {
+    value = combine_is_extension(value) || value->op == IR_TRUNC ? value->args[0] : value;
+    return (value->op == IR_UMIN || value->op == IR_SMIN || value->op == IR_SMAX) &&
+           ir_is_constant(value->args[1]);
+}
+
 /* If each variable term fills a field of `width` bits, puts the fields side by side instead. */
 static bool join_fields(Sums *s, Form *form, uint32_t width) {
     const Factor *fields[64] = {0}, *first = NULL;
@@ -440,7 +430,7 @@ static bool join_fields(Sums *s, Form *form, uint32_t width) {
             return false;
         first = first ? first : term->x;
         entwined &= are_entwined(s, first, term->x);
-        narrow &= term->x->start_bits <= MAX(width, 8);
+        narrow &= term->x->start_bits <= MAX(width, 8) || is_clamped(term->x->value);
         fields[at / width] = term->x;
         count++;
     }
@@ -564,7 +554,11 @@ static void rebuild(Sums *s, IrValue *inst) {
     IrValue *before = inst->prev;
     realize(s, s->nodes[inst->id].form, &sum);
     combine_note(c, inst, "linear form", "narrow terms are joined by dot products or as fields");
-    combine_replace(c, inst, combine_resize(c, sum, inst->type->bits, is_signed), before);
+    IrValue *result = combine_resize(c, sum, inst->type->bits, is_signed);
+    if (s->bits > inst->type->bits && result->op == IR_TRUNC &&
+        interval_fits(form_range(s->nodes[inst->id].form), inst->type->bits, false))
+        result->flags = FLAG_NUW;
+    combine_replace(c, inst, result, before);
 }
 
 void combine_sums(Combiner *c) {
