@@ -97,7 +97,7 @@ static bool is_extension(const IrValue *x, uint32_t from) {
 
 /* A value with the same lower half in each 64-bit lane: `x` without what only sets the upper. */
 static IrValue *lower_half(Legalizer *l, IrValue *x) {
-    if (is_extension(x, 32))
+    if (is_extension(x, 32) && x->args[0]->op == IR_SHUFFLE)
         return vector_any_extend(l, x->args[0], 64);
     if (x->op == IR_AND && ir_is_const(x->args[1], UINT32_MAX))
         return x->args[0];
@@ -142,12 +142,11 @@ static IrValue *multiply_short_doublewords(Legalizer *l, IrValue *x, IrValue *y)
         return NULL;
     if (ir_is_constant(y))
         y = vector_op_const(l, IR_AND, y, 0xffff);
-    else if (is_extension(x, 16) && ir_use_count(&l->uses, x) == 1)
+    if (is_extension(x, 16) && ir_use_count(&l->uses, x) == 1)
         x = vector_resize(l, x->args[0], 32, false);
     if (!ir_fits(&l->ranges, x, 16, false) && !ir_fits(&l->ranges, y, 16, false))
         return NULL;
-    if (is_extension(x, 16) && ir_fits(&l->ranges, y, 16, false) && ir_use_count(&l->uses, x) == 1)
-        x = vector_any_extend(l, x->args[0], 32);
+
     return vector_machine(l, X86_VPMADDWD, x->type, x, y, NULL);
 }
 

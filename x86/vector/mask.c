@@ -168,11 +168,13 @@ static IrValue *low_bit_as_sign(Legalizer *l, IrValue *x) {
 IrValue *vector_mask_signs(Legalizer *l, IrValue *mask, uint32_t bits) {
     if (mask->op == IR_BITCAST && bits >= 32)
         return mask_from_bits(l, mask, bits, true);
-    if (!ir_op_is(mask->op, OP_LANEWISE) || mask->args[0]->type->bits != bits)
+    bool tests_sign =
+        mask->op == IR_ICMP && mask->predicate == ICMP_SLT && ir_is_const(mask->args[1], 0);
+    IrValue *x = tests_sign || mask->op == IR_TRUNC ? mask->args[0] : NULL;
+    if (!x || !vector_has_legal_lanes(x->type) || x->type->bits > bits)
         return vector_mask(l, mask, bits);
-    if (mask->op == IR_ICMP && mask->predicate == ICMP_SLT && ir_is_const(mask->args[1], 0))
-        return vector_view(l, mask->args[0], bits);
-    return mask->op == IR_TRUNC ? low_bit_as_sign(l, mask->args[0]) : vector_mask(l, mask, bits);
+    x = tests_sign ? vector_view(l, x, x->type->bits) : low_bit_as_sign(l, x);
+    return vector_resize(l, x, bits, true);
 }
 
 /* Answering a request. */

@@ -2,8 +2,14 @@
  * 16-bit lanes only all by the same amount. */
 #include "x86/vector/legalize.h"
 
-/* The top `bits - amount` bits after a logical shift hold a signed number: extend it. */
+/* A negative number shifts as its complement does. With a constant amount it is cheaper to extend
+ * the sign from where a logical shift has left it. */
 static IrValue *arithmetic_from_logical(Legalizer *l, IrValue *x, IrValue *amount) {
+    if (!ir_is_constant(amount)) {
+        IrValue *signs = vector_op_const(l, IR_ASHR, x, x->type->bits - 1);
+        return vector_op(l, IR_XOR, vector_op(l, IR_LSHR, vector_op(l, IR_XOR, x, signs), amount),
+                         signs);
+    }
     IrValue *sign = vector_const_op(l, IR_LSHR, vector_sign_bit(x->type), amount);
     IrValue *shifted = vector_op(l, IR_LSHR, x, amount);
     return vector_op(l, IR_SUB, vector_op(l, IR_XOR, shifted, sign), sign);
@@ -89,13 +95,23 @@ static IrValue *shift_in_pairs(Legalizer *l, IrOp op, IrValue *x, IrValue *amoun
     return vector_alternate(l, even, vector_cast(l, odd, x->type));
 }
 
+/* A byte times 2^(8 - n) has the byte shifted right by n above its lowest 8 bits. */
+static IrValue *shift_bytes_right(Legalizer *l, IrValue *x, const uint64_t *amounts) {
+    IrValue *words = vector_view(l, x, 16), *factors[2];
+    for (uint32_t odd = 0; odd < 2; odd++) {
+        uint64_t *numbers = vector_new_numbers(l, words->type);
+        for (uint32_t i = odd; i < x->type->lanes; i += 2)
+            numbers[i / 2] = 256U >> amounts[i] % 8;
+        factors[odd] = vector_constant(l, words->type, numbers);
+    }
+    IrValue *even = vector_op(l, IR_UMUL_HIGH, vector_op_const(l, IR_SHL, words, 8), factors[0]);
+    IrValue *odd = vector_op(l, IR_MUL, vector_op_const(l, IR_LSHR, words, 8), factors[1]);
+    return vector_cast(l, vector_op(l, IR_OR, even, vector_op_const(l, IR_AND, odd, 0xff00)),
+                       x->type);
+}
+
 /* Shifts by 4, 2 and 1 where the amount, moved up to the sign, has that bit. */
 static IrValue *shift_bytes_in_steps(Legalizer *l, IrOp op, IrValue *x, IrValue *amount) {
-    if (op == IR_ASHR) {
-        IrValue *signs = vector_op_const(l, IR_ASHR, x, 7);
-        IrValue *shifted = vector_op(l, IR_LSHR, vector_op(l, IR_XOR, x, signs), amount);
-        return vector_op(l, IR_XOR, shifted, signs);
-    }
     amount = vector_cast(l, vector_op_const(l, IR_SHL, vector_view(l, amount, 16), 5), x->type);
     for (uint32_t step = 4; step; step /= 2) {
         IrValue *wanted = vector_is_negative(l, amount);
@@ -103,6 +119,34 @@ static IrValue *shift_bytes_in_steps(Legalizer *l, IrOp op, IrValue *x, IrValue 
         amount = vector_op(l, IR_ADD, amount, amount);
     }
     return x;
+}
+
+/* All lanes by one variable amount. Bytes go as words, and 0xff shifted alike masks them. */
+static IrValue *shift_by_count(Legalizer *l, IrOp op, IrValue *x, IrValue *splat) {
+    X86Op by = op == IR_SHL ? X86_VPSLLW_BY : op == IR_LSHR ? X86_VPSRLW_BY : X86_VPSRAW_BY;
+    IrValue *count = vector_resize(l, ir_slice(l->builder, splat, 0, 1, 1), 64, false);
+    IrValue *shifted = vector_machine(l, by, x->type, x, count, NULL);
+    if (x->type->bits == 16)
+        return shifted;
+    IrValue *kept = ir_const(l->module, vector_int_type(l, 16, 8), 0xff);
+    kept = vector_view(l, vector_machine(l, by, kept->type, kept, count, NULL), 8);
+    return vector_op(l, IR_AND, shifted, ir_slice(l->builder, kept, 0, 0, x->type->lanes));
+}
+
+static IrValue *shift_unevenly(Legalizer *l, IrOp op, IrValue *x, IrValue *amount) {
+    uint32_t bits = x->type->bits;
+    const uint64_t *amounts = vector_numbers(l, amount);
+    if (amounts)
+        return bits == 16 || op == IR_SHL ? shift_by_multiplying(l, op, x, amounts)
+                                          : shift_bytes_right(l, x, amounts);
+    if (vector_is_splat(amount))
+        return shift_by_count(l, op, x, amount);
+    if (x->type->lanes > 8)
+        return bits == 16 ? shift_in_pairs(l, op, x, amount)
+                          : shift_bytes_in_steps(l, op, x, amount);
+    IrValue *wide = vector_resize(l, x, 32, op == IR_ASHR);
+    wide = vector_op(l, op, wide, vector_resize(l, amount, 32, false));
+    return vector_resize(l, wide, bits, false);
 }
 
 IrValue *vector_lower_shift(Legalizer *l, IrValue *inst) {
@@ -115,23 +159,9 @@ IrValue *vector_lower_shift(Legalizer *l, IrValue *inst) {
         return vector_op(l, IR_LSHR, x, amount);
     if (ir_match_const(amount, &number))
         return shift_by_number(l, op, x, (uint32_t)(number % bits));
-    if (bits >= 32)
-        return lacks_arithmetic ? arithmetic_from_logical(l, x, amount) : NULL;
-    const uint64_t *amounts = vector_numbers(l, amount);
-    if (amounts && (bits == 16 || op == IR_SHL))
-        return shift_by_multiplying(l, op, x, amounts);
-    if (bits == 16 && vector_is_splat(amount)) {
-        IrValue *count = vector_resize(l, ir_slice(l->builder, amount, 0, 1, 1), 64, false);
-        X86Op by = op == IR_SHL ? X86_VPSLLW_BY : op == IR_LSHR ? X86_VPSRLW_BY : X86_VPSRAW_BY;
-        return vector_machine(l, by, x->type, x, count, NULL);
-    }
-    if (x->type->lanes <= 8) {
-        IrValue *wide = vector_resize(l, x, 32, op == IR_ASHR);
-        wide = vector_op(l, op, wide, vector_resize(l, amount, 32, false));
-        return vector_resize(l, wide, bits, false);
-    }
-    return amounts || bits == 16 ? shift_in_pairs(l, op, x, amount)
-                                 : shift_bytes_in_steps(l, op, x, amount);
+    if (lacks_arithmetic)
+        return arithmetic_from_logical(l, x, amount);
+    return bits < 32 ? shift_unevenly(l, op, x, amount) : NULL;
 }
 
 /* A funnel shift left by whole bytes only moves bytes. */

@@ -119,7 +119,9 @@ def cast_recipes() -> Iterator[Recipe]:
         wide = f"x = {extend} T %a to U; y = {extend} T %b to U; p = {op} U %x, {right}"
         choose = "t = icmp sgt U %p, %x; q = lshr U %p, splat (F 5); s = select M %t, U %q, U %y"
         yield Recipe(f"widened_{extend}_{op}", PLAIN[:3], f"{wide}; {choose}; r = trunc U %s to T", "T", ints)
-        yield Recipe(f"widened_{op}_{extend}", PLAIN[:3], f"{wide}; q = lshr U %p, splat (F 5); r = trunc U %q to T", "T", ints)
+        yield Recipe(
+            f"widened_{op}_{extend}", PLAIN[:3], f"{wide}; q = lshr U %p, splat (F 5); r = trunc U %q to T", "T", ints
+        )
     for narrow, low, high in [("i8", -128, 127), ("i8", 0, 255), ("i16", -32768, 32767), ("i16", 0, 65535)]:
         clamps = "; ".join(
             f"{x}1 = ashr T %{x}, {{amount}}; {x}2 = call T @llvm.smax.S(T %{x}1, T splat (E {low})); "
@@ -250,11 +252,13 @@ def operands(lane: str, count: int) -> list[str]:
 def mask_source(rng: random.Random) -> list[str]:
     lane = f"<N x {rng.choice(PLAIN)}>"
     load = f"source = load {lane}, ptr %pc, align 1"
-    return rng.choice([
-        [load, f"m = icmp {rng.choice(ICMPS)} {lane} %source, splat ({lane[5:-1]} {rng.choice([0, -1, 3])})"],
-        [load, f"m = trunc {lane} %source to M"],
-        ["source = load i128, ptr %pc, align 1", "bits = trunc i128 %source to B", "m = bitcast B %bits to M"],
-    ])
+    return rng.choice(
+        [
+            [load, f"m = icmp {rng.choice(ICMPS)} {lane} %source, splat ({lane[5:-1]} {rng.choice([0, -1, 3])})"],
+            [load, f"m = trunc {lane} %source to M"],
+            ["source = load i128, ptr %pc, align 1", "bits = trunc i128 %source to B", "m = bitcast B %bits to M"],
+        ]
+    )
 
 
 def function(rng: random.Random, recipe: Recipe, number: int) -> str:
@@ -274,8 +278,17 @@ def function(rng: random.Random, recipe: Recipe, number: int) -> str:
     text = "".join(f"  {'%' if ' = ' in line else ''}{line}\n" for line in lines)
     text = re.sub(r"\{(\w+)\}", lambda match: constant(rng, match[1], lane, count), text)
     suffix = {"float": "f32", "double": "f64"}.get(lane, lane)
-    words = {"T": f"<N x {lane}>", "U": f"<N x {other}>", "M": "<N x i1>", "W": "<N x i32>", "P": "<N x ptr>",
-             "E": lane, "F": other, "B": "iN", "S": f"vN{suffix}"}
+    words = {
+        "T": f"<N x {lane}>",
+        "U": f"<N x {other}>",
+        "M": "<N x i1>",
+        "W": "<N x i32>",
+        "P": "<N x ptr>",
+        "E": lane,
+        "F": other,
+        "B": "iN",
+        "S": f"vN{suffix}",
+    }
     text = re.sub("[A-MO-Z]", lambda match: words[match[0]], text).replace("N", str(count))
     name = f"{recipe.name.replace('.', '_')}_v{count}{suffix}_{number}"
     return f"define void @{name}(ptr noalias %out, ptr noalias %pa, ptr noalias %pb, ptr noalias %pc) {{\n{text}  ret void\n}}\n"
