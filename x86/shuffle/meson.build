@@ -6,7 +6,7 @@ sources += files(
   'loads.c',
   'moves.c',
   'network.c',
-  'pairs.c',
   'search.c',
+  'siblings.c',
   'splits.c',
 )

@@ -1,10 +1,10 @@
 /* The shuffle planner: from goals to a network of steps. Private to x86/shuffle/.
  *
- *   network.c the steps, and what can be read off them
- *   splits.c  ways to reach goals in two stages
- *   search.c  the cheapest stages, for goals over registers
- *   loads.c   the cheapest way to bring bytes in from memory and general registers
- *   pairs.c   whether short goals should share registers */
+ *   siblings.c  whether goals should share registers, or be made from each other
+ *   loads.c     the cheapest way to bring bytes in from memory and general registers
+ *   search.c    the cheapest stages, for goals over registers
+ *   splits.c    ways to reach goals in two stages
+ *   network.c   the steps, and what can be read off them */
 #ifndef X86_SHUFFLE_PLAN_H
 #define X86_SHUFFLE_PLAN_H
 

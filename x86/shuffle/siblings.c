@@ -1,12 +1,20 @@
-/* Lets short goals share registers.
+/* Plans fewer goals than were asked for, where the others then take a step each.
  *
- * Two goals that each fill a quarter or a half of a register can be planned as one, with one step
- * at the end to bring the second down. That halves the rest of their network, as in the transpose
- * of eight rows of eight bytes. */
+ * A goal whose bytes a sibling holds can be made from that sibling. And two goals that each fill a
+ * part of a register can be planned as one, which halves their network, as in the transpose of
+ * eight rows of eight bytes. Each is kept only if it beats planning the goals as they are. */
 #include "base/bits.h"
 #include "x86/shuffle/plan.h"
 
-enum { YMM_COST = 4 }; /* Code that had no ymm register then needs vzeroupper. */
+enum {
+    YMM_COST = 4,     /* Code that had no ymm register then needs vzeroupper. */
+    LATENCY_COST = 2, /* A goal that is made from another waits for it. */
+};
+
+/* Whether there are siblings that take more than a step each. */
+static bool has_long_ways(int cost, uint32_t count) {
+    return count > 1 && cost > 6 * (int)count;
+}
 
 /* The power of two that covers the goal's defined bytes. */
 static uint32_t length_of(const Goal *goal) {
@@ -89,7 +97,7 @@ static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, ui
     uint32_t first = network->nodes.count;
     x86_plan_loads(planner, goals, count, results);
     int apart = x86_network_cost(network, first);
-    if (count < 2 || apart <= 6 * (int)count)
+    if (!has_long_ways(apart, count))
         return;
     Pairing pairing;
     pair_up(&pairing, goals, count);
@@ -102,10 +110,69 @@ static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, ui
     x86_plan_loads(planner, goals, count, results);
 }
 
+/* Rewrites `goal` over a node 0 that holds `sibling`, if that has all its bytes. */
+static bool derive(const Goal *goal, const Goal *sibling, uint32_t unit, Goal *derived) {
+    *derived = *goal;
+    for (uint32_t i = 0; i < WIDTH; i += unit) {
+        uint32_t distance = 0; /* The nearest place is the cheapest. */
+        while (goal->at[i] >= 0 && sibling->at[i ^ distance] != goal->at[i])
+            if ((distance += unit) == WIDTH)
+                return false;
+        derived->at[i] = goal->at[i] < 0 ? goal->at[i] : byte_of(0, i ^ distance);
+    }
+    return true;
+}
+
+/* The goals that are planned, and for each goal one of those and the way from there to it. */
+typedef struct {
+    Goal roots[MAX_GOALS], ways[MAX_GOALS];
+    uint32_t root_count, root_of[MAX_GOALS];
+} Descent;
+
+static void find_descent(Descent *descent, const Goal *goals, uint32_t count, uint32_t unit) {
+    descent->root_count = 0;
+    for (uint32_t g = 0; g < count; g++) {
+        uint32_t root = 0;
+        descent->roots[descent->root_count] = goals[g];
+        while (!derive(&goals[g], &descent->roots[root], unit, &descent->ways[g]))
+            root++;
+        descent->root_count += root == descent->root_count;
+        descent->root_of[g] = root;
+    }
+}
+
+static void plan_descent(Planner *planner, Descent *descent, uint32_t count, uint32_t *results) {
+    uint32_t nodes[MAX_GOALS];
+    plan_thinned(planner, descent->roots, descent->root_count, 0, nodes);
+    for (uint32_t g = 0; g < count; g++) {
+        const Goal *root = &descent->roots[descent->root_of[g]];
+        int32_t *bytes = descent->ways[g].at;
+        for (uint32_t i = 0; i < WIDTH; i++)
+            if (bytes[i] >= 0 || (bytes[i] == MASK_ZERO && root->at[i] == MASK_ZERO))
+                bytes[i] =
+                    byte_of(nodes[descent->root_of[g]], bytes[i] < 0 ? i : offset_of(bytes[i]));
+    }
+    x86_build_goals(planner, descent->ways, count, results);
+}
+
 void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
               uint32_t *results) {
+    Network *network = &planner->network;
     Goal thinned[MAX_GOALS];
     memcpy(thinned, goals, count * sizeof *goals);
     x86_thin_goals(planner, thinned, count);
+    plan_thinned(planner, thinned, count, stored, results);
+    int cost = x86_network_cost(network, network->inputs.count);
+    if (!has_long_ways(cost, count))
+        return;
+    Descent descent;
+    find_descent(&descent, thinned, count, planner->unit);
+    if (descent.root_count == count)
+        return;
+    network->nodes.count = network->inputs.count;
+    plan_descent(planner, &descent, count, results);
+    if (x86_network_cost(network, network->inputs.count) + LATENCY_COST < cost)
+        return;
+    network->nodes.count = network->inputs.count;
     plan_thinned(planner, thinned, count, stored, results);
 }
