@@ -1,6 +1,7 @@
 # For each NAME, unit/NAME.c defines `Suite *NAME_suite(void)`.
 unit_suites = [
   'alias',
+  'backend',
   'cfg',
   'cost',
   'divide',

@@ -75,10 +75,10 @@
     X(IMUL_I, "imul?", "i,a*,r", X86_SETS_FLAGS, "1", 3) \
     X(UMUL_HIGH, "mul?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RDX, "1 5", 4) \
     X(SMUL_HIGH, "imul?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RDX, "1 5", 4) \
-    X(UDIV, "div?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RAX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
-    X(SDIV, "idiv?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RAX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
-    X(UREM, "div?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RDX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
-    X(SREM, "idiv?", "b*", X86_SETS_FLAGS | X86_RAX_TO_RDX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
+    X(UDIV, "div?", "b", X86_SETS_FLAGS | X86_RAX_TO_RAX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
+    X(SDIV, "idiv?", "b", X86_SETS_FLAGS | X86_RAX_TO_RAX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
+    X(UREM, "div?", "b", X86_SETS_FLAGS | X86_RAX_TO_RDX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
+    X(SREM, "idiv?", "b", X86_SETS_FLAGS | X86_RAX_TO_RDX | X86_TRAPS, "0 1 5 06 06 d8", 26) \
     X(SHL_I, "shl?", "i,r", FLAGS_OP, "06", 1) \
     X(SHR_I, "shr?", "i,r", FLAGS_OP, "06", 1) \
     X(SAR_I, "sar?", "i,r", FLAGS_OP, "06", 1) \

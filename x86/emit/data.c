@@ -79,10 +79,10 @@ static void write_section(Text *out, const IrGlobal *global, const char *usual) 
         text_add(out, "\t.text\n");
         return;
     }
-    const char *flags = global->kind == GLOBAL_FUNCTION ? "ax"
-                        : global->tls                   ? "awT"
-                        : starts_with(usual, ".rodata") ? "a"
-                                                        : "aw";
+    const char *flags = global->kind == GLOBAL_FUNCTION                              ? "ax"
+                        : global->tls                                                ? "awT"
+                        : starts_with(name, ".rodata") || starts_with(name, ".note") ? "a"
+                                                                                     : "aw";
     const char *type = starts_with(name, ".bss") || starts_with(name, ".tbss") ? "nobits"
                        : starts_with(name, ".init_array")                      ? "init_array"
                        : starts_with(name, ".fini_array")                      ? "fini_array"

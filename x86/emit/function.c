@@ -121,6 +121,24 @@ static void write_jumps(const Emitter *e, const X86Block *block, const X86Block 
         write_jump(e, "mp", no);
 }
 
+/* A division of 64 bits takes three times as long as one of 32, so it first looks whether both
+ * operands fit in those. */
+static void write_division(const Emitter *e, const X86Inst *inst) {
+    bool tries_narrow = inst->size == 8;
+    if (tries_narrow) {
+        write_register_line(e->out, "\tmovq %rax, %rdx\n\torq ", inst->uses_at[USE_B], ", %rdx\n");
+        text_add(e->out, "\tshrq $32, %rdx\n\tjne 1f\n\tdivl ");
+        x86_write_register(e->out, inst->uses_at[USE_B], 4);
+        text_add(e->out, "\n\tjmp 2f\n1:\n");
+    }
+    if (inst->op == X86_UDIV || inst->op == X86_UREM)
+        text_add(e->out, "\txorl %edx, %edx\n");
+    else
+        text_add(e->out, inst->size == 8 ? "\tcqto\n" : "\tcltd\n");
+    x86_write_inst(e->out, e->fn, inst);
+    text_add(e->out, tries_narrow ? "2:\n" : "");
+}
+
 static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *next) {
     Text *out = e->out;
     switch (inst->op) {
@@ -136,9 +154,9 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
         text_add(out, "@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48\n\tcallq __tls_get_addr@PLT\n");
         return;
     case X86_UDIV:
-    case X86_UREM: text_add(out, "\txorl %edx, %edx\n"); break;
+    case X86_UREM:
     case X86_SDIV:
-    case X86_SREM: text_add(out, inst->size == 8 ? "\tcqto\n" : "\tcltd\n"); break;
+    case X86_SREM: write_division(e, inst); return;
     default: break;
     }
     x86_write_inst(out, e->fn, inst);
