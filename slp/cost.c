@@ -36,7 +36,7 @@ static uint32_t shuffled_bits(Graph *g, const Bundle *bundle, bool in_memory) {
     return 16;
 }
 
-int slp_shuffle_cost(Graph *g, const Bundle *bundle) {
+int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly) {
     const IrTarget *target = g->options->target;
     uint32_t loads = 0, starts[MAX_LANES], end = 0;
     VEC_EACH (supply, bundle->sources)
@@ -54,7 +54,7 @@ int slp_shuffle_cost(Graph *g, const Bundle *bundle) {
         Origin origin = bundle->origins[i];
         mask[i] = origin.source < 0 ? MASK_UNDEF : (int32_t)(starts[origin.source] + origin.lane);
     }
-    return target->shuffle_cost(target, bits, mask, bundle->count, in_memory) +
+    return (exactly ? target->shuffle_cost : target->shuffle_estimate)(target, bits, mask, bundle->count, in_memory) +
            (in_memory ? 0 : (int)loads * COST_UNIT);
 }
 
@@ -73,7 +73,7 @@ static int inst_cost(Scales *s, const IrValue *inst) {
     for (uint32_t i = 0; i < inst->type->lanes; i++)
         mask[i] = inst->mask[i] < (int32_t)lanes ? inst->mask[i]
                                                  : inst->mask[i] - (int32_t)lanes + (int32_t)second;
-    return s->target->shuffle_cost(s->target, bits, mask, inst->type->lanes, false);
+    return s->target->shuffle_estimate(s->target, bits, mask, inst->type->lanes, false);
 }
 
 static int block_cost(Scales *s, const IrBlock *block) {
@@ -126,7 +126,7 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
         cost += COST_UNIT * (distinct == 1 ? 1 : registers);
     if (constants)
         cost += registers * (bundle->sources.count ? COST_UNIT : COST_UNIT / 2);
-    return (cost + slp_shuffle_cost(g, bundle)) * bundle_weight(g, bundle);
+    return (cost + slp_shuffle_cost(g, bundle, slp_is_small(g))) * bundle_weight(g, bundle);
 }
 
 static int operation_cost(Scales *s, const Pack *pack) {

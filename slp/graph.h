@@ -28,6 +28,7 @@ enum {
     MAX_PACK_LANES = 128, /* Of a seed, or of lanes that are regrouped. */
     MAX_TERMS = 16,       /* Of a sum that one pack computes in each lane. */
     SHAPE_DEPTHS = 8,
+ SMALL_FUNCTION = 400, /* Values. */
 };
 
 typedef struct Pack Pack;
@@ -239,6 +240,9 @@ static inline uint32_t slp_register_lanes(const Graph *g, const IrType *lane) {
     return g->options->target->vector_bits / MAX(lane->bits, 8);
 }
 
+/* Whether there is time to ask the shuffle planner, and not only for an estimate. */
+static inline bool slp_is_small(const Graph *g) { return g->uses.value_count <= SMALL_FUNCTION; }
+
 /* graph.c */
 bool slp_is_lane_type(const IrType *type);
 Bundle *slp_new_bundle(Graph *g, const IrType *type, uint32_t count, IrBlock *block);
@@ -337,7 +341,7 @@ void slp_find_live(Graph *g);
 void slp_choose_layouts(Graph *g);
 
 /* cost.c */
-int slp_shuffle_cost(Graph *g, const Bundle *bundle);
+int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly);
 /* Dissolves what does not pay, and returns the gain of the rest. */
 int64_t slp_weigh(Graph *g);
 

@@ -87,7 +87,7 @@ static void permute(Search *s, const Group *group, const int32_t *order) {
     }
 }
 
-static int64_t bundle_cost(Search *s, Bundle *bundle, Table *seen) {
+static int64_t bundle_cost(Search *s, Bundle *bundle, Table *seen, bool exactly) {
     slp_resolve(s->g, bundle);
     s->steps -= bundle->count;
     void **known = table_slot(&s->scratch, seen, slp_hash_shuffle(bundle), NULL, NULL);
@@ -95,17 +95,17 @@ static int64_t bundle_cost(Search *s, Bundle *bundle, Table *seen) {
         return 0;
     *known = bundle;
     /* Between equals, the order with fewer shuffles in the IR wins. */
-    return ((int64_t)slp_shuffle_cost(s->g, bundle) * 16 + !slp_is_identity(bundle)) *
+    return ((int64_t)slp_shuffle_cost(s->g, bundle, exactly) * 16 + !slp_is_identity(bundle)) *
            slp_weight(s->g, bundle->block);
 }
 
-static int64_t border_cost(Search *s, const Group *group) {
+static int64_t border_cost(Search *s, const Group *group, bool exactly) {
     Table seen = {0};
     int64_t cost = 0;
     VEC_EACH (bundle, group->inputs)
-        cost += bundle_cost(s, bundle, &seen);
+        cost += bundle_cost(s, bundle, &seen, exactly);
     VEC_EACH (bundle, group->outputs)
-        cost += bundle_cost(s, bundle, &seen);
+        cost += bundle_cost(s, bundle, &seen, exactly);
     return cost;
 }
 
@@ -145,23 +145,26 @@ static void order_of_use(int32_t *order, const Group *group, const Bundle *bundl
     order_by_keys(order, keys, count);
 }
 
-/* Keeps the order if it lowers `*cost`. */
+/* Keeps the order if it lowers the estimate `*cost` and, where there is time to ask it, the planner
+ * agrees. */
 static bool try_order(Search *s, const Group *group, const int32_t *order, int64_t *cost) {
     uint32_t count = group->members.items[0]->count;
     if (s->steps < 0 || ir_mask_is_identity(order, count, count))
         return false;
     permute(s, group, order);
-    int64_t new_cost = border_cost(s, group);
-    if (new_cost < *cost) {
-        *cost = new_cost;
-        VEC_EACH (pack, group->members)
-            pack->relaid = true;
-        return true;
-    }
+    int64_t estimate = border_cost(s, group, false);
+    bool confirm = estimate < *cost && slp_is_small(s->g);
+    int64_t exact = confirm ? border_cost(s, group, true) : 0;
     int32_t inverse[MAX_LANES];
     ir_mask_invert(inverse, order, count);
     permute(s, group, inverse);
-    return false;
+    if (estimate >= *cost || (confirm && exact >= border_cost(s, group, true)))
+        return false;
+    permute(s, group, order);
+    *cost = estimate;
+    VEC_EACH (pack, group->members)
+        pack->relaid = true;
+    return true;
 }
 
 static bool needs_shuffles(const Group *group) {
@@ -177,7 +180,7 @@ static bool needs_shuffles(const Group *group) {
 static bool improve(Search *s, const Group *group) {
     uint32_t count = group->members.items[0]->count;
     int32_t order[MAX_LANES];
-    int64_t cost = border_cost(s, group);
+    int64_t cost = border_cost(s, group, false);
     bool improved = false;
     for (uint32_t n = 0; n < MIN(group->inputs.count, MOST_BORDERS_TRIED); n++) {
         slp_resolve(s->g, group->inputs.items[n]);

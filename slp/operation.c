@@ -23,6 +23,10 @@ static IrValue *flagged(IrValue *inst, uint32_t flags) {
     return inst;
 }
 
+static IrValue *step(IrBuilder *b, const Pack *pack, IrValue *x, IrValue *y) {
+    return flagged(ir_binary(b, pack->forms[0].op, x, y), pack->flags[0]);
+}
+
 /* Takes the bundle's negated lanes from one vector and its other lanes from the other. */
 static IrValue *blend_by_sign(IrBuilder *b, const Bundle *bundle, IrValue *negated,
                               IrValue *plain) {
@@ -79,13 +83,34 @@ static IrValue *accumulate(IrBuilder *b, const Pack *pack, IrValue *total, const
     return flagged(ir_build(b, IR_FMA, total->type, operands, 3), flags);
 }
 
+static bool shuffled_alike(const IrValue *x, const IrValue *y) {
+    return x->op == IR_SHUFFLE && y->op == IR_SHUFFLE && x->args[1]->op == IR_POISON && y->args[1]->op == IR_POISON &&
+           x->args[0]->type == x->type && y->args[0]->type == x->type && memcmp(x->mask, y->mask, x->type->lanes * sizeof *x->mask) == 0;
+}
+
+/* Terms that are shuffled alike are combined first, and shuffled once. The others become NULL. */
+static void share_shuffles(IrBuilder *b, const Pack *pack, IrValue **operands) {
+    for (uint32_t n = 0; n < pack->operands.count; n++) {
+        IrValue *first = operands[n], *inner = NULL;
+        for (uint32_t m = n + 1; first && m < pack->operands.count; m++)
+            if (operands[m] && shuffled_alike(first, operands[m]) && signs_of(pack->operands.items[n]) == SIGNS_NONE && signs_of(pack->operands.items[m]) == SIGNS_NONE) {
+                inner = step(b, pack, inner ? inner : first->args[0], operands[m]->args[0]);
+                operands[m] = NULL;
+            }
+        if (inner)
+            operands[n] = ir_shuffle(b, inner, NULL, first->mask, pack->count);
+    }
+}
+
 static IrValue *build_sum(IrBuilder *b, const Pack *pack, IrValue **operands) {
+    if (pack->operands.count > 2)
+        share_shuffles(b, pack, operands);
     uint32_t first = 0, count = pack->operands.count;
     while (first + 1 < count && signs_of(pack->operands.items[first]) != SIGNS_NONE)
         first++;
     IrValue *total = accumulate(b, pack, NULL, pack->operands.items[first], operands[first]);
     for (uint32_t n = 0; n < count; n++)
-        if (n != first)
+        if (n != first && operands[n])
             total = accumulate(b, pack, total, pack->operands.items[n], operands[n]);
     return total;
 }
@@ -107,9 +132,7 @@ static IrValue *build_alternate(IrBuilder *b, const Pack *pack, IrValue **operan
     return ir_shuffle(b, main, build_form(b, pack, 1, operands), mask, pack->count);
 }
 
-static IrValue *step(IrBuilder *b, const Pack *pack, IrValue *x, IrValue *y) {
-    return flagged(ir_binary(b, pack->forms[0].op, x, y), pack->flags[0]);
-}
+
 
 static IrValue *reduce_lanes(IrBuilder *b, const Pack *pack, IrValue *vector) {
     IrOp op = pack->forms[0].op;
@@ -145,23 +168,58 @@ static IrValue *build_reduction(IrBuilder *b, const Pack *pack, IrValue **operan
     return total;
 }
 
-/* Halves each lane's terms until one is left: whole registers at first, then neighbours. Integers
- * start with neighbours too, which is the pattern of a dot product. */
-static IrValue *build_fold(IrBuilder *b, const Pack *pack, IrValue *terms) {
-    bool pairs_first = ir_is_int(pack->type) && pack->forms[0].op == IR_ADD;
-    for (uint32_t each = terms->type->lanes / pack->count; each > 1;
-         each /= 2, pairs_first = false) {
-        uint32_t count = terms->type->lanes / 2;
-        uint32_t distance = each * pack->type->bits > 2 * BLOCK_BITS && !pairs_first ? each / 2 : 1;
-        int32_t low[MAX_LANES], high[MAX_LANES];
-        for (uint32_t i = 0; i < count; i++) {
-            low[i] = (int32_t)(i / distance * 2 * distance + i % distance);
-            high[i] = low[i] + (int32_t)distance;
-        }
-        IrValue *left = ir_shuffle(b, terms, NULL, low, count);
-        terms = step(b, pack, left, ir_shuffle(b, terms, NULL, high, count));
+/* Where a fold's terms lie: for each bit of a lane's index, the bit of the term's first index that
+ * it stands for. Those below `term_bits` tell the terms of one sum apart. */
+typedef struct {
+    uint32_t meaning[8], count, term_bits;
+} IndexBits;
+
+/* Lane `i` of the result is the one with the same meaning in `from`, with the bits of `also` set. */
+static IrValue *relay(IrBuilder *b, IrValue *vector, const IndexBits *from, const IndexBits *to, uint32_t also, uint32_t lanes) {
+    int32_t mask[MAX_LANES];
+    for (uint32_t i = 0; i < lanes; i++) {
+        uint32_t lane = also;
+        for (uint32_t bit = 0; bit < to->count; bit++)
+            for (uint32_t old = 0; old < from->count; old++)
+                lane |= from->meaning[old] == to->meaning[bit] ? (i >> bit & 1) << old : 0;
+        mask[i] = lane < vector->type->lanes ? (int32_t)lane : MASK_UNDEF;
     }
-    return terms;
+    return ir_shuffle(b, vector, NULL, mask, lanes);
+}
+
+/* Picks the bit in which the terms to add next differ, and takes it out of the index. Whole
+ * registers go first, which takes no shuffle. After that the top bit, which tells two registers
+ * apart, moves into the block that has room, so that one cheap shuffle serves both. */
+static uint32_t drop_term_bit(IndexBits *bits, uint32_t block_bits, bool neighbours) {
+    uint32_t top = bits->count - 1, bit = top, end = top;
+    while (bits->meaning[bit] >= bits->term_bits)
+        bit--;
+    if (neighbours || (bit <= block_bits && bit != top && bits->meaning[0] < bits->term_bits))
+        bit = 0;
+    if (!neighbours && bit <= block_bits)
+        end = MIN(MAX(bit, block_bits - 1), top);
+    for (uint32_t at = bit; at < end; at++)
+        bits->meaning[at] = bits->meaning[at + 1];
+    bits->meaning[end] = bits->meaning[top];
+    bits->count--;
+    return bit;
+}
+
+/* Halves each lane's terms until one is left. Integers start with neighbours, which is the pattern
+ * of a dot product. */
+static IrValue *build_fold(IrBuilder *b, const Pack *pack, IrValue *terms) {
+    IndexBits bits = {{0, 1, 2, 3, 4, 5, 6, 7}, bit_length(terms->type->lanes - 1), trailing_zeros(terms->type->lanes / pack->count)};
+    IndexBits sums = {.count = bits.count - bits.term_bits};
+    memcpy(sums.meaning, bits.meaning + bits.term_bits, sums.count * sizeof *sums.meaning);
+    uint32_t block_bits = trailing_zeros(BLOCK_BITS / MAX(pack->type->bits, 8));
+    for (bool neighbours = pack->forms[0].op == IR_ADD; bits.count > sums.count; neighbours = false) {
+        IndexBits before = bits;
+        uint32_t bit = drop_term_bit(&bits, block_bits, neighbours);
+        uint32_t lanes = neighbours ? terms->type->lanes / 2 : 1U << bits.count;
+        IrValue *left = relay(b, terms, &before, &bits, 0, lanes);
+        terms = step(b, pack, left, relay(b, terms, &before, &bits, 1U << bit, lanes));
+    }
+    return relay(b, terms, &bits, &sums, 0, pack->count);
 }
 
 /* Within a block each lane adds the one 1, 2, 4... before it (Hillis and Steele). Then each block

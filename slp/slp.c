@@ -17,7 +17,9 @@ enum {
     NARROWING_ROUNDS = 3,
     /* A function with more instructions than this gets the first strategy only, and no price. */
     LARGE_FUNCTION = 3000,
-    UNPRICED = -1,
+    PROMISING_SHARE = 24, /* One value in so many. */
+ HOPELESS_RATIO = 2,
+ UNPRICED = -1,
 };
 
 // clang-format off
@@ -34,6 +36,15 @@ static const Strategy strategies[] = {
 };
 // clang-format on
 
+/* The scalar code, as it is or prepared. */
+typedef struct {
+    IrFunction *fn;
+    const char *description;
+    uint32_t change_count; /* How many of the changes so far it has. */
+    int64_t must_exceed;   /* The gain without which preparing it was pointless. */
+    int64_t price;         /* Of its first plan. */
+} Version;
+
 typedef struct {
     IrFunction *base; /* The scalar code that it starts from. */
     const Strategy *strategy;
@@ -41,7 +52,7 @@ typedef struct {
     int64_t gain, price;
     uint32_t mattered, widest_seed, record_index;
     uint64_t fingerprint;
-    bool has_seeds;
+    bool promising; /* Enough of the function came into packs to be worth another strategy. */
     bool flawless; /* Every seed is vectorized at a large gain and with no shuffle. */
 } Plan;
 
@@ -81,7 +92,12 @@ static uint32_t summarize(const Graph *g, Plan *plan) {
     plan->flawless &= 2 * plan->gain >= scalar_cost;
     plan->mattered |= g->mattered;
     plan->widest_seed = MAX(plan->widest_seed, g->widest_seed);
-    plan->has_seeds |= g->seeds.count > 0;
+    uint32_t lanes = 0;
+    VEC_EACH (pack, g->packs)
+        lanes += pack->count;
+    VEC_EACH (seed, g->seeds)
+        lanes += seed.pack && seed.pack->kind == PACK_REDUCTION ? slp_facts(g, seed.pack->lanes[0].scalar)->terms : 0;
+    plan->promising |= lanes * PROMISING_SHARE >= g->uses.value_count;
     return failed_bits;
 }
 
@@ -150,15 +166,18 @@ static uint32_t differences(const Plan *earlier, const Strategy *b) {
 
 static bool is_foregone(const Planner *p, const IrFunction *base, const Strategy *strategy) {
     VEC_EACH (plan, p->tried)
-        if (plan.base == base && (p->large || plan.flawless || !plan.has_seeds ||
+        if (plan.base == base && (p->large || plan.flawless || (plan.strategy == strategies && !plan.promising) ||
                                   !(differences(&plan, strategy) & (plan.mattered | CHOICE_WIDTH))))
             return true;
     return false;
 }
 
-static bool is_repeat(const Planner *p, const Plan *new_plan) {
+/* Whether the plan is the same as an earlier one, or so much worse by the table that it has no
+ * chance. */
+static bool is_pointless(const Planner *p, const Plan *new_plan) {
     VEC_EACH (plan, p->tried)
-        if (plan.base == new_plan->base && plan.fingerprint == new_plan->fingerprint)
+        if (plan.base == new_plan->base && plan.gain > 0 &&
+            (plan.fingerprint == new_plan->fingerprint || plan.gain > HOPELESS_RATIO * new_plan->gain))
             return true;
     return false;
 }
@@ -174,42 +193,41 @@ static void set_price(const Planner *p, Plan *plan) {
     record_price(p, plan);
 }
 
-static void compete(Planner *p, Plan *plan) {
+/* Returns the plan's price, if it needed one. */
+static int64_t compete(Planner *p, Plan *plan) {
     if (p->best.fn) {
         set_price(p, &p->best);
         set_price(p, plan);
     }
+    int64_t own = plan->price;
     if (!p->best.fn || (p->large ? plan->gain > p->best.gain : plan->price < p->best.price))
         SWAP(*plan, p->best);
-    ir_free_function(plan->fn);
+    if (plan->fn != plan->base)
+        ir_free_function(plan->fn);
+    return own;
 }
 
-/* `must_exceed` is the gain without which a prepared version is pointless. */
-static void try_strategies(Planner *p, IrFunction *base, const char *version, int64_t must_exceed) {
+/* With `in_place`, nothing will compete with this plan, so it needs no copy to work on. */
+static void try_strategy(Planner *p, Version *version, const Strategy *strategy, bool in_place) {
     SlpRecord *record = p->options->record;
-    for (const Strategy *strategy = strategies; strategy < strategies + COUNT(strategies);
-         strategy++) {
-        if (is_foregone(p, base, strategy))
-            continue;
-        Plan plan = {
-            .base = base, .strategy = strategy, .fn = ir_clone_function(base), .price = UNPRICED};
-        bool is_new = carry_out(&plan, plan.fn, p->options, NULL) && plan.gain > must_exceed &&
-                      !is_repeat(p, &plan);
-        VEC_PUSH(&p->arena, p->tried, plan);
-        if (!is_new) {
+    IrFunction *base = version->fn;
+    if (is_foregone(p, base, strategy))
+        return;
+    Plan plan = {.base = base, .strategy = strategy, .fn = in_place ? base : ir_clone_function(base), .price = UNPRICED};
+    bool competes = carry_out(&plan, plan.fn, p->options, NULL) && plan.gain > version->must_exceed && !is_pointless(p, &plan);
+    VEC_PUSH(&p->arena, p->tried, plan);
+    if (!competes) {
+        if (!in_place)
             ir_free_function(plan.fn);
-            continue;
-        }
-        if (record) {
-            plan.record_index = record->plans.count;
-            const char *description =
-                arena_format(&record->arena, "%s%s", version, strategy->description);
-            VEC_PUSH(&record->arena, record->plans,
-                     (SlpPlan){description, plan.gain, UNPRICED, false});
-        }
-        polish(plan.fn, p->options, NULL);
-        compete(p, &plan);
+        return;
     }
+    if (record) {
+        plan.record_index = record->plans.count;
+        const char *description = arena_format(&record->arena, "%s%s", version->description, strategy->description);
+        VEC_PUSH(&record->arena, record->plans, (SlpPlan){description, plan.gain, UNPRICED, false});
+    }
+    polish(plan.fn, p->options, NULL);
+    compete(p, &plan);
 }
 
 static uint32_t count_instructions(const IrFunction *fn) {
@@ -220,10 +238,7 @@ static uint32_t count_instructions(const IrFunction *fn) {
     return count;
 }
 
-typedef struct {
-    IrFunction *fn;
-    uint32_t change_count; /* How many of the changes so far it has. */
-} Version;
+
 
 static bool test_overlaps(IrFunction *fn, SlpChanges *changes) {
     return slp_version_blocks(fn, NULL, changes);

@@ -324,6 +324,7 @@ bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b);
 int x86_inst_cost(const IrTarget *target, const IrValue *inst);
 int x86_shuffle_cost(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,
                      uint32_t lanes, bool in_memory);
+int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask, uint32_t lanes, bool in_memory);
 int64_t x86_price(const IrTarget *target, IrFunction *fn);
 
 #endif

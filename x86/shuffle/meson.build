@@ -1,6 +1,7 @@
 sources += files(
   'cost.c',
   'emit.c',
+  'estimate.c',
   'explain.c',
   'lanes.c',
   'loads.c',

@@ -1,0 +1,89 @@
+/* A closed form for the price of a shuffle, for searches that ask too often to run the planner.
+ *
+ * Each register of the result is taken alone: every source is permuted as far as it must be, and
+ * the sources are blended. One instruction that does both for two sources is recognized. */
+#include "base/bits.h"
+#include "x86/shuffle/plan.h"
+
+typedef struct {
+    int32_t reg; /* Which register of the row it is. */
+    int32_t first_lane, first_shift;
+    bool moves, crosses, one_lane, one_shift, whole_words;
+} Use;
+
+typedef struct {
+    const int32_t *mask;
+    int32_t lanes, width, half; /* Of the result, of a register and of half of one. */
+    uint32_t lane_size;
+    bool in_memory;
+} Piece;
+
+static int cost_of(uint32_t move) {
+    return x86_moves[move].cost;
+}
+
+static int permute_cost(const Piece *p, const Use *use) {
+    if (p->in_memory && (use->one_shift || (use->one_lane && p->lane_size >= 4)))
+        return 0; /* The load can start anywhere, and can broadcast. */
+    if (!use->crosses)
+        return !use->moves ? 0 : cost_of(p->lane_size >= 4 || use->whole_words ? MOVE_VSHUFPS : MOVE_VPSHUFB);
+    if (use->whole_words || p->lane_size == 8)
+        return cost_of(MOVE_VPERMQ);
+    if (p->lane_size == 4)
+        return cost_of(MOVE_VPERMD);
+    return cost_of(MOVE_VPSHUFB) + cost_of(p->in_memory ? MOVE_VPBLENDD : MOVE_VPERMD);
+}
+
+/* The cost of one instruction that takes the lanes from two registers, or 0 if there is none. */
+static int pair_cost(const Piece *p, const Use *uses) {
+    bool halves = true, unpacks = p->lane_size < 8, quarters = p->lane_size >= 4;
+    int32_t quarter = p->half / 2;
+    for (int32_t i = 0; i < p->lanes; i++) {
+        int32_t from = p->mask[i], at = i % p->half;
+        if (from < 0)
+            continue;
+        int32_t lead = p->mask[i - at];
+        bool repeats = i < p->half || p->mask[at] + p->half == from || p->lane_size == 8;
+        halves &= from % p->half == at && from == lead + at;
+        unpacks &= repeats && from % quarter == at / 2 && (at < 2 || from == p->mask[i - 2] + 1);
+        quarters &= repeats && from / p->width == p->mask[at / quarter * quarter] / p->width;
+    }
+    bool in_lane = !uses[0].crosses && !uses[1].crosses;
+    return halves ? cost_of(MOVE_VPERM2I128) : in_lane && (unpacks || quarters) ? cost_of(MOVE_VSHUFPS) : 0;
+}
+
+static int piece_cost(const Piece *p) {
+    Use uses[WIDTH];
+    int count = 0;
+    int32_t per_word = MAX(8 / (int32_t)p->lane_size, 1);
+    for (int32_t i = 0; i < p->lanes; i++) {
+        int32_t from = p->mask[i], lane = from % p->width;
+        if (from < 0)
+            continue;
+        Use *use = uses;
+        while (use < uses + count && use->reg != from / p->width)
+            use++;
+        if (use == uses + count)
+            uses[count++] = (Use){from / p->width, lane, lane - i, .one_lane = true, .one_shift = true, .whole_words = true};
+        use->moves |= lane != i;
+        use->crosses |= lane / p->half != i / p->half;
+        use->one_lane &= lane == use->first_lane;
+        use->one_shift &= lane - i == use->first_shift;
+        use->whole_words &= lane % per_word == i % per_word && (i % per_word == 0 || p->mask[i - 1] == from - 1);
+    }
+    int cost = count ? (count - 1) * cost_of(MOVE_VPBLENDD) : 0;
+    for (int n = 0; n < count; n++)
+        cost += permute_cost(p, &uses[n]);
+    int paired = count == 2 ? pair_cost(p, uses) : 0;
+    /* Results that draw on many sources come in families, which share steps as a transpose does. */
+    int shared = count > 2 ? (int)bit_length((uint64_t)count - 1) * cost_of(MOVE_VPERMD) + count : cost;
+    return MIN(paired ? MIN(cost, paired) : cost, shared) + (p->in_memory ? count * cost_of(MOVE_VPBLENDD) : 0);
+}
+
+int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask, uint32_t lanes, bool in_memory) {
+    int32_t width = (int32_t)(target->vector_bits / lane_bits);
+    int cost = 0;
+    for (int32_t start = 0; start < (int32_t)lanes; start += width)
+        cost += piece_cost(&(Piece){mask + start, MIN((int32_t)lanes - start, width), width, width / 2, lane_bits / 8, in_memory});
+    return cost;
+}
