@@ -2,7 +2,8 @@
  * accesses that can be done at one place.
  *
  * Stores only ever move down and loads up. Stores choose first: each may sink to the last of its
- * group. A load may then rise until it meets a write, wherever that write may have sunk to.
+ * group, or to the end of the block if nothing conflicts with the group. A load may then rise until
+ * it meets a write, wherever that write may have sunk to.
  *
  * A sweep remembers the nearest access to each cell of each base, and the nearest to each base as a
  * whole, so finding the nearest conflict takes constant time. */
@@ -137,6 +138,8 @@ static void find_earlier_writes(Memory *m) {
     Sweep writes = {0};
     VEC_EACH (inst, m->touching) {
         Access *access = slp_facts(m->g, inst)->access;
+        if (inst->op == IR_STORE && access && !access->before)
+            continue; /* No later load can meet it. */
         if (ir_writes_memory(inst))
             remember(m, &writes, (Mark){inst, written_at(m, inst)});
         else if (access)
@@ -182,6 +185,8 @@ static void add_run(Memory *m, Access **members, uint32_t count) {
 static void cut_into_runs(Memory *m, Group *group) {
     Access **members = group->members.items;
     uint32_t count = group->members.count, last = position(m, members[count - 1]->inst);
+    if (members[0]->inst->op == IR_STORE && group->limit == UINT32_MAX)
+        last = position(m, members[0]->inst->block->last);
     for (uint32_t i = 0; i < count; i++)
         members[i]->latest = last;
     sort_items(members, count, sizeof(Access *), compare_offsets, NULL);
