@@ -322,6 +322,22 @@ static Slots split_access(Splitter *s) {
     return stores ? loaded : repack(s, loaded, pieces, own);
 }
 
+/* The opcode that a call of the C library's mathematics stands for, or IR_OP_COUNT. */
+static IrOp library_op(const IrValue *call) {
+    const IrValue *callee = call->args[0];
+    bool fits = callee->op == IR_ADDRESS && !callee->global->body && call->type->kind == TYPE_FLOAT;
+    for (uint32_t n = 1; n < call->arg_count; n++)
+        fits &= call->args[n]->type == call->type;
+    for (IrOp op = IR_FMA; fits && op <= IR_POW; op++) {
+        const char *name = callee->global->name, *spelling = ir_op_info[op].spelling;
+        if (strncmp(name, spelling, strlen(spelling)) == 0 &&
+            strcmp(name + strlen(spelling), call->type->bits == 32 ? "f" : "") == 0 &&
+            strlen(ir_op_info[op].signature) == strlen("T:") + call->arg_count - 1)
+            return op;
+    }
+    return IR_OP_COUNT;
+}
+
 static Slots split_call(Splitter *s) {
     Step step = {{IR_CALL, .arg_count = 1}, .args = {operand(s, 0).items[0]}};
     struct CallSlots *call = NEW(s->arena, struct CallSlots);
@@ -329,7 +345,16 @@ static Slots split_call(Splitter *s) {
         append(s, &call->arguments, operand(s, n), 0, operand(s, n).count);
     call->results = fresh_slots(s, s->inst->type);
     step.call = call;
-    emit(s, step);
+    IrOp op = library_op(s->inst);
+    if (op == IR_OP_COUNT) {
+        emit(s, step);
+        return call->results;
+    }
+    step.does = ir_binary_operation(op, s->inst->type->bits, s->inst->flags & FLAGS_FAST);
+    step.does.arg_count = call->arguments.count;
+    VEC_EACH (slot, call->arguments)
+        step.args[slot_index] = slot;
+    call->results.items[0] = emit(s, step);
     return call->results;
 }
 
