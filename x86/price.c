@@ -18,8 +18,8 @@ enum {
 };
 
 /* Sets of ports that can be the bottleneck. */
-static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40, 0x03, 0x22, 0x41, 0x23, 0x43, 0x63,
-                                      LOAD_PORTS, STORE_PORT, ADDRESS_PORTS};
+static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40,       0x03,       0x22,         0x41,
+                                      0x23, 0x43, 0x63, LOAD_PORTS, STORE_PORT, ADDRESS_PORTS};
 
 /* Each figure is summed over the blocks, weighted by their frequency. */
 typedef struct {
@@ -42,8 +42,9 @@ static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, dou
     uint32_t count = form->micro_op_count;
     /* From memory, the load unit does the work of a broadcast, and an insert needs no shuffle. */
     const char *name = x86_op_info[inst->op].mnemonic;
-    bool is_mere_load = inst->folded && (!strncmp(name, "mov", 3) || !strncmp(name, "vmov", 4) ||
-                                         (strstr(name, "broadcast") && x86_memory_width(fn, inst) >= 4));
+    bool is_mere_load =
+        inst->folded && (!strncmp(name, "mov", 3) || !strncmp(name, "vmov", 4) ||
+                         (strstr(name, "broadcast") && x86_memory_width(fn, inst) >= 4));
     count = is_mere_load ? 0 : inst->folded && !strncmp(name, "vpinsr", 6) ? 1 : count;
     for (uint32_t i = 0; i < count; i++)
         add_micro_op(work, inst->folded && strstr(name, "128") ? 0x23 : form->ports[i], weight);
@@ -61,13 +62,15 @@ static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, dou
 }
 
 /* Times the instruction's result. With `within`, values from other blocks are there at once. */
-static uint32_t finish_time(const Pricer *p, const X86Inst *inst, const X86Block *within, uint32_t flags) {
+static uint32_t finish_time(const Pricer *p, const X86Inst *inst, const X86Block *within,
+                            uint32_t flags) {
     uint32_t start = x86_is(inst, X86_USES_FLAGS) ? flags : 0;
     uint32_t load = LOAD_LATENCY + (inst->size >= 16 ? 2 : 0);
     for (uint32_t i = 0; i < inst->use_count; i++) {
         const X86Inst *def = x86_def(p->fn, inst->uses[i]);
         if (def && def->block && (!within || def->block == within))
-            start = MAX(start, p->ready[inst->uses[i]] + (i < USE_A && x86_reads_memory(inst) ? load : 0));
+            start = MAX(start,
+                        p->ready[inst->uses[i]] + (i < USE_A && x86_reads_memory(inst) ? load : 0));
     }
     return start + x86_op_info[inst->op].latency;
 }
@@ -80,7 +83,8 @@ static uint32_t time_block(const Pricer *p, const X86Block *block, bool alone) {
             p->ready[inst->result] += x86_is(inst, X86_LOADS) ? 2 : 0;
             continue;
         }
-        uint32_t time = alone && inst->op == X86_PHI ? 0 : finish_time(p, inst, alone ? block : NULL, flags);
+        uint32_t time =
+            alone && inst->op == X86_PHI ? 0 : finish_time(p, inst, alone ? block : NULL, flags);
         p->ready[inst->result] = time;
         flags = x86_is(inst, X86_SETS_FLAGS) ? time : flags;
         longest = MAX(longest, time);
@@ -99,11 +103,12 @@ static double recurrence(const Pricer *p, const X86Loop *loop) {
         for (const X86Inst *phi = loop->header->first; phi->op == X86_PHI; phi = phi->next)
             ends[trip] = MAX(ends[trip], p->ready[phi->result]);
     }
-    return ((double)ends[COUNT(ends) - 1] - ends[WARM_TRIPS - 1]) / TIMED_TRIPS;
+    return ((double)ends[WARM_TRIPS + TIMED_TRIPS - 1] - ends[WARM_TRIPS - 1]) / TIMED_TRIPS;
 }
 
 static bool fails_to_forward(const X86Function *fn, const X86Inst *store, const X86Inst *load) {
-    if (!store || !load->place.region || store->place.region != load->place.region || !x86_may_alias(fn, store, load))
+    if (!store || !load->place.region || store->place.region != load->place.region ||
+        !x86_may_alias(fn, store, load))
         return false;
     int64_t inside = load->place.position - store->place.position;
     return inside < 0 || inside + x86_memory_width(fn, load) > x86_memory_width(fn, store);
@@ -138,7 +143,8 @@ static double cycles(const Work *work, double runs, double carried) {
         ports = MAX(ports, work->by_group[i] / __builtin_popcount(port_groups[i]));
     double length = work->issued / runs;
     double exposed = work->path * length / (length + WINDOW);
-    return combine(combine(work->issued / ISSUE_WIDTH, ports), MAX(exposed, carried * runs)) + work->stalls;
+    return combine(combine(work->issued / ISSUE_WIDTH, ports), MAX(exposed, carried * runs)) +
+           work->stalls;
 }
 
 static double price_function(const X86Function *fn, Arena *arena) {
@@ -150,7 +156,8 @@ static double price_function(const X86Function *fn, Arena *arena) {
     double total = cycles(&outside, 1, 0);
     memset(p.ready, 0, fn->regs.count * sizeof *p.ready);
     VEC_EACH (loop, fn->loops)
-        total += cycles(&loops[loop->id], loop->header->frequency, loop->has_inner ? 0 : recurrence(&p, loop));
+        total += cycles(&loops[loop->id], loop->header->frequency,
+                        loop->has_inner ? 0 : recurrence(&p, loop));
     return total;
 }
 

@@ -1,4 +1,6 @@
 /* Scalar floating point: arithmetic, conversions, selects and calls of the C library. */
+#include <math.h>
+
 #include "x86/scalar/scalar.h"
 
 enum { ROUND_NEAREST = 8, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO, ROUND_QUIETLY, ROUND_AS_SET = 4 };
@@ -24,7 +26,7 @@ static X86Reg move_in(X86Selector *s, uint32_t size, X86Reg bits) {
 }
 
 static bool is_number(const IrValue *value) {
-    return value->op == IR_CONST && ir_float_value(value) == ir_float_value(value);
+    return value->op == IR_CONST && !isnan(ir_float_value(value));
 }
 
 /* `x < y ? x : y` is exactly what vminss does, with NaNs and zeros too. Returns 0 for no match. */
