@@ -76,9 +76,7 @@ static void select_scalar(X86Selector *s, IrValue *inst) {
     case IR_GEP: x86_select_gep(s, inst); return;
     case IR_SELECT: x86_select_choice(s, inst); return;
     case IR_ICMP:
-    case IR_FCMP:
-        x86_set_reg(s, inst, x86_set_if(s, x86_test(s, inst)));
-        return;
+    case IR_FCMP: x86_set_reg(s, inst, x86_set_if(s, x86_test(s, inst))); return;
     case IR_FREEZE: /* No instruction here makes two readers see different bits. */
     case IR_THREAD_ADDRESS: x86_set_same(s, inst, inst->args[0]); return;
     case IR_VA_START: x86_select_va_start(s, inst); return;
@@ -109,7 +107,7 @@ void x86_select_inst(X86Selector *s, IrValue *inst) {
         x86_select_branch(s, inst);
     else if (inst->op == IR_EXTRACT_VALUE || inst->op == IR_INSERT_VALUE)
         x86_select_member(s, inst);
-    else if (touches_vector(inst))
+    else if (touches_vector(inst) || (inst->op == IR_STORE && x86_is_stored_lane(s, inst->args[0])))
         x86_select_vector(s, inst);
     else
         select_scalar(s, inst);
@@ -163,7 +161,8 @@ static bool has_small_parts(X86Selector *s, const IrValue *value) {
 static bool check_aggregates(X86Selector *s, IrBlock *block) {
     IR_EACH_INST (inst, block) {
         s->origin = inst;
-        if (inst->op == IR_STORE && (inst->args[0]->op == IR_ZEROS || ir_is_undefined(inst->args[0])))
+        if (inst->op == IR_STORE &&
+            (inst->args[0]->op == IR_ZEROS || ir_is_undefined(inst->args[0])))
             continue;
         for (uint32_t i = 0; i < inst->arg_count; i++)
             has_small_parts(s, inst->args[i]);

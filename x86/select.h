@@ -100,6 +100,8 @@ uint32_t x86_vector_part_count(const IrType *type);
 uint32_t x86_vector_part_size(const IrType *type);
 /* Called for a vector whose parts have not been set: a constant, or a value selected lazily. */
 const X86Reg *x86_vector_parts(X86Selector *s, IrValue *value);
+/* Whether it extracts a lane only to store it. x86_select_vector takes that store too. */
+bool x86_is_stored_lane(const X86Selector *s, const IrValue *value);
 /* Called for each instruction with a vector as its result or an operand, except phis, calls,
  * returns, extractvalue and insertvalue. */
 void x86_select_vector(X86Selector *s, IrValue *inst);

@@ -186,6 +186,7 @@ static const char *adjust(const X86Inst *inst, X86Form *form) {
     case X86_PREFETCH: return prefetches[inst->immediate];
     case X86_X87_PUSH: return inst->size == 4 ? "flds" : "fldl";
     case X86_X87_POP: return inst->size == 4 ? "fstps" : "fstpl";
+    case X86_VMOVLHPS: return inst->folded ? "vmovhps" : "vmovlhps";
     case X86_CMP_I:
         if (inst->immediate || inst->folded)
             break;

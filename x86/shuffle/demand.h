@@ -54,7 +54,9 @@ struct X86Shuffles {
 
 /* What the first few of these parts would cost, if nothing else were demanded. */
 int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count);
-/* Moves `size` bytes of a vector register, from a multiple of that, to a general register. */
+/* These move `size` bytes of a vector register, from a multiple of that, to memory or to a general
+ * register. */
+void x86_store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to);
 X86Reg x86_extract_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size);
 
 #endif

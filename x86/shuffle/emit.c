@@ -32,7 +32,7 @@ static X86Reg upper_half(X86Selector *s, X86Reg reg) {
     return x86_op_imm(s, X86_VEXTRACTI128, WIDTH, reg, 0, 1);
 }
 
-static void store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to) {
+void x86_store_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t size, X86Address to) {
     static const X86Op ops[] = {X86_VSTORE_LANE8, X86_VSTORE_LANE16, X86_VSTORE_LANE32,
                                 X86_VSTORE_HIGH64, X86_VSTORE_HIGH128};
     if (offset >= HALF && size < HALF) {
@@ -153,8 +153,8 @@ static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t nee
     int32_t offset = (int32_t)step->offset;
     if (move->pattern == INSERT) {
         if (is_memory) /* A later pass folds this load. */
-            source = x86_load_again(s, x86_load_op(move->grain == HALF, move->grain), move->grain,
-                                    source, offset);
+            source = x86_load_again(s, x86_load_op(!(move->properties & FROM_SCALAR), move->grain),
+                                    move->grain, source, offset);
         return x86_op_imm(s, x86_step_opcode(step, emitter->is_float), size,
                           emit_node(emitter, step->args[0]), source, step->field[0]);
     }
@@ -285,8 +285,8 @@ static void deliver(Emitter *emitter, const Demand *demand, const Delivery *deli
     uint32_t at = 0;
     for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count;
          piece++) {
-        store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
-                    x86_displace(*demand->store, at));
+        x86_store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
+                        x86_displace(*demand->store, at));
         at += piece->size;
     }
 }

@@ -285,6 +285,12 @@ static bool is_vector_reg(const X86Selector *s, Origin origin) {
     return origin.reg && !origin.extent && s->fn->regs.items[origin.reg].is_vector;
 }
 
+/* Whether one instruction can take the part out of a vector register. */
+static bool is_piece(const X86Selector *s, const Part *part) {
+    return !part->bytes && is_vector_reg(s, part->first) && is_power_of_two(part->size) &&
+           part->first.offset % part->size == 0;
+}
+
 /* A register that needs no planning, or 0. */
 static X86Reg plain_reg(X86Selector *s, const Part *part) {
     uint8_t bytes[WIDTH];
@@ -328,7 +334,7 @@ X86Reg x86_lanes_scalar(X86Selector *s, X86Lanes *row, uint32_t offset, uint32_t
         return x86_zero_from(
             s, x86_load_again(s, x86_load_op(false, size), size, first.reg, first.offset),
             8 * size);
-    if (!part->bytes && is_vector_reg(s, first) && first.offset % size == 0)
+    if (is_piece(s, part))
         return x86_extract_piece(s, first.reg, first.offset, size);
     if (!part->bytes && !is_vector_reg(s, first))
         return first.offset ? x86_op_imm(s, X86_SHR_I, 8, first.reg, 0, 8 * first.offset)
@@ -337,6 +343,10 @@ X86Reg x86_lanes_scalar(X86Selector *s, X86Lanes *row, uint32_t offset, uint32_t
 }
 
 static void store_part(X86Selector *s, Part *part, X86Address address) {
+    if (is_piece(s, part)) {
+        x86_store_piece(s, part->first.reg, part->first.offset, part->size, address);
+        return;
+    }
     if (part->size >= 4 && is_power_of_two(part->size)) {
         X86Reg reg = part->block != s->block ? part_reg(s, part)
                      : part->reg             ? part->reg

@@ -69,7 +69,9 @@ static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t f
     bool inserts = move->pattern == INSERT;
     step->args[0] = !inserts ? source : assembly->node == NO_NODE ? ZERO_NODE : assembly->node;
     step->args[1] = source;
-    step->field[0] = inserts ? (uint8_t)(first / move->grain) : 0;
+    step->field[0] = inserts ? (uint8_t)((first - move->start) / move->grain) : 0;
+    if (step->field[0] >= move->choices)
+        return 0;
     int32_t picked = x86_step_byte(step, first);
     if (picked < 0 || (uint32_t)picked % WIDTH > offset_of(wanted[first]))
         return 0;

@@ -61,7 +61,7 @@ static inline int32_t pick(const Move *move, uint32_t i, uint32_t field) {
     case ALIGN: return (int32_t)(within + field < span ? WIDTH + i + field : i + field - span);
     case EXTEND: return within < grain ? (int32_t)(group / span * grain + part) : MASK_ZERO;
     case INSERT:
-        return (int32_t)(i - part == (field * grain & (span - 1))
+        return (int32_t)(i - part == move->start + (field * grain & (span - 1))
                              ? WIDTH + field * grain / span * grain + part
                              : i);
     }

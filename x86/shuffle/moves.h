@@ -59,7 +59,7 @@ typedef enum __attribute__((packed)) {
     SHIFT_DOWN, /* The same. */
     ALIGN,      /* A window on the second argument followed by the first. */
     EXTEND,     /* Each lane fills a group, with zeros above it. */
-    INSERT,     /* The field names a lane of the second argument, and below that where it goes. */
+    INSERT,     /* The field names a lane of the second argument, and its place from `start`. */
 } Pattern;
 
 typedef enum {
@@ -160,10 +160,11 @@ typedef struct {
     X(VMOVD,        VMOVD,        KEEP,        4,  4,  0,  1,  1,  5, FROM_SCALAR | ONLY_XMM) \
     X(VMOVQ,        VMOVQ,        KEEP,        8,  8,  0,  1,  1,  5, FROM_SCALAR | ONLY_XMM) \
     X(VINSERT_LOAD, VINSERTF128,  INSERT,     16, 32,  0,  1,  2,  6, TWO | FROM_MEMORY | ONLY_YMM) \
-    X(VPINSRQ,      VPINSRQ,      INSERT,      8, 16,  0,  1,  2,  8, PUTS_SCALAR) \
-    X(VPINSRD,      VPINSRD,      INSERT,      4, 16,  0,  1,  4,  8, PUTS_SCALAR) \
+    X(VMOVLHPS,     VMOVLHPS,     INSERT,      8, 16,  8,  1,  1,  6, TWO | FROM_MEMORY | ONLY_XMM) \
+    X(VPINSRB,      VPINSRB,      INSERT,      1, 16,  0,  1, 16,  8, PUTS_SCALAR) \
     X(VPINSRW,      VPINSRW,      INSERT,      2, 16,  0,  1,  8,  8, PUTS_SCALAR) \
-    X(VPINSRB,      VPINSRB,      INSERT,      1, 16,  0,  1, 16,  8, PUTS_SCALAR)
+    X(VPINSRD,      VPINSRD,      INSERT,      4, 16,  0,  1,  4,  8, PUTS_SCALAR) \
+    X(VPINSRQ,      VPINSRQ,      INSERT,      8, 16,  0,  1,  2,  8, PUTS_SCALAR)
 #define PUTS_SCALAR (TWO | ONLY_XMM | FROM_MEMORY | FROM_SCALAR)
 // clang-format on
 

@@ -38,6 +38,7 @@
     X(VSHUFPS, "vshufps", "i,b*,a,v", 0, "5", 1) \
     X(VSHUFPD, "vshufpd", "i,b*,a,v", 0, "5", 1) \
     X(VINSERTPS, "vinsertps", "i,b,a,v", 0, "5", 1) \
+    X(VMOVLHPS, "vmovlhps", "b8*,a,v", 0, "5", 1) /* With memory it is spelt vmovhps. */ \
     X(VPALIGNR, "vpalignr", "i,b*,a,v", 0, "5", 1) /* b has the low bytes. */ \
     X(VPSLLDQ, "vpslldq", "i,a,v", 0, "5", 1) \
     X(VPSRLDQ, "vpsrldq", "i,a,v", 0, "5", 1) \

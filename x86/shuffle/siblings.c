@@ -86,7 +86,7 @@ static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, 
         x86_build_goals(planner, &second, 1, &results[g]);
         cost += stored >> g & 1 && pairing->length > 4
                     ? 2
-                    : planner->network.nodes.items[results[g]].move->cost;
+                    : planner->network.nodes.items[results[g]].move->cost + 1;
     }
     return cost;
 }

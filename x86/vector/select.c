@@ -255,11 +255,27 @@ static X86Reg select_scalar(X86Selector *s, const IrValue *inst) {
                             ir_is_float(inst->type));
 }
 
+bool x86_is_stored_lane(const X86Selector *s, const IrValue *value) {
+    if (value->op != IR_EXTRACT || ir_use_count(&s->uses, value) != 1)
+        return false;
+    const IrValue *user = ir_user(&s->uses, value, 0);
+    return user->op == IR_STORE && user->args[0] == value && user->block == value->block;
+}
+
+static X86Lanes *stored_row(X86Selector *s, IrValue *value) {
+    if (!x86_is_stored_lane(s, value))
+        return row_of(s, value);
+    uint32_t offset = (uint32_t)value->args[1]->bits * size_of(value);
+    return x86_lanes_slice(s, row_of(s, value->args[0]), offset, size_of(value));
+}
+
 void x86_select_vector(X86Selector *s, IrValue *inst) {
     start(s);
     if (inst->op == IR_STORE) {
-        X86Lanes *row = row_of(s, inst->args[0]);
+        X86Lanes *row = stored_row(s, inst->args[0]);
         x86_lanes_store(s, row, x86_access(s, inst));
+    } else if (x86_is_stored_lane(s, inst)) {
+        return;
     } else if (inst->op == IR_MASKED_STORE) {
         masked_access(s, inst);
     } else if (!ir_is_vector(inst->type)) {
