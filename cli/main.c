@@ -82,7 +82,9 @@ static int reject_usage(const Command *command) {
 }
 
 int main(int argc, char **argv) {
-    signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then an error like a full disk. */
+    /* A closed pipe and a limit on the size of files are then errors like a full disk. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         Text version = {0};
         text_add(&version, "slpc " SLPC_VERSION "\n");
