@@ -28,7 +28,7 @@ enum {
     MAX_PACK_LANES = 128, /* Of a seed, or of lanes that are regrouped. */
     MAX_TERMS = 16,       /* Of a sum that one pack computes in each lane. */
     SHAPE_DEPTHS = 8,
- SMALL_FUNCTION = 400, /* Values. */
+    SMALL_FUNCTION = 400, /* Values. */
 };
 
 typedef struct Pack Pack;
@@ -177,7 +177,6 @@ typedef struct {
 
 /* The choices that shape a graph. Each is a bit of Graph.mattered, set once it has had a say. */
 typedef enum {
-    CHOICE_WIDTH = 1,
     CHOICE_REGROUP = 2,
     CHOICE_DEEP = 4,
     CHOICE_RECOMPUTE = 8,
@@ -241,7 +240,9 @@ static inline uint32_t slp_register_lanes(const Graph *g, const IrType *lane) {
 }
 
 /* Whether there is time to ask the shuffle planner, and not only for an estimate. */
-static inline bool slp_is_small(const Graph *g) { return g->uses.value_count <= SMALL_FUNCTION; }
+static inline bool slp_is_small(const Graph *g) {
+    return g->uses.value_count <= SMALL_FUNCTION;
+}
 
 /* graph.c */
 bool slp_is_lane_type(const IrType *type);

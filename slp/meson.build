@@ -30,6 +30,7 @@ sources += files(
   'memory.c',
   'operands.c',
   'operation.c',
+  'plan.c',
   'record.c',
   'regroup.c',
   'schedule.c',
