@@ -80,7 +80,7 @@ SlpRemark slp_gather_remark(const Recorder *r, const Bundle *bundle) {
         why = "arguments arrive as scalars";
         remark.advice = "pass the values in an array or a vector";
     } else if (!slp_is_packable(first)) {
-        why = arena_format(r->arena, "a %s has no vector form", ir_op_info[first->op].spelling);
+        why = arena_format(r->arena, "this %s has no vector form", ir_op_info[first->op].spelling);
     }
     remark.text = arena_format(r->arena, "%s must be inserted lane by lane: %s",
                                slp_names_of(r, inserted), why);
@@ -119,6 +119,8 @@ SlpRemark slp_find_cause(const Recorder *r, const Pack *root) {
     SlpRemark cause =
         gather ? gather->remark : (SlpRemark){.places = {first ? first->span : (Span){0}}};
     const char *why = root->refusal ? root->refusal : "no vector code uses it";
+    if (strstr(why, "pay"))
+        why = arena_format(r->arena, "%s (gain %g)", why, (double)root->gain / COST_UNIT);
     cause.text = gather ? arena_format(r->arena, "%s; %s", why, gather->remark.text) : why;
     if (!gather && root->extract_cost)
         cause.text =
