@@ -40,31 +40,34 @@ static int feed(Lexer *lexer, char *buffer, uint32_t room) {
     return (int)count;
 }
 
-static uint32_t find(const Lexer *lexer, uint32_t at, uint32_t end, const char *text) {
-    const char *chars = lexer->reader->chars, *found = memmem(chars + at, end - at, text, strlen(text));
-    return found ? (uint32_t)(found - chars) : end;
+/* Where a mark is next found from `at` on, or the end. The answer serves until `at` passes it. */
+static uint32_t find(Lexer *lexer, int mark, uint32_t at) {
+    static const char *const texts[MARK_COUNT] = {"{", "}", "\"", ";", "\n", "\ndefine ", "\ndeclare "};
+    if (lexer->marks[mark] < at) {
+        const char *chars = lexer->reader->chars;
+        const char *found = memmem(chars + at, lexer->end - at, texts[mark], strlen(texts[mark]));
+        lexer->marks[mark] = found ? (uint32_t)(found - chars) : lexer->end;
+    }
+    return lexer->marks[mark];
 }
 
 /* Just past the brace that closes a body. If it is missing, where the next function starts. */
-static uint32_t end_of_body(const Lexer *lexer) {
-    enum { OPEN, CLOSE, QUOTE, COMMENT, NEWLINE };
-    static const char marks[][2] = {"{", "}", "\"", ";", "\n"};
-    uint32_t at = lexer->at, end = find(lexer, at, lexer->end, "\ndefine ");
-    uint32_t next[COUNT(marks)] = {0}; /* Where each mark is found next, unless that is behind. */
-#define NEXT(mark) (next[mark] < at ? next[mark] = find(lexer, at, end, marks[mark]) : next[mark])
+static uint32_t end_of_body(Lexer *lexer) {
+    uint32_t at = lexer->at;
+    uint32_t end = MIN(find(lexer, MARK_DEFINE, at), find(lexer, MARK_DECLARE, at));
     for (uint32_t depth = 1; depth;) {
-        int first = OPEN;
-        for (int mark = OPEN; mark < NEWLINE; mark++)
-            if (NEXT(mark) < next[first])
+        int first = MARK_OPEN;
+        for (int mark = MARK_OPEN; mark < MARK_NEWLINE; mark++)
+            if (find(lexer, mark, at) < lexer->marks[first])
                 first = mark;
-        if (next[first] == end)
-            return find(lexer, lexer->at, end, "\ndeclare ");
-        at = next[first] + 1;
-        depth += (first == OPEN) - (first == CLOSE);
-        if (first >= QUOTE) {
-            uint32_t line_end = NEXT(NEWLINE), quote_end = first == QUOTE ? NEXT(QUOTE) + 1 : end;
-            at = MIN(line_end, quote_end);
-        }
+        if (lexer->marks[first] >= end)
+            return end;
+        at = lexer->marks[first] + 1;
+        depth += (first == MARK_OPEN) - (first == MARK_CLOSE);
+        if (first == MARK_COMMENT)
+            at = find(lexer, MARK_NEWLINE, at);
+        else if (first == MARK_QUOTE)
+            at = MIN(find(lexer, MARK_NEWLINE, at), find(lexer, MARK_QUOTE, at) + 1);
     }
     return at;
 }
@@ -96,7 +99,7 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 {_}({comment}|"\xef\xbb\xbf")        ;
 {_}("$"{symbol}{blank}*={blank}*comdat[^\r\n]*|(uselistorder|"^"[0-9]+" = ")[^\r\n]*) ;
 {_}(distinct|dso_local_equivalent|no_cfi) ;
-{_}"#dbg_"[a-z_]+"("                 OPEN_GROUP( NO_TOKEN, 1);
+{_}"#dbg_"[a-z_]+"("                 OPEN_GROUP(NO_TOKEN, 1);
 
 {_}"%"{symbol}                       return TOKEN_LOCAL;
 {_}"%"{symbol}{blank}*=              return TOKEN_LOCAL_DEFINITION;
@@ -111,7 +114,7 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 
 {_}"!"{name}{blank}*=                return TOKEN_METADATA_DEFINITION;
 {_}"!"{symbol}                       return TOKEN_METADATA;
-{_}("!"{name}"("|"!{")               OPEN_GROUP( TOKEN_METADATA, 1);
+{_}("!"{name}"("|"!{")               OPEN_GROUP(TOKEN_METADATA, 1);
 {_},{blank}*"!"[a-zA-Z]{name}?       return TOKEN_ATTACHMENT;
 {_},{_}align{_}[0-9]+                return TOKEN_COMMA_ALIGN;
 {_},{blank}*"addrspace(0)"           ;
@@ -132,7 +135,7 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
     }
     if ((token != TOKEN_MODIFIER && token != TOKEN_ADDRSPACE) || next_char(lexer) != '(')
         return token;
-    OPEN_GROUP( token, 0);
+    OPEN_GROUP(token, 0);
 }
 
 {_}"{"                               {

@@ -82,6 +82,18 @@ typedef Node *NodeList;
 
 #define EACH_NODE(node, first) for (const Node *node = (first); node; node = node->next)
 
+/* What the lexer looks for when it steps over a body. */
+enum {
+    MARK_OPEN,
+    MARK_CLOSE,
+    MARK_QUOTE,
+    MARK_COMMENT,
+    MARK_NEWLINE,
+    MARK_DEFINE,
+    MARK_DECLARE,
+    MARK_COUNT
+};
+
 /* The state of a pass over one stretch of the source: the whole file, or a function's body. */
 typedef struct {
     struct Reader *reader;
@@ -89,8 +101,9 @@ typedef struct {
     bool is_body, has_started;
     uint32_t at, fed, end; /* `fed` is how far the text has been copied into Flex's buffer. */
     uint32_t start;        /* Of the token being scanned. */
-    Span token, previous;  /* The last two tokens. */
-    const Word *word;      /* What the last token spells, if it is a known word. */
+    uint32_t marks[MARK_COUNT];
+    Span token, previous; /* The last two tokens. */
+    const Word *word;     /* What the last token spells, if it is a known word. */
     int depth, group_token, parentheses;
     enum { HEADER_NONE, HEADER_BEFORE_NAME, HEADER_AFTER_NAME } header; /* Of a definition. */
     bool recovering; /* After a syntax error, until a statement starts a line. */
