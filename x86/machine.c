@@ -110,6 +110,21 @@ uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align) {
     return fn->frame.slots.count - 1;
 }
 
+uint32_t *x86_count_uses(const X86Function *fn, Arena *arena) {
+    uint32_t *counts = NEW_ARRAY(arena, uint32_t, fn->regs.count);
+    VEC_EACH (block, fn->blocks)
+        X86_EACH_INST (inst, block)
+            for (uint32_t i = 0; i < inst->use_count; i++)
+                counts[inst->uses[i]]++;
+    return counts;
+}
+
+bool x86_same_base(const X86Inst *a, const X86Inst *b) {
+    return a->uses[USE_BASE] == b->uses[USE_BASE] && a->uses[USE_INDEX] == b->uses[USE_INDEX] &&
+           a->place.anchor == b->place.anchor && a->place.scale == b->place.scale &&
+           a->place.slot == b->place.slot;
+}
+
 bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b) {
     const X86Place *p = &a->place, *q = &b->place;
     if (!p->region || !q->region || p->is_volatile || q->is_volatile)

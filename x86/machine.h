@@ -50,6 +50,7 @@ typedef enum {
     X86_READS_FLAGS = X86_USES_FLAGS | X86_GLUED,
     X86_PLAIN_LOAD = X86_LOADS | X86_COPIES_MEMORY, /* The result starts with the bytes at `m`. */
     X86_UPDATES = X86_LOADS | X86_STORES | X86_SETS_FLAGS,
+    X86_HAS_EFFECT = X86_STORES | X86_BARRIER | X86_ENDS_BLOCK,
     X86_CALLS = X86_BARRIER | X86_CLOBBERS | X86_SETS_FLAGS,
 } X86Property;
 
@@ -317,6 +318,11 @@ static inline X86Inst *x86_group_start(X86Inst *inst) {
 static inline bool x86_feeds_next(const X86Inst *inst) {
     return inst->next && x86_is(inst->next, X86_GLUED);
 }
+/* How often each virtual register is read. */
+uint32_t *x86_count_uses(const X86Function *fn, Arena *arena);
+void x86_fold_memory(X86Function *fn, Arena *arena);
+/* Whether two addresses differ at most in their offsets. */
+bool x86_same_base(const X86Inst *a, const X86Inst *b);
 /* Whether two instructions that touch memory may share a byte. */
 bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b);
 
@@ -324,7 +330,8 @@ bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b);
 int x86_inst_cost(const IrTarget *target, const IrValue *inst);
 int x86_shuffle_cost(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,
                      uint32_t lanes, bool in_memory);
-int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask, uint32_t lanes, bool in_memory);
+int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,
+                         uint32_t lanes, bool in_memory);
 int64_t x86_price(const IrTarget *target, IrFunction *fn);
 
 #endif

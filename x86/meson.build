@@ -11,6 +11,7 @@ sources += files(
   'emit/instruction.c',
   'emit/layout.c',
   'flow.c',
+  'fold.c',
   'machine.c',
   'optimize.c',
   'price.c',

@@ -11,6 +11,7 @@ enum {
     WINDOW = 140, /* Micro-ops in flight, between the scheduler's size and the reorder buffer's. */
     LOAD_LATENCY = 5,
     LOAD_PORTS = 1 << 2 | 1 << 3,
+    VECTOR_PORTS = 1 << 0 | 1 << 1 | 1 << 5,
     STORE_PORT = 1 << 4,
     ADDRESS_PORTS = LOAD_PORTS | 1 << 7,
     RECENT_STORES = 8,
@@ -36,18 +37,24 @@ static void add_micro_op(Work *work, uint8_t ports, double weight) {
         work->by_group[i] += ports & ~port_groups[i] ? 0 : weight;
 }
 
-static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, double weight) {
-    const X86Form *form = x86_form(fn, inst);
-    bool loads = x86_reads_memory(inst), stores = x86_is(inst, X86_STORES);
-    uint32_t count = form->micro_op_count;
-    /* From memory, the load unit does the work of a broadcast, and an insert needs no shuffle. */
+/* What is left of an instruction's micro-ops once it reads memory: the load unit itself extends and
+ * broadcasts, and what it loads needs no shuffle port to be inserted. */
+static uint32_t folded_micro_ops(const X86Function *fn, const X86Inst *inst, uint8_t *ports) {
     const char *name = x86_op_info[inst->op].mnemonic;
-    bool is_mere_load =
-        inst->folded && (!strncmp(name, "mov", 3) || !strncmp(name, "vmov", 4) ||
-                         (strstr(name, "broadcast") && x86_memory_width(fn, inst) >= 4));
-    count = is_mere_load ? 0 : inst->folded && !strncmp(name, "vpinsr", 6) ? 1 : count;
+    if (!strncmp(name, "mov", 3) || inst->op == X86_VMOVD || inst->op == X86_VMOVQ ||
+        (strstr(name, "broadcast") && x86_memory_width(fn, inst) >= 4))
+        return 0;
+    if (strstr(name, "vinsert") && inst->size == 32)
+        ports[0] = VECTOR_PORTS;
+    return strstr(name, "vpinsr") ? 1 : x86_form(fn, inst)->micro_op_count;
+}
+
+static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, double weight) {
+    X86Form form = *x86_form(fn, inst);
+    bool loads = x86_reads_memory(inst), stores = x86_is(inst, X86_STORES);
+    uint32_t count = inst->folded ? folded_micro_ops(fn, inst, form.ports) : form.micro_op_count;
     for (uint32_t i = 0; i < count; i++)
-        add_micro_op(work, inst->folded && strstr(name, "128") ? 0x23 : form->ports[i], weight);
+        add_micro_op(work, form.ports[i], weight);
     if (loads)
         add_micro_op(work, LOAD_PORTS, weight);
     if (stores) {
@@ -55,10 +62,10 @@ static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, dou
         add_micro_op(work, inst->uses[USE_INDEX] ? LOAD_PORTS : ADDRESS_PORTS, weight);
     }
     /* A load rides along with its operation, unless there is an immediate or an index to carry. */
-    bool splits = inst->folded && count && name[0] == 'v' &&
-                  (inst->uses[USE_INDEX] || form->operands[0].letter == 'i');
+    bool splits = inst->folded && count && inst->size >= 16 &&
+                  (inst->uses[USE_INDEX] || form.operands[0].letter == 'i');
     work->issued += weight * (MAX(count, loads) + stores + splits);
-    work->divider += weight * form->divider * (inst->size == 32 ? 1.8 : 1);
+    work->divider += weight * form.divider * (inst->size == 32 ? 1.8 : 1);
 }
 
 /* Times the instruction's result. With `within`, values from other blocks are there at once. */

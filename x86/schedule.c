@@ -315,6 +315,10 @@ static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read
 
 static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
     static const Strategy strategies[] = {{false, -1}, {false, 0}, {true, -1}, {true, 0}};
+    if (!s->use_counts) {
+        s->use_counts = x86_count_uses(s->fn, &s->arena);
+        s->value_of = NEW_ARRAY(&s->arena, uint32_t, s->fn->regs.count);
+    }
     make_nodes(s, first, end);
     uint32_t *read_after = NEW_ARRAY(&s->arena, uint32_t, s->reads.count), *best = NULL;
     uint64_t least = count_spills(s, NULL, read_after);
@@ -377,12 +381,7 @@ static void sink_steps(const X86Function *fn, const X86Block *header) {
 
 void x86_schedule(X86Function *fn) {
     Scheduler s = {.fn = fn};
-    s.value_of = NEW_ARRAY(&s.arena, uint32_t, fn->regs.count);
-    s.use_counts = NEW_ARRAY(&s.arena, uint32_t, fn->regs.count);
-    VEC_EACH (block, fn->blocks)
-        X86_EACH_INST (inst, block)
-            for (uint32_t i = 0; i < inst->use_count; i++)
-                s.use_counts[inst->uses[i]]++;
+
     VEC_EACH (block, fn->blocks) {
         X86Inst *first = block->first;
         uint32_t length = 0;

@@ -154,6 +154,8 @@ static bool is_op_with(const IrValue *value, IrOp op, uint64_t number) {
 
 /* The `n` for which `value` is a mask of the lowest `n` bits, or NULL. */
 static IrValue *mask_length(const IrValue *value) {
+    if (value->op == IR_ZEXT && value->args[0]->type->bits >= 8)
+        value = value->args[0];
     uint64_t shifted = is_op_with(value, IR_ADD, UINT64_MAX) ? 1 : UINT64_MAX;
     if (shifted != 1 && !is_op_with(value, IR_XOR, UINT64_MAX))
         return NULL;
@@ -163,10 +165,8 @@ static IrValue *mask_length(const IrValue *value) {
 
 /* `x & y` as one instruction of BMI, or 0. */
 static X86Reg select_bit_trick(X86Selector *s, uint32_t size, IrValue *x, IrValue *y) {
-    if (mask_length(y) && x->type->bits >= 8) {
-        X86Reg length = x86_reg(s, mask_length(y));
-        return x86_op(s, X86_BZHI, size, x86_reg(s, x), length);
-    }
+    if (mask_length(y) && x->type->bits >= 8)
+        return x86_binary(s, X86_BZHI, size, x, mask_length(y));
     if (is_op_with(y, IR_ADD, UINT64_MAX) && y->args[0] == x)
         return x86_op(s, X86_BLSR, size, x86_reg(s, x), 0);
     if (y->op == IR_SUB && ir_is_const(y->args[0], 0) && y->args[1] == x)
