@@ -185,14 +185,14 @@ static void convert(IrFunction *fn, const SlpRegion *region) {
             join_zero_tests(fn, inst);
 }
 
-/* The values and stores that would become selects. */
+/* The phis and places in memory that would get selects. With two arms, a place has two stores. */
 static uint32_t count_results(const SlpRegion *region) {
     uint32_t phis = 0, stores = 0;
     IR_EACH_PHI (phi, region->exit)
         phis++;
     VEC_EACH (access, region->accesses)
-        stores += access.inst->op == IR_STORE;
-    return phis + stores / 2;
+        stores += access.block && access.inst->op == IR_STORE;
+    return phis + (region->count > 2 ? stores / 2 : stores);
 }
 
 static bool has_freeze(const IrFunction *fn) {

@@ -4,7 +4,7 @@
 
 #include "ir/alias.h"
 
-enum { MAX_AREAS = 16, MAX_ROWS = 64, MAX_OVERLAP_TESTS = 12 };
+enum { MAX_AREAS = 16, MAX_ROWS = 64, MAX_OVERLAP_TESTS = 20 };
 
 /* The bytes that are reached through one pointer: rows a variable step apart, often just one.
  * Row `k` is at `origin + k * step`, and its accesses lie from `low` up to `high`. */

@@ -8,6 +8,7 @@ enum {
     MAX_SIZE = 512,    /* Instructions after the first block. */
     MAX_ACCESSES = 96, /* Among those. */
     MAX_LOOK = 256,    /* Instructions searched before and after the region for an access. */
+    MAX_FIRST_STORES = 8,
     MAX_EXIT_PREDS = 64
 };
 
@@ -141,11 +142,17 @@ static bool can_sink(const SlpRegion *region, IrAliases *aliases, const SlpAcces
 }
 
 static void gather_accesses(SlpRegion *region, IrAliases *aliases, Arena *arena) {
-    IrValue *write = region->blocks[0]->last;
-    for (uint32_t step = 0; write->prev && step < MAX_LOOK && !ir_writes_memory(write); step++)
-        write = write->prev;
-    if (write->op == IR_STORE && ir_is_plain_access(write))
-        VEC_PUSH(arena, region->accesses, (SlpAccess){write, ir_address_of(aliases, write), 0});
+    IrValue *start = region->blocks[0]->last;
+    for (uint32_t step = 0, stores = 0; start->prev && step < MAX_LOOK && stores < MAX_FIRST_STORES;
+         step++) {
+        if (ir_writes_memory(start->prev) && !ir_is_plain_access(start->prev))
+            break;
+        start = start->prev;
+        stores += start->op == IR_STORE;
+    }
+    for (IrValue *inst = start; inst; inst = inst->next)
+        if (inst->op == IR_STORE)
+            VEC_PUSH(arena, region->accesses, (SlpAccess){inst, ir_address_of(aliases, inst), 0});
     for (uint32_t i = 1; i < region->count; i++)
         IR_EACH_INST (inst, region->blocks[i])
             if (ir_is_plain_access(inst))
@@ -153,16 +160,12 @@ static void gather_accesses(SlpRegion *region, IrAliases *aliases, Arena *arena)
                          (SlpAccess){inst, ir_address_of(aliases, inst), i});
 }
 
-/* The first block's store only counts if the region stores there again. */
-static void drop_idle_store(SlpRegion *region) {
-    SlpAccess *first = region->accesses.items;
-    if (!region->accesses.count || first->block)
-        return;
-    for (uint32_t i = 1; i < region->accesses.count; i++)
-        if (slp_same_cell(first, first + i))
-            return;
-    region->accesses.items++;
-    region->accesses.count--;
+/* A store of the first block only matters if the region stores there again. */
+static bool is_idle(const SlpRegion *region, const SlpAccess *access) {
+    VEC_EACH (other, region->accesses)
+        if (other.block && slp_same_cell(access, &other))
+            return false;
+    return access->block == 0;
 }
 
 bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena *arena) {
@@ -170,12 +173,12 @@ bool slp_find_region(SlpRegion *region, IrBlock *head, IrAliases *aliases, Arena
     if (!is_small_fork(head->last) || head->unlikely || !find_shape(region))
         return false;
     gather_accesses(region, aliases, arena);
-    drop_idle_store(region);
     if (region->accesses.count > MAX_ACCESSES)
         return false;
     for (uint32_t i = 0; i < region->accesses.count; i++) {
         const SlpAccess *access = &region->accesses.items[i];
-        if (!(access->inst->op == IR_LOAD ? can_load : can_sink)(region, aliases, access))
+        if (!is_idle(region, access) &&
+            !(access->inst->op == IR_LOAD ? can_load : can_sink)(region, aliases, access))
             return false;
     }
     return true;

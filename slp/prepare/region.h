@@ -17,8 +17,8 @@ typedef struct {
     IrBlock *blocks[MAX_REGION_BLOCKS];
     uint32_t count;
     IrBlock *exit; /* Where all ways out lead, but those straight to `unreachable`. */
-    /* The loads and stores after the first block, in order. Before them comes the first block's
-     * last write if that is a store. */
+    /* The loads and stores after the first block, in order. Before them come the last few stores of
+     * the first block. */
     VEC(SlpAccess) accesses;
 } SlpRegion;
 
