@@ -8,6 +8,7 @@ unit_suites = [
   'fold',
   'idiom',
   'mask',
+  'planner',
   'meaning',
   'source',
 ]

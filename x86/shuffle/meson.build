@@ -1,4 +1,5 @@
 sources += files(
+  'assemble.c',
   'cost.c',
   'emit.c',
   'estimate.c',

@@ -2,6 +2,7 @@
  *
  *   siblings.c  whether goals should share registers, or be made from each other
  *   loads.c     the cheapest way to bring bytes in from memory and general registers
+ *   assemble.c  loads and insertions that put bytes in their places
  *   search.c    the cheapest stages, for goals over registers
  *   splits.c    ways to reach goals in two stages
  *   network.c   the steps, and what can be read off them */
@@ -60,6 +61,20 @@ uint32_t x86_add_step(Network *network, Step step);
  */
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit);
 void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+
+enum { NO_NODE = UINT16_MAX, LOW_HALF = 0xffff };
+
+/* Sets of a goal's bytes, a bit for each. */
+typedef struct {
+    uint32_t defined, loaded, zeros;
+    bool has_scalar;
+} Census;
+
+Census x86_take_census(const Planner *planner, const Goal *goal);
+/* The node that holds the goal after one load, or NO_NODE. */
+uint32_t x86_load_at_once(Planner *planner, const Goal *goal);
+/* The same after any number. Only bytes of a scalar that are out of order make it fail. */
+uint32_t x86_assemble(Planner *planner, const Goal *goal);
 
 /* Goals in two stages: `inner` over the same sources, then `outer` over the inner ones. */
 typedef struct {

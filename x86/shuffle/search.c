@@ -119,6 +119,11 @@ static uint32_t difficulty(const Traits *traits) {
            traits->has_zero << 6 | (HALF - traits->grain);
 }
 
+/* Whether a goal must take one step: that is cheap, or the goal is not easier than `ceiling`. */
+static bool is_final(const Traits *traits, int single_step, uint32_t ceiling) {
+    return single_step <= CHEAP || difficulty(traits) >= ceiling;
+}
+
 /* No plan costs less for a goal alone: each source but one takes a blend or more. */
 static int least_cost(const Traits *traits) {
     if (traits->source_count <= 1)
@@ -136,7 +141,6 @@ static int least_shared_cost(const Traits *traits, uint32_t count) {
 
 static int search(Planner *planner, Group *group, int limit);
 
-/* Goals that are not easier than `ceiling` must take one step. */
 static int price_stage(Planner *planner, const Goal *goals, const Traits *traits, uint32_t count,
                        uint32_t ceiling, int limit) {
     Group group;
@@ -146,7 +150,7 @@ static int price_stage(Planner *planner, const Goal *goals, const Traits *traits
         if (is_reached(&traits[g]) && count > 1)
             continue;
         group_alone(planner, &group, goals, traits, g);
-        if (group.plan->single_step <= CHEAP || difficulty(group.traits) >= ceiling) {
+        if (is_final(group.traits, group.plan->single_step, ceiling)) {
             cost += group.plan->single_step;
         } else if (count == 1) {
             return search(planner, &group, limit);
@@ -193,16 +197,21 @@ typedef struct {
     int last_steps; /* Their cost, if the outer stage is given as steps. */
 } Trial;
 
+static uint32_t ceiling_of(const Group *group) {
+    uint32_t ceiling = 0;
+    for (uint32_t g = 0; g < group->count; g++)
+        ceiling = MAX(ceiling, difficulty(&group->traits[g]));
+    return ceiling;
+}
+
 static bool start_trial(const Planner *planner, Trial *trial, const Group *group, uint32_t split) {
     const Stages *stages = &trial->stages;
     if (!x86_split(split, group->goals, group->traits, group->count, planner->unit, &trial->stages))
         return false;
-    trial->ceiling = 0;
+    trial->ceiling = ceiling_of(group);
     trial->last_steps = 0;
-    for (uint32_t g = 0; g < group->count; g++) {
-        trial->ceiling = MAX(trial->ceiling, difficulty(&group->traits[g]));
-        trial->last_steps += stages->ends_in_step ? stages->last[g].move->cost : 0;
-    }
+    for (uint32_t g = 0; g < group->count && stages->ends_in_step; g++)
+        trial->last_steps += stages->last[g].move->cost;
     trial->outer_count = stages->ends_in_step ? 0 : group->count;
     find_traits(planner, stages->inner, stages->inner_count, trial->inner);
     find_traits(planner, stages->outer, trial->outer_count, trial->outer);
@@ -219,19 +228,13 @@ static void appraise(Planner *planner, const Goal *goals, const Traits *traits, 
             group_alone(planner, &group, goals, traits, g);
             step = group.plan->single_step;
         }
-        bool is_final = step <= CHEAP || difficulty(&traits[g]) >= ceiling;
         int least = count > 1 ? 3 : MAX(least_cost(&traits[g]), CHEAP);
-        candidate->least += is_final ? step : least;
+        candidate->least += is_final(&traits[g], step, ceiling) ? step : least;
         uint32_t company = 0;
         for (uint32_t other = 0; other < count && step == NO_PLAN; other++)
             company += traits[other].sources == traits[g].sources;
         candidate->guess += step < NO_PLAN ? step : guess_cost(&traits[g], company > 1);
     }
-}
-
-/* A rough search follows the best split of several goals, but takes the guess for one. */
-static bool is_guess(const Planner *planner, const Group *group) {
-    return planner->is_rough && group->count == 1;
 }
 
 /* The splits that may cost less than `limit`, the most promising first. */
@@ -288,6 +291,18 @@ static int price_apart(Planner *planner, const Group *group, int limit) {
     return cost;
 }
 
+/* A rough search follows the best split of several goals, but takes the guess for one. */
+static int take_guess(Planner *planner, const Group *group) {
+    Plan *plan = group->plan;
+    Candidate ranked[SPLIT_COUNT];
+    plan->cost = plan->single_step;
+    if (rank_splits(planner, group, plan->cost, ranked) && ranked->guess < plan->cost) {
+        plan->split = ranked->split;
+        plan->cost = ranked->guess;
+    }
+    return plan->cost;
+}
+
 /* With the budget spent, the search ends as soon as it or a caller has a plan. */
 static bool gives_up(const Planner *planner, int limit) {
     return planner->budget <= 0 && limit < NO_PLAN / 2;
@@ -301,13 +316,9 @@ static int search(Planner *planner, Group *group, int limit) {
     if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)) ||
         gives_up(planner, limit))
         return NO_PLAN;
+    if (planner->is_rough && group->count == 1)
+        return take_guess(planner, group);
     Candidate ranked[SPLIT_COUNT];
-    if (is_guess(planner, group)) {
-        bool is_split = rank_splits(planner, group, plan->single_step, ranked) &&
-                        ranked->guess < plan->single_step;
-        plan->split = is_split ? ranked->split : APART;
-        return plan->cost = is_split ? ranked->guess : plan->single_step;
-    }
     planner->budget--;
     uint32_t best_split = APART, count = rank_splits(planner, group, best, ranked);
     for (uint32_t n = 0, tried = 0; n < count && tried < (planner->is_rough ? 1 : BREADTH); n++) {
@@ -357,16 +368,19 @@ static void rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes) {
                 goal->at[i] = byte_of(nodes[node_of(goal->at[i])], offset_of(goal->at[i]));
 }
 
+static void build_stage(Planner *planner, const Goal *goals, uint32_t count, uint32_t ceiling,
+                        uint32_t *results);
+
 static void build_split(Planner *planner, const Group *group, uint32_t *results) {
     Stages stages;
     uint32_t inner[MAX_INNER];
     x86_split(group->plan->split, group->goals, group->traits, group->count, planner->unit,
               &stages);
     rename_sources(stages.inner, stages.inner_count, group->nodes);
-    x86_build_goals(planner, stages.inner, stages.inner_count, inner);
+    build_stage(planner, stages.inner, stages.inner_count, ceiling_of(group), inner);
     if (!stages.ends_in_step) {
         rename_sources(stages.outer, group->count, inner);
-        x86_build_goals(planner, stages.outer, group->count, results);
+        build_stage(planner, stages.outer, group->count, ceiling_of(group), results);
         return;
     }
     for (uint32_t g = 0; g < group->count; g++) {
@@ -380,6 +394,7 @@ static void build_group(Planner *planner, Group *group, uint32_t *results) {
     uint32_t nodes[MAX_GOALS];
     planner->budget = BUDGET;
     search(planner, group, NO_PLAN);
+    assert(group->plan->cost < NO_PLAN);
     if (group->plan->split != APART) {
         build_split(planner, group, nodes);
     } else if (group->count == 1) {
@@ -393,15 +408,17 @@ static void build_group(Planner *planner, Group *group, uint32_t *results) {
         results[group->members[g]] = nodes[g];
 }
 
-void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+static void build_stage(Planner *planner, const Goal *goals, uint32_t count, uint32_t ceiling,
+                        uint32_t *results) {
     Traits traits[MAX_INNER];
     Group group;
     uint64_t pending = 0;
     find_traits(planner, goals, count, traits);
     for (uint32_t g = 0; g < count; g++) {
         group_alone(planner, &group, goals, traits, g);
-        if (count == 1 || group.plan->single_step <= CHEAP)
-            build_group(planner, &group, results);
+        if (is_final(group.traits, group.plan->single_step, ceiling) &&
+            group.plan->single_step < NO_PLAN)
+            results[g] = build_step(planner, &group);
         else
             pending |= (uint64_t)1 << g;
     }
@@ -409,4 +426,8 @@ void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32
         take_group(planner, &group, goals, traits, &pending);
         build_group(planner, &group, results);
     }
+}
+
+void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+    build_stage(planner, goals, count, ANY_DIFFICULTY, results);
 }

@@ -259,7 +259,7 @@ static bool end_with_pieces(Draft *draft, uint32_t grain) {
     return true;
 }
 
-/* Of equal plans the first wins. Pieces of 16 bytes and vpor between them reach every goal. */
+/* Of equal plans the first wins. Starting with halves and ending with blends reaches every goal. */
 static const struct {
     bool (*apply)(Draft *draft, uint32_t option);
     uint32_t option;
@@ -274,7 +274,7 @@ static const struct {
     {end_with, MOVE_VPUNPCKLWD, 2},
     {end_with, MOVE_VPUNPCKLBW, 2},
     {end_with_pieces, 8, 2},
-    {end_with_blend, BY_HALF_OF_SOURCES, 2},
+    {end_with_blend, BY_HALF_OF_SOURCES, 32},
     {end_with_or, BY_HALF_OF_SOURCES, 2},
     {end_with_blend, BY_ZERO, 1},
     {start_with_pieces, HALF | SORTED, 0},

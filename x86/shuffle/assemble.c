@@ -1,0 +1,211 @@
+/* Puts bytes from memory and from general registers straight in their places.
+ *
+ * A load can move lanes for nothing: it may start anywhere, spread a lane or a half, or fill the
+ * upper half alone. The load or insertion that brings the most missing bytes goes first, and a
+ * blend joins it to those before. */
+#include <stdlib.h>
+
+#include "base/bits.h"
+#include "x86/shuffle/plan.h"
+
+static bool is_loaded(const Network *network, int32_t byte) {
+    return byte >= 0 && node_of(byte) < network->inputs.count &&
+           network->inputs.items[node_of(byte)].kind != IN_VECTOR;
+}
+
+Census x86_take_census(const Planner *planner, const Goal *goal) {
+    const Network *network = &planner->network;
+    Census census = {0};
+    for (uint32_t i = 0; i < WIDTH; i += planner->unit) {
+        int32_t byte = goal->at[i];
+        census.defined |= (uint32_t)(byte != MASK_UNDEF) << i;
+        census.zeros |= (uint32_t)(byte == MASK_ZERO) << i;
+        if (is_loaded(network, byte)) {
+            census.loaded |= 1U << i;
+            census.has_scalar |= network->inputs.items[node_of(byte)].kind == IN_SCALAR;
+        }
+    }
+    return census;
+}
+
+/* Widens a set of bytes to whole lanes of 4. */
+static uint32_t whole_words(uint32_t bytes) {
+    bytes |= bytes >> 2;
+    return ((bytes | bytes >> 1) & 0x11111111) * 15;
+}
+
+/* A goal in the course of being assembled: `node` has the bytes in `done`. */
+typedef struct {
+    const Goal *goal;
+    Census census;
+    uint32_t node, done;
+} Assembly;
+
+typedef struct {
+    Step step;
+    uint32_t covers;
+    int cost;
+} Piece;
+
+/* Aims a loading move so that it supplies byte `first`. Returns those of the bytes in `near` that
+ * it gets right. */
+static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t first, uint32_t near,
+                    Step *step) {
+    const Move *move = step->move;
+    const int32_t *wanted = assembly->goal->at;
+    uint32_t source = node_of(wanted[first]);
+    Input input = planner->network.inputs.items[source];
+    if (!(move->properties & (input.kind == IN_MEMORY ? FROM_MEMORY : FROM_SCALAR)))
+        return 0;
+    bool inserts = move->pattern == INSERT;
+    step->args[0] = !inserts ? source : assembly->node == NO_NODE ? ZERO_NODE : assembly->node;
+    step->args[1] = source;
+    step->field[0] = inserts ? (uint8_t)((first - move->start) / move->grain) : 0;
+    if (step->field[0] >= move->choices)
+        return 0;
+    int32_t picked = x86_step_byte(step, first);
+    if (picked < 0 || (uint32_t)picked % WIDTH > offset_of(wanted[first]))
+        return 0;
+    step->offset = offset_of(wanted[first]) - (uint32_t)picked % WIDTH;
+    /* The moves that double lanes read as much as they write. */
+    bool doubles = move->pattern == SPLAT && move->span < WIDTH;
+    uint32_t room = input.size - step->offset;
+    uint32_t size = doubles && room < WIDTH && !(move->properties & ONLY_YMM) ? HALF : WIDTH;
+    uint32_t reads = doubles ? size : move->pattern == KEEP ? move->span : move->grain;
+    if (reads > room || (input.kind == IN_SCALAR && step->offset))
+        return 0;
+    uint32_t written = inserts ? (uint32_t)low_bits(move->grain) << (first & -(uint32_t)move->grain)
+                               : (uint32_t)low_bits(size);
+    if (inserts && written & assembly->done)
+        return 0;
+    uint32_t right = inserts && assembly->node == NO_NODE ? assembly->census.zeros & ~written : 0;
+    for (near &= written; near; near &= near - 1) {
+        uint32_t i = trailing_zeros(near);
+        int32_t byte = x86_step_byte(step, i);
+        if (wanted[i] == (byte < 0 ? byte : byte_of(source, step->offset + (uint32_t)byte % WIDTH)))
+            right |= 1U << i;
+    }
+    return right;
+}
+
+/* Of the moves that supply the first missing byte: the cheapest of those that supply the most. */
+static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
+    const Census *census = &assembly->census;
+    uint32_t missing = census->loaded & ~assembly->done, first = trailing_zeros(missing);
+    uint32_t near = census->zeros & ~assembly->done; /* What one load could bring along. */
+    for (uint32_t rest = missing; rest; rest &= rest - 1)
+        if (abs(assembly->goal->at[trailing_zeros(rest)] - assembly->goal->at[first]) < WIDTH)
+            near |= rest & -rest;
+    Piece best = {0};
+    int best_score = 0;
+    for (const Move *move = &x86_moves[FIRST_LOADING_MOVE]; move < &x86_moves[MOVE_COUNT]; move++) {
+        if (move->grain < planner->unit ||
+            move->properties & (census->defined <= LOW_HALF ? ONLY_YMM
+                                : move->pattern == INSERT   ? ONLY_XMM
+                                                            : 0))
+            continue;
+        Piece piece = {.step.move = move, .cost = move->cost};
+        piece.covers = aim(planner, assembly, first, near, &piece.step);
+        if (!piece.covers)
+            continue;
+        bool folds = move->pattern == KEEP &&
+                     move->span == (census->defined > LOW_HALF ? WIDTH : HALF) &&
+                     piece.step.offset % HALF == 0;
+        if (move->pattern == INSERT)
+            piece.cost +=
+                assembly->node == NO_NODE ? x86_moves[MOVE_VZERO].cost : -(move->grain == HALF);
+        else if (assembly->done)
+            piece.cost += (whole_words(piece.covers) & assembly->done ? 6 : 3) - folds;
+        /* Among equals: one that brings the zeros, then an insertion, then an aligned one. */
+        bool is_aligned =
+            piece.step.offset % (move->grain < HALF && move->span < WIDTH ? HALF : 1) == 0;
+        int score = 256 * __builtin_popcount(piece.covers & missing) - 4 * piece.cost +
+                    (census->zeros & ~assembly->done & ~piece.covers ? 0 : 20) +
+                    2 * (move->pattern == INSERT) + (move->pattern != SPLAT || is_aligned);
+        if (score > best_score) {
+            best = piece;
+            best_score = score;
+        }
+        if (!assembly->done && best.covers == census->defined && is_aligned)
+            break;
+    }
+    return best;
+}
+
+static uint32_t build(Planner *planner, const Goal *goal) {
+    uint32_t node;
+    x86_build_goals(planner, goal, 1, &node);
+    return node;
+}
+
+/* Blends these bytes of `node`, or zeros, into the assembly. */
+static void blend_in(Planner *planner, Assembly *assembly, uint32_t node, uint32_t bytes) {
+    Goal blend;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        blend.at[i] = assembly->done >> i & 1 ? byte_of(assembly->node, i)
+                      : !(bytes >> i & 1)     ? MASK_UNDEF
+                      : node == ZERO_NODE     ? MASK_ZERO
+                                              : byte_of(node, i);
+    assembly->node = build(planner, &blend);
+}
+
+/* Scalars and small pieces can only be inserted in the low half. */
+static uint32_t assemble_halves(Planner *planner, const Goal *goal, uint32_t loaded) {
+    Goal joined = *goal, low;
+    for (uint32_t half = 0; half < WIDTH; half += HALF) {
+        if (!(loaded >> half & LOW_HALF))
+            continue;
+        clear_goal(&low);
+        memcpy(low.at, &goal->at[half], HALF * sizeof *low.at);
+        uint32_t node = x86_assemble(planner, &low);
+        if (node == NO_NODE)
+            return NO_NODE;
+        for (uint32_t i = 0; i < HALF; i++)
+            joined.at[half + i] = low.at[i] == MASK_UNDEF ? MASK_UNDEF : byte_of(node, i);
+    }
+    return build(planner, &joined);
+}
+
+uint32_t x86_assemble(Planner *planner, const Goal *goal) {
+    Network *network = &planner->network;
+    Assembly assembly = {goal, x86_take_census(planner, goal), NO_NODE, 0};
+    const Census *census = &assembly.census;
+    if (census->defined > LOW_HALF && census->loaded) {
+        Piece piece = choose_piece(planner, &assembly);
+        if (piece.covers == census->defined)
+            return x86_add_step(network, piece.step);
+        if (census->has_scalar || whole_words(piece.covers) & census->defined & ~piece.covers)
+            return assemble_halves(planner, goal, census->loaded);
+    }
+    if (!census->loaded || census->defined & ~census->loaded & ~census->zeros) {
+        Goal rest = *goal;
+        for (uint32_t i = 0; i < WIDTH; i++)
+            rest.at[i] = census->loaded >> i & 1 ? MASK_UNDEF : rest.at[i];
+        assembly.node = build(planner, &rest);
+        assembly.done = census->defined & ~census->loaded;
+    }
+    while (census->loaded & ~assembly.done) {
+        Piece piece = choose_piece(planner, &assembly);
+        if (!piece.covers)
+            return NO_NODE;
+        uint32_t node = x86_add_step(network, piece.step);
+        bool inserts = piece.step.move->pattern == INSERT;
+        if (inserts || assembly.node == NO_NODE)
+            assembly.node = node;
+        else
+            blend_in(planner, &assembly, node, piece.covers);
+        assembly.done |= piece.covers;
+    }
+    if (census->zeros & ~assembly.done)
+        blend_in(planner, &assembly, ZERO_NODE, census->zeros);
+    return assembly.node;
+}
+
+uint32_t x86_load_at_once(Planner *planner, const Goal *goal) {
+    Assembly assembly = {goal, x86_take_census(planner, goal), NO_NODE, 0};
+    if (!assembly.census.loaded)
+        return NO_NODE;
+    Piece piece = choose_piece(planner, &assembly);
+    bool suffices = piece.covers == assembly.census.defined && piece.step.move->pattern != INSERT;
+    return suffices ? x86_add_step(&planner->network, piece.step) : NO_NODE;
+}
