@@ -165,7 +165,7 @@ static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool 
         if (object->global && !(object->global->constant && object->global->initializer))
             VEC_PUSH(arena, input->buffers, check_used_part(arena, object));
     /* An overlap could lead to parts of a variable that the probe has not seen. */
-    overlap &= !input->buffers.count;
+    overlap &= !input->buffers.count && !probe->relies_on_noalias;
     for (uint32_t i = 0, piece = 0; i < signature->param_count; i++) {
         const IrParam *param = &signature->params[i];
         uint64_t *pointer = &input->args[piece];

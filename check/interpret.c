@@ -8,6 +8,7 @@ enum { MOST_CALLS = 1000 };
 enum { FLAGS_INEXACT = FLAG_REASSOC | FLAG_CONTRACT | FLAG_ARCP | FLAG_AFN };
 
 static const Piece byte_type = {0, 8, TYPE_INT};
+static const char too_long[] = "does not finish within the step limit";
 
 double check_float_value(uint64_t bits, uint32_t width) {
     float single = 0;
@@ -171,13 +172,16 @@ static bool copy_bytes(Run *run, uint64_t to, uint64_t from, uint64_t size) {
 static bool move_or_set(Run *run, IrOp op, const Lane *args) {
     uint64_t size = args[2].bits;
     for (uint32_t n = 0; n < 3; n++)
-        if ((n == 2 || (size && (n == 0 || op == IR_MEMMOVE))) &&
+        if ((n == 2 || (size && (n == 0 || op != IR_MEMSET))) &&
             !is_settled(run, args[n], "uses poison as an address or a length"))
             return false;
     if (!size)
         return true;
     run->steps += MIN(size, REGION_SIZE) / 4;
-    if (op == IR_MEMMOVE)
+    if (op == IR_MEMCPY && args[0].bits != args[1].bits &&
+        MIN(args[0].bits - args[1].bits, args[1].bits - args[0].bits) < size)
+        return check_stop(run, RUN_UNDEFINED, "copies between bytes that overlap");
+    if (op != IR_MEMSET)
         return copy_bytes(run, args[0].bits, args[1].bits, size);
     Cell *cells = check_access(run, args[0].bits, size, byte_type, 1, CELL_WRITTEN);
     for (uint64_t i = 0; cells && i < size; i++)
@@ -225,6 +229,8 @@ static bool call(Machine *m, const Step *step, uint32_t frame) {
         return check_stop(run, RUN_UNSUPPORTED, "calls a function with other types than its own");
     if (m->depth == MOST_CALLS)
         return check_stop(run, RUN_TOO_LONG, "nests more than 1000 calls");
+    if (run->steps > run->step_limit)
+        return check_stop(run, RUN_TOO_LONG, too_long);
     uint32_t inner = push_frame(m, routine);
     VEC_EACH (param, routine->params)
         m->stack.items[inner + param] =
@@ -245,8 +251,7 @@ static bool take_step(Machine *m, const Step *step, uint32_t frame) {
     switch (step->does.op) {
     case IR_LOAD:
     case IR_STORE: return load_or_store(run, step, args, result);
-    case IR_MEMMOVE:
-    case IR_MEMSET: return move_or_set(run, step->does.op, args);
+    case IR_MEMCPY ... IR_MEMSET: return move_or_set(run, step->does.op, args);
     case IR_CALL: return call(m, step, frame);
     case IR_UNREACHABLE: return check_stop(run, RUN_UNDEFINED, "reaches a point of no return");
     case IR_ALLOCA:
@@ -286,6 +291,7 @@ static bool receive_params(Machine *m, const Routine *routine, uint32_t frame) {
         uint64_t size = param->pointee ? param->pointee->size : param->dereferenceable;
         Lane *pointer = size ? &m->stack.items[frame + routine->params.items[piece]] : NULL;
         piece += check_pieces(run->program, param->type).count;
+        run->relies_on_noalias |= m->depth > 1 && (param->attributes & ATTR_NOALIAS);
         if (size && (param->attributes & ATTR_BYVAL)) {
             uint64_t original = pointer->bits;
             *pointer = (Lane){check_add_slot(run, size), PLACED};
@@ -316,7 +322,7 @@ static bool invoke(Machine *m, const Routine *routine, uint32_t frame) {
         run->where = stretch->terminator;
         run->steps += stretch->steps.count + 1;
         if (run->steps > run->step_limit)
-            return check_stop(run, RUN_TOO_LONG, "does not finish within the step limit");
+            return check_stop(run, RUN_TOO_LONG, too_long);
         if (!stretch->exits.count)
             break;
     }

@@ -84,6 +84,7 @@ void check_add_callers(IrModule *module) {
         global->linkage = global->body || global->initializer ? LINK_EXTERNAL : LINK_EXTERN_WEAK;
         global->dso_local &= global->linkage == LINK_EXTERNAL;
         global->visibility = VISIBILITY_DEFAULT;
+        global->tls = global->tls ? TLS_GENERAL_DYNAMIC : TLS_NONE;
     }
 }
 

@@ -57,6 +57,7 @@ typedef struct Run {
     Table by_region;
     VEC(Object *) objects; /* Those that outlive the run. */
     uint64_t stack_count;
+    bool relies_on_noalias; /* Beyond that of its own parameters, which inputs respect anyway. */
     Lane *result;
     Outcome outcome;
     const char *why; /* Unless it returned. */

@@ -401,10 +401,8 @@ static Slots split_instruction(Splitter *s) {
     case IR_INSERT: return split_element(s, pieces.items[0].bits);
     case IR_SADD_OVERFLOW ... IR_UMUL_OVERFLOW: return split_overflow(s, pieces.items[0].bits);
     case IR_MASKED_LOAD ... IR_MASKED_SCATTER: return split_access(s);
-    case IR_MEMCPY: return split_whole(s, IR_MEMMOVE);
     case IR_ALLOCA:
-    case IR_MEMMOVE:
-    case IR_MEMSET: return split_whole(s, inst->op);
+    case IR_MEMCPY ... IR_MEMSET: return split_whole(s, inst->op);
     case IR_TRAP: return split_whole(s, IR_UNREACHABLE);
     case IR_THREAD_ADDRESS: return operand(s, 0);
     case IR_PREFETCH:

@@ -35,7 +35,7 @@ typedef VEC(Slot) Slots;
 /* One lane of a lanewise opcode, or one of these:
  *
  *   LOAD, STORE      pointer, condition, and a STORE's value; `offset` bytes past the pointer
- *   MEMMOVE, MEMSET  as in the IR, and so is ALLOCA
+ *   MEMCPY, ALLOCA   as in the IR, and so are MEMMOVE and MEMSET
  *   *_OVERFLOW       only the flag
  *   CALL             callee; `call` has the slots of the arguments and the result
  *   UNREACHABLE      any instruction that ends the run */

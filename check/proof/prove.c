@@ -105,13 +105,16 @@ static Symbolic access(World *w, const Step *step, const Symbolic *args, const T
 
 static void move_or_set(World *w, const Step *step, const Symbolic *args, const Term *when) {
     uint64_t size = args[2].bits->offset & low_bits(step->does.last_bits);
-    bool moves = step->does.op == IR_MEMMOVE;
+    bool moves = step->does.op != IR_MEMSET;
     if ((w->stuck |= args[2].bits->atom_count || size > MOST_COPIED))
         return;
     for (uint32_t n = 0; n < 3; n++)
         if (moves || n != 1)
             undefined_if(w, when, args[n].poison);
     Address to = check_address(w, args[0].bits), from = moves ? check_address(w, args[1].bits) : to;
+    const Term *ends[] = {args[0].bits, args[1].bits};
+    if (step->does.op == IR_MEMCPY) /* Whether they overlap is left unknown. */
+        undefined_if(w, when, term_unknown(&w->terms, name_with(IR_MEMCPY, size), 1, ends, 2));
     Symbolic *bytes = NEW_ARRAY(&w->terms.arena, Symbolic, size);
     for (uint32_t i = 0; i < size; i++, from.offset++) {
         check_touch(w, from, moves, false, when);
@@ -155,11 +158,11 @@ static void take_step(Prover *p, Frame *frame, const Step *step, const Term *whe
     Symbolic args[3] = {0}, *result = &frame->slots[step->result];
     for (uint32_t n = 0; n < step->does.arg_count; n++)
         args[n] = value_in(w, frame, step->args[n]);
+    w->stuck |= step->inst->flags & FLAG_VOLATILE;
     switch (step->does.op) {
     case IR_LOAD:
     case IR_STORE: *result = access(w, step, args, when); break;
-    case IR_MEMMOVE:
-    case IR_MEMSET: move_or_set(w, step, args, when); break;
+    case IR_MEMCPY ... IR_MEMSET: move_or_set(w, step, args, when); break;
     case IR_ALLOCA: *result = allocate(w, step, args[0]); break;
     case IR_CALL: call(p, frame, step, args[0].bits, when); break;
     case IR_UNREACHABLE: undefined_if(w, when, term_const(&w->terms, 1)); break;

@@ -10,7 +10,7 @@
 #include "base/table.h"
 #include "base/text.h"
 
-enum { MOST_LANES = 32, POINTERS = 4 };
+enum { MOST_LANES = 32, MOST_SQUARE = 8, POINTERS = 4 };
 
 typedef struct {
     uint32_t bits;
@@ -44,6 +44,7 @@ typedef struct {
     bool is_vector, lane_by_lane;
     uint32_t oddness, flagginess; /* In percent. */
     const char *fast_math;
+    const char *index_sum; /* NULL, or how some indices are added to %n. */
 } Generator;
 
 static const Type i1 = {1, false}, i32 = {32, false}, i64 = {64, false};
@@ -252,6 +253,13 @@ static uint32_t size_of(Type type) {
 }
 
 static Value address(Generator *g, uint32_t lane, uint32_t pointer, Type type, uint32_t index) {
+    if (g->index_sum && pointer % 2) {
+        Value sum = emit(g, lane, "%s i32 %%n, %u", g->index_sum, index);
+        Value wide =
+            emit(g, lane, "%cext i32 %s to i64", strstr(g->index_sum, "nuw") ? 'z' : 's', sum.name);
+        return emit(g, lane, "getelementptr %s, ptr %s, i64 %s", scalar_name(g, type),
+                    g->bases[pointer], wide.name);
+    }
     return emit(g, lane, "getelementptr inbounds %s, ptr %s, i64 %u", scalar_name(g, type),
                 g->bases[pointer], index);
 }
@@ -678,6 +686,18 @@ static Row butterfly(Generator *g, Type type, uint32_t depth) {
     return sums;
 }
 
+/* Elements of a table, at indices that the lanes give. */
+static Row looked_up(Generator *g, Type type, uint32_t depth) {
+    Row row = apply2(g, "and", expression(g, i32, depth), about(g, i32, 15, false));
+    const char *table = chance(g, 50) ? "@table" : g->bases[input_pointer(g, type)];
+    for (uint32_t i = 0; i < g->count; i++) {
+        Value at = emit(g, i, "getelementptr i8, ptr %s, i32 %s", table, use(g, row.at[i]));
+        row.at[i] = emit(g, at.lane, "load i8, ptr %s", at.name);
+    }
+    row.type.bits = 8;
+    return convert(g, row, type);
+}
+
 static Row fresh_expression(Generator *g, Type type, uint32_t depth) {
     uint32_t kind = below(g, 100);
     if (depth-- == 0)
@@ -688,6 +708,8 @@ static Row fresh_expression(Generator *g, Type type, uint32_t depth) {
         return convert(
             g, chance(g, 15) ? condition(g, any_type(g), depth) : expression(g, any_type(g), depth),
             type);
+    if (kind < 14 && !g->is_vector)
+        return looked_up(g, type, depth / 2);
     if (kind < 22)
         return selection(g, type, depth);
     if (kind < 28)
@@ -851,9 +873,64 @@ static Row loop(Generator *g, Type type, uint32_t depth) {
     return chance(g, 85) ? next : phis;
 }
 
+/* Two arms that both compute the row. The first may branch again. */
+static Row diamond(Generator *g, Type type, uint32_t depth) {
+    const char *arms[] = {new_name(g, "yes"), new_name(g, "no")}, *join = new_name(g, "join");
+    const char *test = lane_of(g, condition(g, any_type(g), 0), 0).name, *ends[2];
+    uint32_t visible = g->rows.count;
+    bool stores = chance(g, 30);
+    Row rows[2];
+    jump(g, test, arms[0], arms[1], arms[0]);
+    for (uint32_t n = 0, stored = g->stored; n < 2; n++) {
+        rows[n] = !n && chance(g, 25) ? branches(g, type, 0) : expression(g, type, depth / 2);
+        g->stored = stored;
+        if (stores)
+            store(g, rows[n]);
+        ends[n] = g->block;
+        g->rows.count = visible;
+        jump(g, NULL, join, NULL, n ? join : arms[1]);
+    }
+    for (uint32_t i = 0; i < g->count; i++)
+        rows[0].at[i] = emit(g, 0, "phi %s [ %s, %%%s ], [ %s, %%%s ]", type_name(g, type),
+                             rows[0].at[i].name, ends[0], rows[1].at[i].name, ends[1]);
+    flush(g);
+    return rows[0];
+}
+
+/* A square of values that is mixed along its columns, then along its rows, as in a 2D transform. */
+static void transform(Generator *g, Type type) {
+    Row rows[MOST_SQUARE];
+    uint32_t size = g->lanes, pointer = input_pointer(g, type);
+    for (uint32_t i = 0; i < size; i++)
+        rows[i] = load_at(g, type, pointer, i * size, 1, NULL);
+    for (uint32_t passes = 1 + below(g, 2); passes; passes--) {
+        for (uint32_t step = 1 + below(g, 2), i = 0; i + step < size; i += 1 + below(g, 2)) {
+            Row sum = apply2(g, type.is_float ? "fadd" : "add", rows[i], rows[i + step]);
+            rows[i + step] = apply2(g, type.is_float ? "fsub" : "sub", rows[i], rows[i + step]);
+            rows[i] = chance(g, 70) ? sum
+                                    : apply2(g, type.is_float ? "fmul" : "mul", sum,
+                                             constants(g, type, 0, 0));
+        }
+        for (uint32_t i = 0; i < size; i++)
+            for (uint32_t k = 0; k < i; k++)
+                SWAP(rows[i].at[k], rows[k].at[i]);
+    }
+    bool sums = chance(g, 25);
+    for (uint32_t i = 0; i < size; i++)
+        if (sums)
+            keep(g, type, reduce(g, type.is_float ? "fadd" : "add", &rows[i], true));
+        else
+            store(g, rows[i]);
+}
+
 static void statement(Generator *g, Type type, uint32_t depth) {
     uint32_t source = below(g, 100), sink = below(g, 100);
-    Row row = source < 12   ? branches(g, type, depth)
+    if (source > 93 && !g->is_vector && g->lanes <= MOST_SQUARE) {
+        transform(g, type);
+        return;
+    }
+    Row row = source < 5    ? diamond(g, type, depth)
+              : source < 14 ? branches(g, type, depth)
               : source < 24 ? loop(g, type, depth)
                             : expression(g, type, depth);
     VEC_PUSH(&g->arena, g->rows, row);
@@ -876,6 +953,8 @@ static void choose_character(Generator *g) {
     g->lanes = pick_number(g, g->is_vector ? "2 3 4 4 5 7 8 8 12 16 16 24 32"
                                            : "2 3 4 4 4 4 4 5 6 7 8 8 8 8 8 12 16 16 32");
     g->count = g->is_vector ? 1 : g->lanes;
+    g->index_sum =
+        chance(g, 8) ? (const char *[]){"add", "add nsw", "add nuw", "or"}[below(g, 4)] : NULL;
     g->lane_by_lane = chance(g, 50);
     g->oddness = pick_number(g, "0 0 0 2 5 15");
     g->flagginess = pick_number(g, "0 0 10 40");
@@ -899,6 +978,8 @@ static void generate(Generator *g, unsigned long long seed) {
         if (chance(g, 6))
             g->bases[i] =
                 emit(g, 0, "getelementptr inbounds i64, ptr %s, i32 %%n", g->bases[i]).name;
+    if (chance(g, 5))
+        g->bases[below(g, POINTERS)] = "@memory";
     Type type = any_type(g);
     for (uint32_t count = pick_number(g, "1 1 1 2 2 3 4"); count; count--) {
         statement(g, type, 1 + below(g, g->count > 8 ? 2 : 3));
@@ -911,7 +992,9 @@ static void generate(Generator *g, unsigned long long seed) {
     text_format(&g->out, "  ret i64 %s\n}\n", result.name);
 }
 
-static const char helpers[] = "define void @bump(ptr %p) {\n"
+static const char helpers[] = "@table = constant [16 x i8] c\"0123456789\\80bcde\\FF\"\n"
+                              "@memory = global [512 x i64] zeroinitializer\n"
+                              "define void @bump(ptr %p) {\n"
                               "  %old = load i16, ptr %p, align 1\n"
                               "  %new = add i16 %old, 257\n"
                               "  store i16 %new, ptr %p, align 1\n"
