@@ -54,7 +54,7 @@ typedef struct {
 typedef struct {
     X86Reg value, target;
     uint8_t from, to;
-    uint32_t refuge; /* A slot that the value has been taken to, out of harm's way. */
+    uint32_t refuge; /* 0, or the refuge that the value has been taken to, out of harm's way. */
 } Move;
 
 typedef struct {
@@ -71,6 +71,7 @@ typedef struct {
     Registers now;
     RegisterSet locked; /* By the operands of `inst`. */
     VEC(Move) moves;
+    VEC(uint32_t) refuges;
     VEC(X86Inst *) saves; /* The stores made at evictions. */
 } Allocator;
 

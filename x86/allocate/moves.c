@@ -15,18 +15,28 @@ static X86Place home_of(X86Reg value) {
     return (X86Place){.anchor = AT_SPILL, .slot = value};
 }
 
-static void store(Allocator *a, X86Reg value, uint32_t reg, X86Place place) {
-    uint32_t size = a->fn->regs.items[value].size;
-    X86Inst *inst = add_copy(a, x86_store_op(reg >= XMM0, size), size, value);
-    inst->uses_at[USE_A] = (uint8_t)reg;
+/* The nth slot for values in transit during one parallel move. The first is for a single step. */
+static X86Place refuge(Allocator *a, uint32_t n) {
+    while (a->refuges.count <= n)
+        VEC_PUSH(&a->arena, a->refuges, x86_new_slot(a->fn, 32, 8));
+    return (X86Place){.anchor = AT_SLOT, .slot = a->refuges.items[n]};
+}
+
+/* A store, or else a load. */
+static void transfer(Allocator *a, bool stores, X86Reg value, uint32_t size, uint32_t reg,
+                     X86Place place) {
+    X86Inst *inst =
+        add_copy(a, (stores ? x86_store_op : x86_load_op)(reg >= XMM0, size), size, value);
+    inst->uses_at[USE_A] = inst->result_at = (uint8_t)reg;
     inst->place = place;
 }
 
+static void store(Allocator *a, X86Reg value, uint32_t reg, X86Place place) {
+    transfer(a, true, value, a->fn->regs.items[value].size, reg, place);
+}
+
 static void load(Allocator *a, X86Reg value, uint32_t reg, X86Place place) {
-    uint32_t size = a->fn->regs.items[value].size;
-    X86Inst *inst = add_copy(a, x86_load_op(reg >= XMM0, size), size, value);
-    inst->result_at = (uint8_t)reg;
-    inst->place = place;
+    transfer(a, false, value, a->fn->regs.items[value].size, reg, place);
 }
 
 static void copy(Allocator *a, X86Op op, Move move) {
@@ -81,22 +91,15 @@ static void carry(Allocator *a, X86Reg value, X86Place from, X86Reg target, X86P
     if (!free && !is_constant)
         free = a->usable[1] & ~busy;
     uint32_t reg = trailing_zeros(free ? free : kind), size = reg < XMM0 ? 8 : 32;
-    X86Place refuge = {.anchor = AT_SLOT, .slot = free ? 0 : x86_new_slot(a->fn, size, 8)};
-    if (!free) {
-        X86Inst *saving = add_copy(a, x86_store_op(reg >= XMM0, size), size, value);
-        saving->uses_at[USE_A] = (uint8_t)reg;
-        saving->place = refuge;
-    }
+    if (!free)
+        transfer(a, true, value, size, reg, refuge(a, 0));
     if (is_constant)
         x86_add_move(a, (Move){value, target, NOWHERE, (uint8_t)reg, 0});
     else
         load(a, value, reg, from);
     store(a, target, reg, to);
-    if (!free) {
-        X86Inst *restoring = add_copy(a, x86_load_op(reg >= XMM0, size), size, value);
-        restoring->result_at = (uint8_t)reg;
-        restoring->place = refuge;
-    }
+    if (!free)
+        transfer(a, false, value, size, reg, refuge(a, 0));
 }
 
 static void swap_registers(Allocator *a, Move move, RegisterSet busy) {
@@ -116,10 +119,9 @@ static void swap_registers(Allocator *a, Move move, RegisterSet busy) {
         copy(a, X86_VMOVAPS, (Move){other, other, spare, move.from, 0});
         return;
     }
-    X86Place refuge = {.anchor = AT_SLOT, .slot = x86_new_slot(a->fn, 32, 8)};
-    store(a, other, move.to, refuge);
+    store(a, other, move.to, refuge(a, 0));
     copy(a, X86_VMOVAPS, (Move){move.value, move.value, move.from, move.to, 0});
-    load(a, other, move.from, refuge);
+    load(a, other, move.from, refuge(a, 0));
 }
 
 /* A move goes once nothing else reads its target. What is then left are cycles, among `busy`. */
@@ -174,6 +176,7 @@ static bool reads_stale_slot(const Allocator *a, Move move) {
 
 void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
     RegisterSet sources = 0, filled = kept;
+    uint32_t refuge_count = 0;
     VEC_EACH (move, a->moves) {
         if (move.to == NOWHERE && !is_in_place(a, move))
             a->values[a->values[move.target].slot_owner].overwritten_at = a->inst->position + 1;
@@ -182,9 +185,9 @@ void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
     }
     for (Move *move = a->moves.items; move < a->moves.items + a->moves.count; move++) {
         if (reads_stale_slot(a, *move)) {
-            move->refuge = x86_new_slot(a->fn, 32, 8);
-            X86Place refuge = {.anchor = AT_SLOT, .slot = move->refuge};
-            carry(a, move->value, home_of(move->value), move->value, refuge, sources);
+            move->refuge = ++refuge_count;
+            carry(a, move->value, home_of(move->value), move->value, refuge(a, move->refuge),
+                  sources);
         }
     }
     VEC_EACH (move, a->moves)
@@ -195,8 +198,7 @@ void x86_move_in_parallel(Allocator *a, RegisterSet kept) {
         VEC_EACH (move, a->moves) {
             if (move.from != NOWHERE || (move.to != NOWHERE) != to_register)
                 continue;
-            X86Place from = move.refuge ? (X86Place){.anchor = AT_SLOT, .slot = move.refuge}
-                                        : home_of(move.value);
+            X86Place from = move.refuge ? refuge(a, move.refuge) : home_of(move.value);
             if (to_register && move.refuge)
                 load(a, move.value, move.to, from);
             else if (to_register)
