@@ -6,22 +6,42 @@
 #include "base/bits.h"
 #include "x86/shuffle/plan.h"
 
+/* Which windows go to the upper half of a register. */
+typedef enum __attribute__((packed)) {
+    AS_THEY_COME,
+    BY_USE,    /* Those that the goal's upper half reads. */
+    BY_ADDRESS /* The later half of them. */
+} Sharing;
+
 typedef struct {
     uint8_t window; /* Its size; 0 to assemble each goal as it is. */
     uint8_t align;  /* Windows on a grid are more often shared. */
-    bool by_half;   /* Each half of a goal gets its windows in that half. */
-    bool is_common; /* A rough search tries it. */
+    Sharing sharing;
     uint8_t unit;   /* It is not worth trying on wider lanes. */
+    bool is_common; /* A rough search tries it. */
 } Tiling;
 
 /* Of equal tilings the first wins. */
+// clang-format off
 static const Tiling tilings[] = {
-    {0, 0, false, true, 4},    {16, 16, true, true, 4},  {32, 32, false, true, 4},
-    {16, 16, false, false, 4}, {16, 4, true, false, 2},  {16, 1, true, true, 4},
-    {16, 1, false, true, 4},   {32, 1, false, false, 4}, {8, 8, true, false, 2},
-    {8, 1, true, false, 2},    {8, 1, false, false, 4},  {4, 1, true, false, 2},
-    {4, 1, false, false, 4},   {2, 1, false, false, 2},  {1, 1, false, false, 1},
+    { 0,  0, AS_THEY_COME, 4, true},
+    {16, 16, BY_USE,       4, true},
+    {32, 32, AS_THEY_COME, 4, true},
+    {16, 16, AS_THEY_COME, 4, false},
+    {16, 16, BY_ADDRESS,   2, false},
+    {16,  4, BY_USE,       2, false},
+    {16,  1, BY_USE,       4, true},
+    {16,  1, AS_THEY_COME, 4, true},
+    {32,  1, AS_THEY_COME, 4, false},
+    { 8,  8, BY_USE,       2, false},
+    { 8,  1, BY_USE,       2, false},
+    { 8,  1, AS_THEY_COME, 4, false},
+    { 4,  1, BY_USE,       2, false},
+    { 4,  1, AS_THEY_COME, 4, false},
+    { 2,  1, AS_THEY_COME, 2, false},
+    { 1,  1, AS_THEY_COME, 1, false},
 };
+// clang-format on
 
 typedef struct {
     const Tiling *tiling;
@@ -78,11 +98,23 @@ static uint32_t load_slot(Planner *planner, Loaded *known, const Goal *slot) {
     return known->nodes[n] = x86_assemble(planner, slot);
 }
 
+static uint32_t upper_bytes(Sharing sharing, const Goal *goal, uint32_t loaded) {
+    if (sharing != BY_ADDRESS)
+        return sharing == BY_USE ? loaded & ~(uint32_t)LOW_HALF : 0;
+    uint32_t upper = loaded;
+    while (2 * __builtin_popcount(upper) > __builtin_popcount(loaded)) {
+        int32_t least = least_byte(goal, upper);
+        for (uint32_t i = 0; i < WIDTH; i++)
+            upper &= ~((uint32_t)(goal->at[i] == least) << i);
+    }
+    return upper;
+}
+
 /* Loads the goal's windows, and rewrites it over the registers that hold them. */
 static bool tile(Planner *planner, Tiling tiling, Loaded *known, Goal *goal, int limit) {
     const Network *network = &planner->network;
     uint32_t loaded = x86_take_census(planner, goal).loaded, first = network->nodes.count;
-    uint32_t upper = tiling.by_half ? loaded & ~(uint32_t)LOW_HALF : 0, nodes[WIDTH];
+    uint32_t upper = upper_bytes(tiling.sharing, goal, loaded), nodes[WIDTH];
     Goal slots[WIDTH];
     uint32_t count = lay_windows(planner, tiling, goal, loaded & ~upper, 0, slots, 0);
     count = lay_windows(planner, tiling, goal, upper, HALF, slots, count);
@@ -139,34 +171,65 @@ static uint64_t hash_shape(const Planner *planner, const Goal *goals, uint32_t c
 }
 
 static bool is_worth_trying(const Planner *planner, const Tiling *tiling, bool is_wide) {
-    return tiling->unit >= planner->unit && (tiling->is_common || !planner->is_rough) &&
-           (is_wide || !(tiling->by_half || tiling->window > HALF));
+    return tiling->unit >= planner->unit &&
+           (is_wide || (tiling->sharing == AS_THEY_COME && tiling->window <= HALF));
+}
+
+static int price_tiling(Planner *planner, const Tiling *tiling, const Goal *goals, uint32_t count,
+                        int limit) {
+    uint32_t first = planner->network.nodes.count;
+    Goal tiled[MAX_GOALS];
+    memcpy(tiled, goals, count * sizeof *goals);
+    int cost = load_goals(planner, *tiling, tiled, count, limit);
+    if (cost < limit)
+        cost += x86_price_goals(planner, tiled, count, limit - cost);
+    planner->network.nodes.count = first;
+    return cost;
+}
+
+/* How high a rough price may be for its tiling to stay in the running. */
+static int with_margin(int best) {
+    return best == NO_PLAN ? best : best + best / 4 + 1;
+}
+
+/* A rough search prices every tiling, and a full one those that come close to the best. */
+static Choice compare_tilings(Planner *planner, const Goal *goals, uint32_t count) {
+    uint32_t defined = 0;
+    for (uint32_t g = 0; g < count; g++)
+        defined |= x86_take_census(planner, &goals[g]).defined;
+    bool is_rough = planner->is_rough;
+    int costs[COUNT(tilings)];
+    Choice best = {NULL, NO_PLAN};
+    planner->is_rough = true;
+    for (uint32_t n = 0; n < COUNT(tilings); n++) {
+        costs[n] = NO_PLAN;
+        if (is_worth_trying(planner, &tilings[n], defined > LOW_HALF) &&
+            (tilings[n].is_common || !is_rough))
+            costs[n] = price_tiling(planner, &tilings[n], goals, count,
+                                    is_rough ? best.cost : with_margin(best.cost));
+        if (costs[n] < best.cost)
+            best = (Choice){&tilings[n], costs[n]};
+    }
+    planner->is_rough = is_rough;
+    Choice surest = {best.tiling, NO_PLAN};
+    for (uint32_t n = 0; n < COUNT(tilings) && !is_rough; n++) {
+        int cost = costs[n] < with_margin(best.cost)
+                       ? price_tiling(planner, &tilings[n], goals, count, surest.cost)
+                       : NO_PLAN;
+        if (cost < surest.cost)
+            surest = (Choice){&tilings[n], cost};
+    }
+    return is_rough ? best : surest;
 }
 
 static const Choice *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
-    Network *network = &planner->network;
     void **slot = table_slot(planner->arena, &planner->tilings, hash_shape(planner, goals, count),
                              NULL, NULL);
-    if (*slot)
-        return *slot;
-    Choice *best = *slot = NEW(planner->arena, Choice);
-    best->cost = NO_PLAN;
-    uint32_t first = network->nodes.count, defined = 0;
-    for (uint32_t g = 0; g < count; g++)
-        defined |= x86_take_census(planner, &goals[g]).defined;
-    for (const Tiling *tiling = tilings; tiling < tilings + COUNT(tilings); tiling++) {
-        if (!is_worth_trying(planner, tiling, defined > LOW_HALF))
-            continue;
-        Goal tiled[MAX_GOALS];
-        memcpy(tiled, goals, count * sizeof *goals);
-        int cost = load_goals(planner, *tiling, tiled, count, best->cost);
-        if (cost < best->cost)
-            cost += x86_price_goals(planner, tiled, count, best->cost - cost);
-        if (cost < best->cost)
-            *best = (Choice){tiling, cost};
-        network->nodes.count = first;
+    if (!*slot) {
+        Choice choice = compare_tilings(planner, goals, count);
+        *slot = COPY_ARRAY(planner->arena, Choice, &choice, 1);
     }
-    return best;
+    return *slot;
 }
 
 /* The goals that take more than one load. */
