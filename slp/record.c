@@ -133,6 +133,13 @@ PRINTF_LIKE(3) static void add_note(const Recorder *r, SlpNode *node, const char
     VEC_PUSH(r->arena, node->notes, text_finish(&text, r->arena));
 }
 
+static const char *blend_mask(const Recorder *r, const Pack *pack) {
+    Text mask = {0};
+    for (uint32_t i = 0; i < pack->count; i++)
+        text_format(&mask, i ? ",%u" : "%u", pack->lanes[i].other ? pack->count + i : i);
+    return text_finish(&mask, r->arena);
+}
+
 static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
     Some padded = {0}, converted = {0}, repeated = {0};
     IrOp op = pack->forms[0].op;
@@ -159,6 +166,9 @@ static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
         ir_op_info[op].properties & OP_ASSOCIATES)
         add_note(r, node, "a chain of %s is one node, so that its %u terms can be matched freely",
                  node->operation, pack->operands.count);
+    if (pack->kind == PACK_ALTERNATE)
+        add_note(r, node, "both operations run in all lanes, and the mask [%s] picks the results",
+                 blend_mask(r, pack));
     if (pack->kind == PACK_PHI && slp_weight(r->g, pack->block) > 1)
         add_note(r, node, "costs inside its loop count %d times", slp_weight(r->g, pack->block));
     if (pack->relaid)

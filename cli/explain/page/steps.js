@@ -29,7 +29,7 @@ function tellNode(node, index) {
   const lanes = listLanes(node.lanes);
   const stories = {
     load: `${lanes} lie together in memory, so node #${index} loads them as a ${node.type}.`,
-    alternate: `${lanes} use two operations, ${node.operation}. Node #${index} does both and keeps the right one in each lane.`,
+    alternate: `${lanes} use two operations, ${node.operation}. They become node #${index}, which does both.`,
     fold: `Each of ${lanes} sums a run of terms, so node #${index} adds neighbouring lanes of one wide vector.`,
     scan: `Each of ${lanes} builds on the one before it. Node #${index} finds all such partial results in doubling steps.`,
     phi: `The phis ${lanes} become one vector phi, node #${index}, so the values stay in a register.`,
@@ -73,7 +73,8 @@ function tellSwaps(node, index) {
   const reasons = [...new Set(node.swaps.map((swap) => swap.reason))];
   return (
     `In node #${index} the operands of lane${lanes.length > 1 ? "s" : ""} ${shorten(lanes, 8).join(", ")} ` +
-    `trade places: ${shorten(reasons, 4).join("; ")}.`
+    `trade places: ${shorten(reasons, 4).join("; ")}. ` +
+    `The ${node.operands[0].role} operands are now ${listLanes(node.operands[0].lanes)}.`
   );
 }
 
