@@ -20,7 +20,8 @@ typedef struct IrTarget {
     int (*shuffle_cost)(const struct IrTarget *target, uint32_t lane_bits, const int32_t *mask,
                         uint32_t lanes, bool in_memory);
     /* The same, roughly, and a hundred times sooner. Lanes have 8, 16, 32 or 64 bits. */
-int (*shuffle_estimate)(const struct IrTarget *target, uint32_t lane_bits, const int32_t *mask, uint32_t lanes, bool in_memory);
+    int (*shuffle_estimate)(const struct IrTarget *target, uint32_t lane_bits, const int32_t *mask,
+                            uint32_t lanes, bool in_memory);
     /* Runs the back end on `fn`, which it may change, and returns the time that one call is
      * expected to take, as a cost: with spills, busy ports and the latency of loops, blocks
      * weighted by how often they run. */

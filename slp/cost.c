@@ -54,7 +54,8 @@ int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly) {
         Origin origin = bundle->origins[i];
         mask[i] = origin.source < 0 ? MASK_UNDEF : (int32_t)(starts[origin.source] + origin.lane);
     }
-    return (exactly ? target->shuffle_cost : target->shuffle_estimate)(target, bits, mask, bundle->count, in_memory) +
+    return (exactly ? target->shuffle_cost : target->shuffle_estimate)(target, bits, mask,
+                                                                       bundle->count, in_memory) +
            (in_memory ? 0 : (int)loads * COST_UNIT);
 }
 

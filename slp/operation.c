@@ -84,8 +84,10 @@ static IrValue *accumulate(IrBuilder *b, const Pack *pack, IrValue *total, const
 }
 
 static bool shuffled_alike(const IrValue *x, const IrValue *y) {
-    return x->op == IR_SHUFFLE && y->op == IR_SHUFFLE && x->args[1]->op == IR_POISON && y->args[1]->op == IR_POISON &&
-           x->args[0]->type == x->type && y->args[0]->type == x->type && memcmp(x->mask, y->mask, x->type->lanes * sizeof *x->mask) == 0;
+    return x->op == IR_SHUFFLE && y->op == IR_SHUFFLE && x->args[1]->op == IR_POISON &&
+           y->args[1]->op == IR_POISON && x->args[0]->type == x->type &&
+           y->args[0]->type == x->type &&
+           memcmp(x->mask, y->mask, x->type->lanes * sizeof *x->mask) == 0;
 }
 
 /* Terms that are shuffled alike are combined first, and shuffled once. The others become NULL. */
@@ -93,7 +95,9 @@ static void share_shuffles(IrBuilder *b, const Pack *pack, IrValue **operands) {
     for (uint32_t n = 0; n < pack->operands.count; n++) {
         IrValue *first = operands[n], *inner = NULL;
         for (uint32_t m = n + 1; first && m < pack->operands.count; m++)
-            if (operands[m] && shuffled_alike(first, operands[m]) && signs_of(pack->operands.items[n]) == SIGNS_NONE && signs_of(pack->operands.items[m]) == SIGNS_NONE) {
+            if (operands[m] && shuffled_alike(first, operands[m]) &&
+                signs_of(pack->operands.items[n]) == SIGNS_NONE &&
+                signs_of(pack->operands.items[m]) == SIGNS_NONE) {
                 inner = step(b, pack, inner ? inner : first->args[0], operands[m]->args[0]);
                 operands[m] = NULL;
             }
@@ -131,8 +135,6 @@ static IrValue *build_alternate(IrBuilder *b, const Pack *pack, IrValue **operan
     IrValue *main = build_form(b, pack, 0, operands);
     return ir_shuffle(b, main, build_form(b, pack, 1, operands), mask, pack->count);
 }
-
-
 
 static IrValue *reduce_lanes(IrBuilder *b, const Pack *pack, IrValue *vector) {
     IrOp op = pack->forms[0].op;
@@ -174,8 +176,10 @@ typedef struct {
     uint32_t meaning[8], count, term_bits;
 } IndexBits;
 
-/* Lane `i` of the result is the one with the same meaning in `from`, with the bits of `also` set. */
-static IrValue *relay(IrBuilder *b, IrValue *vector, const IndexBits *from, const IndexBits *to, uint32_t also, uint32_t lanes) {
+/* Lane `i` of the result is the one with the same meaning in `from`, with the bits of `also` set.
+ */
+static IrValue *relay(IrBuilder *b, IrValue *vector, const IndexBits *from, const IndexBits *to,
+                      uint32_t also, uint32_t lanes) {
     int32_t mask[MAX_LANES];
     for (uint32_t i = 0; i < lanes; i++) {
         uint32_t lane = also;
@@ -208,11 +212,14 @@ static uint32_t drop_term_bit(IndexBits *bits, uint32_t block_bits, bool neighbo
 /* Halves each lane's terms until one is left. Integers start with neighbours, which is the pattern
  * of a dot product. */
 static IrValue *build_fold(IrBuilder *b, const Pack *pack, IrValue *terms) {
-    IndexBits bits = {{0, 1, 2, 3, 4, 5, 6, 7}, bit_length(terms->type->lanes - 1), trailing_zeros(terms->type->lanes / pack->count)};
+    IndexBits bits = {{0, 1, 2, 3, 4, 5, 6, 7},
+                      bit_length(terms->type->lanes - 1),
+                      trailing_zeros(terms->type->lanes / pack->count)};
     IndexBits sums = {.count = bits.count - bits.term_bits};
     memcpy(sums.meaning, bits.meaning + bits.term_bits, sums.count * sizeof *sums.meaning);
     uint32_t block_bits = trailing_zeros(BLOCK_BITS / MAX(pack->type->bits, 8));
-    for (bool neighbours = pack->forms[0].op == IR_ADD; bits.count > sums.count; neighbours = false) {
+    for (bool neighbours = pack->forms[0].op == IR_ADD; bits.count > sums.count;
+         neighbours = false) {
         IndexBits before = bits;
         uint32_t bit = drop_term_bit(&bits, block_bits, neighbours);
         uint32_t lanes = neighbours ? terms->type->lanes / 2 : 1U << bits.count;

@@ -10,7 +10,7 @@ X86Backend *x86_new_backend(IrModule *module) {
                                  .state = backend,
                                  .inst_cost = x86_inst_cost,
                                  .shuffle_cost = x86_shuffle_cost,
-.shuffle_estimate = x86_shuffle_estimate,
+                                 .shuffle_estimate = x86_shuffle_estimate,
                                  .price = x86_price};
     for (uint32_t op = 0; op < X86_OP_COUNT; op++)
         backend->forms[op] = x86_decode_form((X86Op)op);

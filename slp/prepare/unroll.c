@@ -65,8 +65,7 @@ static bool evaluate(Run *run, IrValue *value, uint32_t depth, IrNumber *result)
         return false;
     if (value->op == IR_PHI && value->block == run->header)
         return evaluate_counter(run, value, depth, result);
-    if (ir_is_ptr(value->type) &&
-        (value->op != IR_GEP || value->args[1]->op != IR_CONST)) {
+    if (ir_is_ptr(value->type) && (value->op != IR_GEP || value->args[1]->op != IR_CONST)) {
         run->anchor = run->anchor ? run->anchor : value;
         *result = (IrNumber){(uint64_t)1 << 40, false};
         return value == run->anchor;

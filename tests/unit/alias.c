@@ -26,7 +26,7 @@ static Relation relate(const char *code) {
 }
 
 #define AT(name, pointer) "%" name " = getelementptr i8, ptr " pointer ", i64 0\n"
-#define INDEXED(next, extend)                                                         \
+#define INDEXED(next, extend)                                                       \
     "%j = " next "\n%x = " extend " i32 %i to i64\n%y = " extend " i32 %j to i64\n" \
     "%a = getelementptr i32, ptr %p, i64 %x\n%b = getelementptr i32, ptr %p, i64 %y"
 
@@ -53,9 +53,11 @@ END_TEST
 
 START_TEST(a_loaded_pointer_reaches_only_what_escapes) {
     ck_assert_int_eq(relate("%a = alloca i32\n%b = load ptr, ptr %p"), APART);
-    ck_assert_int_eq(relate("%a = alloca i32\nstore ptr %a, ptr %q\n%b = load ptr, ptr %p"), MAY_ALIAS);
-    ck_assert_int_eq(relate(AT("a", "%own") "%n = ptrtoint ptr %a to i64\n%b = inttoptr i64 %n to ptr"),
+    ck_assert_int_eq(relate("%a = alloca i32\nstore ptr %a, ptr %q\n%b = load ptr, ptr %p"),
                      MAY_ALIAS);
+    ck_assert_int_eq(
+        relate(AT("a", "%own") "%n = ptrtoint ptr %a to i64\n%b = inttoptr i64 %n to ptr"),
+        MAY_ALIAS);
 }
 END_TEST
 

@@ -49,7 +49,8 @@ START_TEST(edge_cases_have_their_results) {
         IrOperation operation = ir_operation_of(inst);
         IrFoldStatus status = ir_evaluate(&operation, args, &result);
         ck_assert_int_eq(status, cases[i].result == UNDEFINED ? FOLD_UNDEFINED : FOLD_DONE);
-        ck_assert_msg((result.poison ? POISON : result.bits) == cases[i].result, "%s", cases[i].code);
+        ck_assert_msg((result.poison ? POISON : result.bits) == cases[i].result, "%s",
+                      cases[i].code);
         ir_free_module(&module);
         arena_free(&arena);
     }

@@ -42,8 +42,9 @@ static void expect(Checker *c, const X86Inst *inst, X86Reg value, uint32_t place
     if (!c->why || c->failed || held(c, place) == value)
         return;
     c->failed = true;
-    text_format(c->why, "in @%s, block %u: %s wants v%u in %s %u, which holds v%u\n", c->fn->ir->global->name,
-                inst->block->id, x86_op_info[inst->op].mnemonic, value, place < REGISTER_COUNT ? "register" : "slot",
+    text_format(c->why, "in @%s, block %u: %s wants v%u in %s %u, which holds v%u\n",
+                c->fn->ir->global->name, inst->block->id, x86_op_info[inst->op].mnemonic, value,
+                place < REGISTER_COUNT ? "register" : "slot",
                 place < REGISTER_COUNT ? place : place - REGISTER_COUNT, held(c, place));
 }
 
@@ -64,7 +65,8 @@ static void run_copy(Checker *c, const X86Inst *inst) {
 static void check_constraints(Checker *c, const X86Inst *inst) {
     bool uses_rax = x86_is(inst, X86_RAX_TO_RAX | X86_RAX_TO_RDX);
     if (x86_is(inst, X86_TIED | X86_FMA))
-        expect(c, inst, inst->uses[x86_is(inst, X86_FMA) && inst->immediate == 231 ? USE_C : USE_A], inst->result_at);
+        expect(c, inst, inst->uses[x86_is(inst, X86_FMA) && inst->immediate == 231 ? USE_C : USE_A],
+               inst->result_at);
     if (x86_is(inst, X86_COUNT_IN_CL))
         expect(c, inst, inst->uses[USE_B], RCX);
     if (uses_rax) {
@@ -94,7 +96,8 @@ static void run(Checker *c, const X86Inst *inst) {
         if (!((uint32_t)CALLEE_SAVED >> reg & 1))
             c->now[reg] = (Content){0};
     if (inst->result)
-        define(c, inst->result, inst->op == X86_RESULT ? (uint32_t)inst->immediate : inst->result_at);
+        define(c, inst->result,
+               inst->op == X86_RESULT ? (uint32_t)inst->immediate : inst->result_at);
 }
 
 static uint32_t phi_place(const Checker *c, const X86Inst *phi) {

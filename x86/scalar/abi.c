@@ -74,10 +74,12 @@ static bool place_result(X86Selector *s, const IrType *type, Layout *layout) {
             if (leaf.type->kind == TYPE_FLOAT && layout->vector >= FLOAT_RESULTS) {
                 if (on_x87++ == FLOAT_RESULTS)
                     return false;
-            } else if (is_vector ? layout->vector == VECTOR_RESULTS : layout->general == GENERAL_RESULTS) {
+            } else if (is_vector ? layout->vector == VECTOR_RESULTS
+                                 : layout->general == GENERAL_RESULTS) {
                 return false;
             } else {
-                at.reg = is_vector ? (uint8_t)(XMM0 + layout->vector++) : result_registers[layout->general++];
+                at.reg = is_vector ? (uint8_t)(XMM0 + layout->vector++)
+                                   : result_registers[layout->general++];
             }
             VEC_PUSH(s->arena, layout->locations, at);
         }
@@ -85,7 +87,8 @@ static bool place_result(X86Selector *s, const IrType *type, Layout *layout) {
     return true;
 }
 
-static Layout place_arguments(X86Selector *s, const IrSignature *signature, bool has_result_pointer) {
+static Layout place_arguments(X86Selector *s, const IrSignature *signature,
+                              bool has_result_pointer) {
     Layout layout = {.general = has_result_pointer};
     for (uint32_t i = 0; i < signature->param_count; i++) {
         const IrParam *param = &signature->params[i];
@@ -145,7 +148,8 @@ void x86_select_va_start(X86Selector *s, IrValue *inst) {
     X86Address list = x86_address(s, inst->args[0]);
     X86Reg stack = x86_address_value(s, on_stack(AT_INCOMING, (int64_t)scalars->named_stack));
     x86_store(s, 4, list, x86_int_constant(s, 8UL * scalars->named_general));
-    x86_store(s, 4, x86_displace(list, 4), x86_int_constant(s, 8UL * GENERAL_ARGUMENTS + 16UL * scalars->named_vector));
+    x86_store(s, 4, x86_displace(list, 4),
+              x86_int_constant(s, 8UL * GENERAL_ARGUMENTS + 16UL * scalars->named_vector));
     x86_store(s, 8, x86_displace(list, 8), stack);
     x86_store(s, 8, x86_displace(list, 16), x86_address_value(s, scalars->saved_registers));
 }
@@ -168,7 +172,8 @@ void x86_select_parameters(X86Selector *s) {
     VEC_EACH (at, layout.locations) {
         X86Address address = on_stack(AT_INCOMING, at.offset);
         if (at.reg == NOWHERE)
-            regs[at_index] = at.size ? x86_load(s, at.is_vector, at.size, address) : x86_address_value(s, address);
+            regs[at_index] = at.size ? x86_load(s, at.is_vector, at.size, address)
+                                     : x86_address_value(s, address);
     }
     for (uint32_t i = 0; i < signature->param_count; i++) {
         x86_set_parts(s, s->fn->ir->params[i], regs);
@@ -198,20 +203,22 @@ static const X86Reg *extended_parts(X86Selector *s, IrValue *value, uint32_t att
     const IrType *type = value->type;
     bool extends = attributes & (ATTR_ZEROEXT | ATTR_SIGNEXT);
     if (type->kind == TYPE_INT && (extends || type->bits == 1))
-        value = ir_resize(s->builder, value, type->bits <= 32 ? 32 : (uint32_t)round_up(type->bits, 64),
-                          attributes & ATTR_SIGNEXT);
+        value =
+            ir_resize(s->builder, value, type->bits <= 32 ? 32 : (uint32_t)round_up(type->bits, 64),
+                      attributes & ATTR_SIGNEXT);
     return x86_parts(s, value);
 }
 
 /* Stores what goes on the stack, and lists the rest. */
-static void pass_arguments(X86Selector *s, const IrValue *call, const Layout *layout, X86Anchor stack,
-                           Passed *passed) {
+static void pass_arguments(X86Selector *s, const IrValue *call, const Layout *layout,
+                           X86Anchor stack, Passed *passed) {
     const Location *at = layout->locations.items;
     for (uint32_t i = 0; i < call->signature->param_count; i++) {
         const IrParam *param = &call->signature->params[i];
         IrValue *argument = call->args[i + 1];
         if (param->attributes & ATTR_BYVAL) {
-            x86_copy_memory(s, on_stack(stack, at++->offset), x86_address(s, argument), param->pointee->size);
+            x86_copy_memory(s, on_stack(stack, at++->offset), x86_address(s, argument),
+                            param->pointee->size);
             continue;
         }
         const X86Reg *parts = extended_parts(s, argument, param->attributes);
@@ -231,7 +238,8 @@ static bool has_byval(const IrSignature *signature) {
     return false;
 }
 
-static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layout, bool in_memory) {
+static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layout,
+                         bool in_memory) {
     const IrSignature *own = s->fn->ir->signature;
     if (call->flags & FLAG_MUSTTAIL) {
         if (in_memory || own->variadic || has_byval(own))
@@ -243,7 +251,8 @@ static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layo
         s->scalars->result_pointer || s->fn->frame.returns_twice || ir_is_aggregate(call->type))
         return false;
     uint32_t promised = own->result.attributes & (ATTR_ZEROEXT | ATTR_SIGNEXT);
-    return !ret->arg_count || (ret->args[0] == call && !(promised & ~call->signature->result.attributes));
+    return !ret->arg_count ||
+           (ret->args[0] == call && !(promised & ~call->signature->result.attributes));
 }
 
 static void take_results(X86Selector *s, const IrValue *call, const Layout *results) {
@@ -271,7 +280,8 @@ void x86_reserve_outgoing(X86Selector *s) {
             if (inst->op != IR_CALL)
                 continue;
             Layout results = {0};
-            Layout layout = place_arguments(s, inst->signature, !place_result(s, inst->type, &results));
+            Layout layout =
+                place_arguments(s, inst->signature, !place_result(s, inst->type, &results));
             reserve(&s->fn->frame, &layout);
         }
     }
@@ -281,14 +291,17 @@ void x86_select_call(X86Selector *s, IrValue *call) {
     X86Frame *frame = &s->fn->frame;
     IrValue *callee = call->args[0];
     bool is_direct = callee->op == IR_ADDRESS && !callee->offset && !callee->global->tls;
-    const IrSignature *declared = is_direct && callee->global->signature ? callee->global->signature : call->signature;
-    frame->returns_twice |= (call->signature->attributes | declared->attributes) & ATTR_RETURNS_TWICE;
+    const IrSignature *declared =
+        is_direct && callee->global->signature ? callee->global->signature : call->signature;
+    frame->returns_twice |=
+        (call->signature->attributes | declared->attributes) & ATTR_RETURNS_TWICE;
     Layout results = {0};
     bool in_memory = !place_result(s, call->type, &results);
     Layout layout = place_arguments(s, call->signature, in_memory);
     bool is_tail = is_tail_call(s, call, &layout, in_memory);
     Passed passed = {0};
-    X86Reg memory = in_memory ? x86_address_value(s, x86_stack_temporary(s, call->type->size, 16)) : 0;
+    X86Reg memory =
+        in_memory ? x86_address_value(s, x86_stack_temporary(s, call->type->size, 16)) : 0;
     if (in_memory)
         pass(&passed, memory, RDI, 8);
     if (!is_direct)
@@ -314,7 +327,8 @@ void x86_select_return(X86Selector *s, IrValue *ret) {
     Layout results = {0};
     IrValue *value = ret->arg_count && !ir_is_undefined(ret->args[0]) ? ret->args[0] : NULL;
     if (ret->arg_count && place_result(s, ret->args[0]->type, &results)) {
-        const X86Reg *parts = extended_parts(s, ret->args[0], s->fn->ir->signature->result.attributes);
+        const X86Reg *parts =
+            extended_parts(s, ret->args[0], s->fn->ir->signature->result.attributes);
         for (uint32_t i = results.locations.count; i--;) {
             Location at = results.locations.items[i];
             if (at.reg == ON_X87) {
@@ -343,7 +357,8 @@ IrValue *x86_call_library(X86Selector *s, const char *name, const IrType *result
                                .fixed_count = count};
     /* The module gains no declaration: the symbol is only a name in the assembly. */
     IrGlobal *global = NEW(&ir->arena, IrGlobal);
-    *global = (IrGlobal){.kind = GLOBAL_FUNCTION, .name = arena_string(&ir->arena, name, strlen(name))};
+    *global =
+        (IrGlobal){.kind = GLOBAL_FUNCTION, .name = arena_string(&ir->arena, name, strlen(name))};
     IrValue *call = ir_build(s->builder, IR_CALL, result, NULL, count + 1);
     call->signature = signature;
     call->args[0] = NEW(&ir->arena, IrValue);

@@ -67,10 +67,12 @@ X86Reg x86_global_address(X86Selector *s, const IrGlobal *global, int64_t offset
 /* Takes `index * step` into the address. Arithmetic on 64 bits wraps as addresses do. */
 static void add_index(X86Selector *s, X86Address *address, uint64_t *offset, IrValue *index,
                       uint64_t step) {
-    for (int depth = 0; depth < 3 && index->arg_count == 2 && index->args[1]->op == IR_CONST; depth++) {
+    for (int depth = 0; depth < 3 && index->arg_count == 2 && index->args[1]->op == IR_CONST;
+         depth++) {
         uint64_t number = index->args[1]->bits;
         bool adds = index->op == IR_ADD || (index->op == IR_OR && index->flags & FLAG_DISJOINT);
-        if (adds && is_within(*offset + number * step, MAX_OFFSET) && is_worth_folding(s, index, true))
+        if (adds && is_within(*offset + number * step, MAX_OFFSET) &&
+            is_worth_folding(s, index, true))
             *offset += number * step;
         else if (index->op == IR_SHL && number < 4 && step << number <= 8)
             step <<= number;
@@ -81,7 +83,8 @@ static void add_index(X86Selector *s, X86Address *address, uint64_t *offset, IrV
     address->place.scale = (uint8_t)(1 << MIN(trailing_zeros(step), 3));
     if (is_power_of_two(step) && step > 8)
         address->place.scale = 1; /* One shift does it all. */
-    address->index = x86_multiply_constant(s, 8, x86_reg(s, index), (int64_t)(step / address->place.scale));
+    address->index =
+        x86_multiply_constant(s, 8, x86_reg(s, index), (int64_t)(step / address->place.scale));
 }
 
 /* Puts the place of a slot or a global in the stead of a register that holds its address. */
@@ -163,5 +166,6 @@ void x86_select_gep(X86Selector *s, IrValue *gep) {
 
 X86Address x86_stack_temporary(X86Selector *s, uint64_t size, uint32_t align) {
     /* No instruction that is selected needs aligned memory, so this never realigns the frame. */
-    return (X86Address){.place = {.anchor = AT_SLOT, .slot = x86_new_slot(s->fn, size, MIN(align, 16))}};
+    return (X86Address){
+        .place = {.anchor = AT_SLOT, .slot = x86_new_slot(s->fn, size, MIN(align, 16))}};
 }

@@ -30,7 +30,8 @@ static void jump(X86Selector *s, X86Block *from, X86Block *to) {
     x86_add_edge(s->fn, from, to);
 }
 
-static void branch(X86Selector *s, X86Condition condition, X86Block *yes, X86Block *no, float odds) {
+static void branch(X86Selector *s, X86Condition condition, X86Block *yes, X86Block *no,
+                   float odds) {
     x86_add_inst(s, X86_BRANCH, 0, 0, 0, 0, 0)->condition = condition;
     s->block->odds = odds;
     x86_add_edge(s->fn, s->block, yes);
@@ -104,14 +105,17 @@ static bool is_ready_compare(const X86Selector *s, const IrValue *value) {
 }
 
 /* `odds` is 0 if nothing is known. */
-static void branch_on(X86Selector *s, IrValue *condition, X86Block *yes, X86Block *no, float odds, int depth) {
+static void branch_on(X86Selector *s, IrValue *condition, X86Block *yes, X86Block *no, float odds,
+                      int depth) {
     bool is_or;
     IrValue *second;
-    if (depth < MAX_SPLIT_DEPTH && x86_has_one_use(s, condition) && condition->block == s->block->source &&
-        match_logic(condition, &is_or, &second) && is_ready_compare(s, second)) {
+    if (depth < MAX_SPLIT_DEPTH && x86_has_one_use(s, condition) &&
+        condition->block == s->block->source && match_logic(condition, &is_or, &second) &&
+        is_ready_compare(s, second)) {
         X86Block *next = extra_block(s);
         float first_odds = odds == 0 ? (is_or ? 0.25F : 0.75F) : is_or ? odds / 2 : (1 + odds) / 2;
-        branch_on(s, condition->args[0], is_or ? yes : next, is_or ? next : no, first_odds, depth + 1);
+        branch_on(s, condition->args[0], is_or ? yes : next, is_or ? next : no, first_odds,
+                  depth + 1);
         s->block = next;
         condition = second;
     }
@@ -154,7 +158,8 @@ static uint32_t table_successor(X86Selector *s, Table *known, X86Block *target) 
     return **index;
 }
 
-static void jump_through_table(X86Selector *s, const Switch *sw, const Range *ranges, uint32_t count) {
+static void jump_through_table(X86Selector *s, const Switch *sw, const Range *ranges,
+                               uint32_t count) {
     X86Reg index = check_bounds(s, sw, ranges, count);
     Table known = {0};
     table_successor(s, &known, sw->otherwise);
@@ -165,9 +170,11 @@ static void jump_through_table(X86Selector *s, const Switch *sw, const Range *ra
         while (s->block->table.count <= extent(ranges, &ranges[i]))
             VEC_PUSH(&s->fn->arena, s->block->table, target);
     }
-    X86Reg table = x86_address_constant(s, X86_LEA, (X86Place){.anchor = AT_TABLE, .block = s->block});
+    X86Reg table =
+        x86_address_constant(s, X86_LEA, (X86Place){.anchor = AT_TABLE, .block = s->block});
     X86Reg entry = x86_load(s, false, 4, (X86Address){table, index, {.scale = 4}});
-    x86_op(s, X86_JUMP_TABLE, 8, x86_op(s, X86_ADD, 8, x86_op(s, X86_MOVSL, 8, entry, 0), table), 0);
+    x86_op(s, X86_JUMP_TABLE, 8, x86_op(s, X86_ADD, 8, x86_op(s, X86_MOVSL, 8, entry, 0), table),
+           0);
 }
 
 /* Tests one bit of a mask, if the ranges are close together and all lead to one place. */
@@ -178,7 +185,8 @@ static bool test_membership(X86Selector *s, const Switch *sw, const Range *range
     for (uint32_t i = 0; i < count; i++) {
         if (ranges[i].target != ranges[0].target)
             return false;
-        members |= low_bits((uint32_t)extent(&ranges[i], &ranges[i]) + 1) << (ranges[i].low - ranges[0].low);
+        members |= low_bits((uint32_t)extent(&ranges[i], &ranges[i]) + 1)
+                   << (ranges[i].low - ranges[0].low);
     }
     X86Reg index = check_bounds(s, sw, ranges, count);
     x86_op(s, X86_BT, 8, x86_int_constant(s, members), index);
@@ -190,7 +198,8 @@ static bool test_membership(X86Selector *s, const Switch *sw, const Range *range
 static void decide(X86Selector *s, const Switch *sw, const Range *ranges, uint32_t count) {
     if (test_membership(s, sw, ranges, count))
         return;
-    if (count >= MIN_TABLE_RANGES && extent(ranges, &ranges[count - 1]) < (uint64_t)count * MAX_ENTRIES_PER_RANGE) {
+    if (count >= MIN_TABLE_RANGES &&
+        extent(ranges, &ranges[count - 1]) < (uint64_t)count * MAX_ENTRIES_PER_RANGE) {
         jump_through_table(s, sw, ranges, count);
     } else if (count > MAX_CHAIN) {
         X86Block *below = extra_block(s), *above = extra_block(s);
@@ -221,7 +230,8 @@ static int by_low(const void *a, const void *b) {
 static void select_wide_switch(X86Selector *s, IrValue *inst) {
     for (uint32_t i = 1; i < inst->arg_count; i++) {
         X86Block *next = extra_block(s);
-        branch(s, x86_compare(s, ICMP_EQ, inst->args[0], inst->args[i]), landing(s, inst, i), next, 0.25F);
+        branch(s, x86_compare(s, ICMP_EQ, inst->args[0], inst->args[i]), landing(s, inst, i), next,
+               0.25F);
         s->block = next;
     }
     jump(s, s->block, landing(s, inst, 0));
@@ -244,7 +254,8 @@ static void select_switch(X86Selector *s, IrValue *inst) {
     }
     qsort(ranges, count, sizeof *ranges, by_low);
     for (uint32_t i = 0; i < count; i++) {
-        if (merged && ranges[merged - 1].target == ranges[i].target && ranges[merged - 1].high + 1 == ranges[i].low)
+        if (merged && ranges[merged - 1].target == ranges[i].target &&
+            ranges[merged - 1].high + 1 == ranges[i].low)
             ranges[merged - 1].high++;
         else
             ranges[merged++] = ranges[i];
@@ -264,10 +275,14 @@ void x86_select_branch(X86Selector *s, IrValue *terminator) {
     X86Block *first = landing(s, terminator, 0);
     uint8_t unlikely = terminator->block->unlikely;
     if (terminator->op == IR_SWITCH)
-        (x86_is_wide(terminator->args[0]->type) ? select_wide_switch : select_switch)(s, terminator);
+        (x86_is_wide(terminator->args[0]->type) ? select_wide_switch : select_switch)(s,
+                                                                                      terminator);
     else if (terminator->op == IR_JUMP || first == landing(s, terminator, 1))
         jump(s, s->block, first);
     else
         branch_on(s, terminator->args[0], first, landing(s, terminator, 1),
-                  !unlikely ? 0 : unlikely == 1 ? X86_RARE : 1 - X86_RARE, 0);
+                  !unlikely       ? 0
+                  : unlikely == 1 ? X86_RARE
+                                  : 1 - X86_RARE,
+                  0);
 }

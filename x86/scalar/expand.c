@@ -16,7 +16,8 @@ static IrValue *all_ones(IrBuilder *b, const IrValue *like) {
 }
 
 /* Returns the wrapped result and gives whether it wrapped. */
-static IrValue *checked(IrBuilder *b, IrOp op, bool is_signed, IrValue *x, IrValue *y, IrValue **wraps) {
+static IrValue *checked(IrBuilder *b, IrOp op, bool is_signed, IrValue *x, IrValue *y,
+                        IrValue **wraps) {
     IrValue *result = ir_binary(b, op, x, y);
     uint32_t bits = x->type->bits;
     if (op == IR_MUL) {
@@ -83,7 +84,8 @@ static void expand_overflow(X86Selector *s, const IrValue *inst) {
     static const IrOp steps[] = {IR_ADD, IR_SUB, IR_MUL};
     uint32_t row = inst->op - IR_SADD_OVERFLOW;
     IrValue *wraps;
-    IrValue *result = checked(s->builder, steps[row / 2], row % 2 == 0, inst->args[0], inst->args[1], &wraps);
+    IrValue *result =
+        checked(s->builder, steps[row / 2], row % 2 == 0, inst->args[0], inst->args[1], &wraps);
     uint32_t count = x86_part_count(result->type);
     X86Reg *parts = x86_new_parts(s, inst);
     memcpy(parts, x86_parts(s, result), count * sizeof *parts);

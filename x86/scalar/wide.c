@@ -10,13 +10,15 @@ static X86Reg *extended_limbs(X86Selector *s, IrValue *value, bool is_signed, ui
     uint32_t own = x86_part_count(value->type);
     X86Reg *limbs = NEW_ARRAY(s->arena, X86Reg, MAX(count, own));
     memcpy(limbs, x86_parts(s, value), own * sizeof *limbs);
-    X86Reg top = limbs[own - 1] = x86_extend_reg(s, limbs[own - 1], value->type->bits - 64 * (own - 1), is_signed, 8);
+    X86Reg top = limbs[own - 1] =
+        x86_extend_reg(s, limbs[own - 1], value->type->bits - 64 * (own - 1), is_signed, 8);
     for (uint32_t i = own; i < count; i++)
         limbs[i] = is_signed ? x86_op_imm(s, X86_SAR_I, 8, top, 0, 63) : x86_int_constant(s, 0);
     return limbs;
 }
 
-static void carry_chain(X86Selector *s, bool adds, X86Reg *out, const X86Reg *a, const X86Reg *b, uint32_t count) {
+static void carry_chain(X86Selector *s, bool adds, X86Reg *out, const X86Reg *a, const X86Reg *b,
+                        uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         out[i] = x86_op(s, adds ? (i ? X86_ADC : X86_ADD) : (i ? X86_SBB : X86_SUB), 8, a[i], b[i]);
 }
@@ -27,7 +29,8 @@ static X86Reg combine(X86Selector *s, X86Op op, X86Reg a, X86Reg b) {
     return x86_op(s, op, 8, a, b);
 }
 
-static void multiply(X86Selector *s, X86Reg *out, const X86Reg *a, const X86Reg *b, uint32_t count) {
+static void multiply(X86Selector *s, X86Reg *out, const X86Reg *a, const X86Reg *b,
+                     uint32_t count) {
     X86Reg zero = x86_int_constant(s, 0), *row = NEW_ARRAY(s->arena, X86Reg, count + 1);
     for (uint32_t k = 0; k < count; k++)
         out[k] = zero;
@@ -49,7 +52,8 @@ static void multiply(X86Selector *s, X86Reg *out, const X86Reg *a, const X86Reg 
 }
 
 /* The 64 bits of `limbs` from bit `first` on; `fill` lies above them and zeros below. */
-static X86Reg window(X86Selector *s, const X86Reg *limbs, uint32_t count, X86Reg fill, int64_t first) {
+static X86Reg window(X86Selector *s, const X86Reg *limbs, uint32_t count, X86Reg fill,
+                     int64_t first) {
     int64_t index = first >> 6, shift = first & 63;
     X86Reg pair[2];
     for (int64_t i = index; i < index + 2; i++)
@@ -64,7 +68,8 @@ static X86Reg window(X86Selector *s, const X86Reg *limbs, uint32_t count, X86Reg
 }
 
 /* Moves whole limbs by each bit of the amount in turn, then bits within them. */
-static void shift_variable(X86Selector *s, X86Reg *out, X86Reg *limbs, uint32_t count, bool left, X86Reg amount) {
+static void shift_variable(X86Selector *s, X86Reg *out, X86Reg *limbs, uint32_t count, bool left,
+                           X86Reg amount) {
     X86Reg fill = left ? x86_int_constant(s, 0) : limbs[count];
     for (uint32_t step = 1; step < count; step *= 2) {
         x86_op_imm(s, X86_TEST_I, 4, amount, 0, 64L * step);
@@ -80,7 +85,8 @@ static void shift_variable(X86Selector *s, X86Reg *out, X86Reg *limbs, uint32_t 
             neighbour = x86_op_imm(s, left ? X86_SHR_I : X86_SHL_I, 8, neighbour, 0, 1);
             neighbour = x86_op(s, left ? X86_SHRX : X86_SHLX, 8, neighbour, rest);
         }
-        out[i] = combine(s, X86_OR, x86_op(s, left ? X86_SHLX : X86_SHRX, 8, limbs[i], amount), neighbour);
+        out[i] = combine(s, X86_OR, x86_op(s, left ? X86_SHLX : X86_SHRX, 8, limbs[i], amount),
+                         neighbour);
     }
 }
 
@@ -93,7 +99,8 @@ static void shift(X86Selector *s, X86Reg *out, const IrValue *inst, uint32_t cou
     }
     int64_t distance = (int64_t)(amount->words[0] % inst->type->bits);
     for (uint32_t i = 0; i < count; i++)
-        out[i] = window(s, limbs, count, limbs[count], 64L * i + (inst->op == IR_SHL ? -distance : distance));
+        out[i] = window(s, limbs, count, limbs[count],
+                        64L * i + (inst->op == IR_SHL ? -distance : distance));
 }
 
 static void reverse(X86Selector *s, X86Reg *out, const IrValue *inst, uint32_t count) {
@@ -104,7 +111,8 @@ static void reverse(X86Selector *s, X86Reg *out, const IrValue *inst, uint32_t c
         limbs[i] = x86_reg(s, ir_unary(s->builder, inst->op, limb));
     }
     for (uint32_t i = 0; i < count; i++)
-        out[i] = window(s, limbs, count, x86_int_constant(s, 0), 64L * (i + count) - inst->type->bits);
+        out[i] =
+            window(s, limbs, count, x86_int_constant(s, 0), 64L * (i + count) - inst->type->bits);
 }
 
 static X86Reg count_bits(X86Selector *s, const IrValue *inst, uint32_t count) {
@@ -171,7 +179,11 @@ static bool select_limbs(X86Selector *s, X86Reg *out, const IrValue *inst, uint3
     case IR_OR:
     case IR_XOR:
         for (uint32_t i = 0; i < count; i++)
-            out[i] = combine(s, inst->op == IR_AND ? X86_AND : inst->op == IR_OR ? X86_OR : X86_XOR, a[i], b[i]);
+            out[i] = combine(s,
+                             inst->op == IR_AND  ? X86_AND
+                             : inst->op == IR_OR ? X86_OR
+                                                 : X86_XOR,
+                             a[i], b[i]);
         return true;
     case IR_SHL:
     case IR_LSHR:

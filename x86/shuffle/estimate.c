@@ -26,7 +26,9 @@ static int permute_cost(const Piece *p, const Use *use) {
     if (p->in_memory && (use->one_shift || (use->one_lane && p->lane_size >= 4)))
         return 0; /* The load can start anywhere, and can broadcast. */
     if (!use->crosses)
-        return !use->moves ? 0 : cost_of(p->lane_size >= 4 || use->whole_words ? MOVE_VSHUFPS : MOVE_VPSHUFB);
+        return !use->moves
+                   ? 0
+                   : cost_of(p->lane_size >= 4 || use->whole_words ? MOVE_VSHUFPS : MOVE_VPSHUFB);
     if (use->whole_words || p->lane_size == 8)
         return cost_of(MOVE_VPERMQ);
     if (p->lane_size == 4)
@@ -49,7 +51,9 @@ static int pair_cost(const Piece *p, const Use *uses) {
         quarters &= repeats && from / p->width == p->mask[at / quarter * quarter] / p->width;
     }
     bool in_lane = !uses[0].crosses && !uses[1].crosses;
-    return halves ? cost_of(MOVE_VPERM2I128) : in_lane && (unpacks || quarters) ? cost_of(MOVE_VSHUFPS) : 0;
+    return halves                             ? cost_of(MOVE_VPERM2I128)
+           : in_lane && (unpacks || quarters) ? cost_of(MOVE_VSHUFPS)
+                                              : 0;
 }
 
 static int piece_cost(const Piece *p) {
@@ -64,26 +68,33 @@ static int piece_cost(const Piece *p) {
         while (use < uses + count && use->reg != from / p->width)
             use++;
         if (use == uses + count)
-            uses[count++] = (Use){from / p->width, lane, lane - i, .one_lane = true, .one_shift = true, .whole_words = true};
+            uses[count++] =
+                (Use){from / p->width,    lane, lane - i, .one_lane = true, .one_shift = true,
+                      .whole_words = true};
         use->moves |= lane != i;
         use->crosses |= lane / p->half != i / p->half;
         use->one_lane &= lane == use->first_lane;
         use->one_shift &= lane - i == use->first_shift;
-        use->whole_words &= lane % per_word == i % per_word && (i % per_word == 0 || p->mask[i - 1] == from - 1);
+        use->whole_words &=
+            lane % per_word == i % per_word && (i % per_word == 0 || p->mask[i - 1] == from - 1);
     }
     int cost = count ? (count - 1) * cost_of(MOVE_VPBLENDD) : 0;
     for (int n = 0; n < count; n++)
         cost += permute_cost(p, &uses[n]);
     int paired = count == 2 ? pair_cost(p, uses) : 0;
     /* Results that draw on many sources come in families, which share steps as a transpose does. */
-    int shared = count > 2 ? (int)bit_length((uint64_t)count - 1) * cost_of(MOVE_VPERMD) + count : cost;
-    return MIN(paired ? MIN(cost, paired) : cost, shared) + (p->in_memory ? count * cost_of(MOVE_VPBLENDD) : 0);
+    int shared =
+        count > 2 ? (int)bit_length((uint64_t)count - 1) * cost_of(MOVE_VPERMD) + count : cost;
+    return MIN(paired ? MIN(cost, paired) : cost, shared) +
+           (p->in_memory ? count * cost_of(MOVE_VPBLENDD) : 0);
 }
 
-int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask, uint32_t lanes, bool in_memory) {
+int x86_shuffle_estimate(const IrTarget *target, uint32_t lane_bits, const int32_t *mask,
+                         uint32_t lanes, bool in_memory) {
     int32_t width = (int32_t)(target->vector_bits / lane_bits);
     int cost = 0;
     for (int32_t start = 0; start < (int32_t)lanes; start += width)
-        cost += piece_cost(&(Piece){mask + start, MIN((int32_t)lanes - start, width), width, width / 2, lane_bits / 8, in_memory});
+        cost += piece_cost(&(Piece){mask + start, MIN((int32_t)lanes - start, width), width,
+                                    width / 2, lane_bits / 8, in_memory});
     return cost;
 }
