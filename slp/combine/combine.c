@@ -20,11 +20,12 @@ typedef struct {
 static const Rule rules[] = {
     {{IR_TRUNC, IR_ZEXT, IR_SEXT}, combine_casts, NULL, NULL},
     {{IR_AND}, combine_needless_mask, NULL, NULL},
-    {{IR_AND}, combine_masked_shift, NULL, NULL},
+    
     {{IR_LSHR, IR_ASHR}, combine_shift_pair, NULL, NULL},
     {{IR_ADD, IR_MUL}, combine_constant_pair, NULL, NULL},
     {{IR_SHUFFLE}, combine_permutations, NULL, NULL},
     {{IR_LSHR, IR_ASHR}, combine_average, "average", "a sum halved needs no wider lanes"},
+    {{IR_LSHR, IR_ASHR}, combine_rounded_shift, "rounding", "the carry of the rounding needs no wider lanes"},
     {{IR_ABS}, combine_distance, "distance", "|a - b| is the greater less the lesser"},
     {{IR_SELECT}, combine_signed_by, "apply sign", "a value is negated where another is negative"},
     {{IR_LSHR}, combine_divide_by_255, "high product", "(x + (x >> 8)) >> 8 is x * 257 >> 16"},
@@ -133,12 +134,12 @@ static IrValue *apply_rules(Combiner *c, IrValue *inst) {
 /* Operands come before their users, and what a rule builds is visited next. */
 static void run_rules(Combiner *c) {
     Table seen = {0};
-    uint64_t budget = (uint64_t)REWRITES_PER_VALUE * c->fn->value_count;
+
     VEC_EACH (block, c->cfg.order)
         for (IrValue *inst = block->first, *next; inst; inst = next) {
             next = inst->next;
             ir_resolve_args(inst);
-            if (!is_of_interest(inst) || !*combine_uses(c, inst) || !budget)
+            if (!is_of_interest(inst) || !*combine_uses(c, inst) || !c->budget)
                 continue;
             IrValue *before = inst->prev;
             c->b = ir_builder_before(c->fn, inst);
@@ -148,7 +149,7 @@ static void run_rules(Combiner *c) {
             combine_replace(c, inst, value, before);
             next = before ? before->next : block->first;
             c->changed = true;
-            budget--;
+            c->budget--;
         }
 }
 
@@ -199,6 +200,7 @@ void slp_combine(IrFunction *fn, const IrTarget *target, SlpRewrites *log) {
         return;
     Arena arena = {0};
     Combiner c = {.fn = fn, .module = fn->module, .target = target, .log = log};
+    c.budget = (uint64_t)REWRITES_PER_VALUE * fn->value_count;
     c.cfg = ir_analyze_cfg(fn, &arena);
     ir_remove_dead_code(fn);
     begin_step(&c);

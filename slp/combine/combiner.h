@@ -17,6 +17,7 @@ typedef struct {
     const IrTarget *target;
     SlpRewrites *log;
     IrCfg cfg;
+    uint64_t budget; /* How many more rewrites the rules may make. */
     /* The rest lasts for one step of the pass. */
     Arena arena;
     IrRanges ranges;
@@ -40,8 +41,9 @@ void combine_replace(Combiner *c, IrValue *old, IrValue *value, const IrValue *b
 /* A rule returns a value that may stand for `inst`, or NULL if it does not apply. */
 typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
-    combine_masked_shift, combine_constant_pair, combine_signed_shift;           /* tidy.c */
-CombineRule combine_average, combine_distance, combine_signed_by;                /* idioms.c */
+    combine_constant_pair, combine_signed_shift; /* tidy.c */
+CombineRule combine_average, combine_rounded_shift, combine_distance,
+    combine_signed_by;                                                           /* idioms.c */
 CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;    /* products.c */
 CombineRule combine_clamp, combine_saturating;                                   /* clamps.c */
 CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;       /* fields.c */
@@ -105,6 +107,11 @@ IrValue *combine_at(Combiner *c, IrOp op, uint32_t bits, IrValue *x, IrValue *y)
 IrValue *combine_dot(Combiner *c, IrOp op, IrValue *x, IrValue *y);
 
 /* Lanes as fields of other values (fields.c). */
+
+/* Lanes of `bits` bits whose lowest `length` are those of `value` from bit `position` on. Does the
+ * operations behind `value` on just that field, as far back as no carry can cross into it. */
+IrValue *combine_field(Combiner *c, IrValue *value, uint32_t position, uint32_t length,
+                       uint32_t bits);
 
 /* Where a value's first lane comes from, past the operations on the way: a lane of a vector, or so
  * many lanes from a pointer. The second lane comes from `stride` lanes further on. */

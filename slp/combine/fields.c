@@ -13,6 +13,7 @@ typedef struct {
     IrValue *source; /* NULL for a lane that is poison. */
     uint32_t lane, position, length;
     bool is_signed;
+    bool is_inverted;    /* Only for a test of one bit. */
     bool straddles;      /* It was joined from two parts, and may go on into the next lane. */
     uint32_t shift_bits; /* The width of the last shift on the way, or 0. */
 } Field;
@@ -126,7 +127,11 @@ static bool step(Field *field, uint32_t wanted, uint32_t depth) {
     case IR_SUB: /* 0 - bit is the bit's sign extension. */
         if (!ir_is_const(inst->args[0], 0) || !is_low_bit(inst->args[1]) || field->length < wanted)
             return false;
-        *field = (Field){inst->args[1], field->lane, 0, 1, true, false, field->shift_bits};
+        *field = (Field){.source = inst->args[1],
+                         .lane = field->lane,
+                         .length = 1,
+                         .is_signed = true,
+                         .shift_bits = field->shift_bits};
         return true;
     case IR_OR: return depth && step_through_or(field, wanted, depth - 1);
     case IR_BITCAST: return step_through_bitcast(field);
@@ -160,17 +165,26 @@ static Field trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t le
     return trace_within(value, (Field){.lane = lane, .position = position, .length = length}, 0);
 }
 
-/* Goes on through a test of one bit that this file has built. */
+/* Goes on through a comparison that tests one bit. */
 static Field past_bit_test(Field field) {
     const IrValue *test = field.source;
-    uint64_t mask = 0;
-    if (!test || test->op != IR_ICMP || test->predicate != ICMP_EQ || test->args[0]->op != IR_AND ||
-        test->args[0]->args[1] != test->args[1] ||
-        !combine_lane(test->args[1], field.lane, &mask) || !is_power_of_two(mask))
+    if (!test || test->op != IR_ICMP || !combine_takes(test->args[0]->type))
         return field;
-    Field bit = trace(test->args[0], field.lane, trailing_zeros(mask), 1);
+    IrValue *tested = test->args[0];
+    uint32_t bits = tested->type->bits;
+    uint64_t mask = (uint64_t)1 << (bits - 1), against = 0;
+    if (!combine_lane(test->args[1], field.lane, &against))
+        return field;
+    bool by_sign = (test->predicate == ICMP_SLT && against == 0) ||
+                   (test->predicate == ICMP_SGT && against == low_bits(bits));
+    if (!by_sign && ((test->predicate != ICMP_EQ && test->predicate != ICMP_NE) ||
+                     tested->op != IR_AND || !combine_lane(tested->args[1], field.lane, &mask) ||
+                     !is_power_of_two(mask) || (against & ~mask)))
+        return field;
+    Field bit = trace(tested, field.lane, trailing_zeros(mask), 1);
     bit.is_signed = field.is_signed;
-    bit.shift_bits = 64;
+    bit.is_inverted = by_sign ? against != 0 : (test->predicate == ICMP_EQ) == !against;
+    bit.shift_bits = bits;
     return bit;
 }
 
@@ -218,21 +232,9 @@ static IrValue *gather(Combiner *c, const Field *fields, uint32_t count, uint32_
     return split(c, ir_shuffle(&c->b, row, NULL, mask, count * parts), bits);
 }
 
-/* The field that a lane of `inst` is. A comparison is a field if it tests one bit. */
 static Field field_of(IrValue *inst, uint32_t lane) {
-    if (inst->op == IR_INSERT)
-        return past_bit_test(trace(inst, lane, 0, inst->type->bits));
-    if (inst->op != IR_ICMP)
-        return trace_within(inst, (Field){.lane = lane, .length = inst->type->bits}, 1);
-    IrValue *tested = inst->args[0];
-    uint64_t mask = 0;
-    bool for_zero = ir_is_const(inst->args[1], 0);
-    if (for_zero && inst->predicate == ICMP_SLT)
-        return trace(tested, lane, tested->type->bits - 1, 1);
-    if (for_zero && (inst->predicate == ICMP_NE || inst->predicate == ICMP_EQ) &&
-        tested->op == IR_AND && combine_lane(tested->args[1], lane, &mask) && is_power_of_two(mask))
-        return trace(tested, lane, trailing_zeros(mask), 1);
-    return (Field){.source = inst, .lane = lane, .length = 1};
+    Field field = trace_within(inst, (Field){.lane = lane, .length = inst->type->bits}, 1);
+    return inst->op == IR_INSERT || inst->type->bits == 1 ? past_bit_test(field) : field;
 }
 
 static IrValue *test_bits(Combiner *c, IrValue *inst, const Field *fields, uint32_t bits) {
@@ -241,13 +243,13 @@ static IrValue *test_bits(Combiner *c, IrValue *inst, const Field *fields, uint3
     if (!holders)
         return NULL;
     uint64_t *picked = NEW_ARRAY(&c->arena, uint64_t, lanes);
-    for (uint32_t i = 0; i < lanes; i++)
+    uint64_t *wanted = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
         picked[i] = (uint64_t)1 << fields[i].position % 8;
-    IrValue *mask = combine_vector(c, bits, picked, lanes);
-    bool inverts = inst->op == IR_ICMP && inst->predicate == ICMP_EQ;
-    IrValue *kept = combine_binary(c, IR_AND, holders, mask);
-    IrValue *set =
-        ir_compare(&c->b, ICMP_EQ, kept, inverts ? ir_const(c->module, kept->type, 0) : mask);
+        wanted[i] = fields[i].is_inverted ? 0 : picked[i];
+    }
+    IrValue *kept = combine_binary(c, IR_AND, holders, combine_vector(c, bits, picked, lanes));
+    IrValue *set = ir_compare(&c->b, ICMP_EQ, kept, combine_vector(c, bits, wanted, lanes));
     return combine_resize(c, set, inst->type->bits, fields[0].is_signed);
 }
 
@@ -255,12 +257,18 @@ static IrValue *test_bits(Combiner *c, IrValue *inst, const Field *fields, uint3
 static IrValue *extract_fields(Combiner *c, const Field *fields, uint32_t lanes, uint32_t bits) {
     uint64_t *shifts = NEW_ARRAY(&c->arena, uint64_t, lanes);
     uint64_t *masks = NEW_ARRAY(&c->arena, uint64_t, lanes);
-    bool alike = true, any_signed = false;
+    bool alike = true, any_signed = false,
+         whole = is_power_of_two(fields->length) && fields->length >= 8;
     for (uint32_t i = 0; i < lanes; i++) {
         alike &= fields[i].length == fields->length && fields[i].is_signed == fields->is_signed;
         any_signed |= fields[i].is_signed && fields[i].length < bits;
+        whole &= fields[i].position % 8 == 0;
         if (fields[i].position % 8 + fields[i].length > bits)
             return NULL;
+    }
+    if (alike && whole) {
+        IrValue *gathered = gather(c, fields, lanes, fields->length);
+        return gathered ? combine_resize(c, gathered, bits, fields->is_signed) : NULL;
     }
     bool goes_up = alike && (any_signed || bits == 16);
     IrValue *holders = any_signed && !alike ? NULL : gather(c, fields, lanes, bits);
@@ -290,21 +298,28 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
         return NULL;
     if (bits == 1)
         bits = (uint32_t)MIN(MAX(c->target->vector_bits / next_power_of_two(lanes), 8), 32);
-    uint32_t work_bits = inst->op == IR_ICMP ? inst->args[0]->type->bits : sample.shift_bits;
+    uint32_t work_bits = sample.shift_bits;
     Field *fields = NEW_ARRAY(&c->arena, Field, lanes);
-    bool single_bits = true, straddles = false;
+    bool single_bits = true, straddles = false, inverts = false;
     for (uint32_t i = 0; i < lanes; i++) {
         fields[i] = field_of(inst, i);
         if (fields[i].source == inst || (fields[i].source && ir_is_constant(fields[i].source)))
             return NULL;
         straddles |= fields[i].straddles;
+        inverts |= fields[i].is_inverted;
         single_bits &= fields[i].length == 1 && fields[i].is_signed == fields[0].is_signed;
     }
-    bool shifts_narrow = sample.shift_bits && sample.shift_bits < 32;
-    if (single_bits && (work_bits > bits || shifts_narrow))
+    bool shifts_narrow = inst->type->bits > 1 && work_bits && work_bits < 32;
+    if (single_bits && (work_bits > bits || shifts_narrow || inst->op == IR_INSERT))
         return test_bits(c, inst, fields, bits);
-    if (inst->type->bits > 1 && (straddles || work_bits > bits || (shifts_narrow && bits >= 32)))
-        return extract_fields(c, fields, lanes, bits);
+    if (inst->type->bits > 1 && !inverts &&
+        (straddles || work_bits > bits || (shifts_narrow && bits >= 32))) {
+        IrValue *extracted = extract_fields(c, fields, lanes, bits);
+        if (extracted || bits > 8 || work_bits <= 16)
+            return extracted;
+        extracted = extract_fields(c, fields, lanes, 16); /* Some field lies across two bytes. */
+        return extracted ? combine_resize(c, extracted, 8, false) : NULL;
+    }
     return NULL;
 }
 
@@ -374,6 +389,44 @@ IrValue *combine_woven_halves(Combiner *c, IrValue *inst) {
     }
     a = split(c, a->args[0], bits);
     return ir_shuffle(&c->b, a, split(c, b->args[0], bits), mask, lanes);
+}
+
+static uint32_t low_zeros(Combiner *c, const IrValue *value) {
+    return trailing_zeros(~ir_range(&c->ranges, value).zeros);
+}
+
+static IrValue *build_field(Combiner *c, Field field, uint32_t bits, uint32_t depth) {
+    IrValue *value = field.source, *x = depth && value->arg_count ? value->args[0] : NULL;
+    uint32_t end = field.position + field.length;
+    uint64_t number = 0, own = low_bits(field.length) << field.position;
+    IrOp op = x ? value->op : IR_PARAM;
+    Field inner = {.source = x, .position = field.position, .length = field.length};
+    if (op == IR_LSHR && combine_match(value, op, &number) && end + number <= value->type->bits)
+        inner.position += (uint32_t)number;
+    else if (op == IR_SHL && combine_match(value, op, &number) && number <= field.position)
+        inner.position -= (uint32_t)number;
+    else if (!(op == IR_AND && combine_match(value, op, &number) && !(own & ~number)) &&
+             !((op == IR_TRUNC || op == IR_ZEXT) && end <= x->type->bits && x->type->bits <= 64))
+        inner.source = NULL;
+    if (inner.source)
+        return build_field(c, inner, bits, depth - 1);
+    bool adds = op == IR_ADD || op == IR_SUB;
+    if (op == IR_AND || op == IR_OR || op == IR_XOR ||
+        (adds &&
+         MAX(low_zeros(c, value->args[1]), op == IR_ADD ? low_zeros(c, x) : 0) >= field.position)) {
+        field.source = x;
+        x = build_field(c, field, bits, depth - 1);
+        field.source = value->args[1];
+        return combine_binary(c, op, x, build_field(c, field, bits, depth - 1));
+    }
+    return combine_resize(c, combine_binary_const(c, IR_LSHR, value, field.position), bits, false);
+}
+
+IrValue *combine_field(Combiner *c, IrValue *value, uint32_t position, uint32_t length,
+                       uint32_t bits) {
+    enum { DEPTH = 5 };
+    return build_field(c, (Field){.source = value, .position = position, .length = length}, bits,
+                       DEPTH);
 }
 
 /* The pointer that a load's address is a constant number of bytes from, and adds that number. */

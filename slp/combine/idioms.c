@@ -1,30 +1,66 @@
 /* Rules for arithmetic that C does in wide integers only to make room for a carry or a sign. */
 #include "slp/combine/combiner.h"
 
-/* (a + b + 1) >> 1 is an AVERAGE. Without the 1, it is one less where the sum is odd. */
+/* The mean of two narrow values, from their shared bits and half of the others. */
+static IrValue *mean_by_bits(Combiner *c, IrValue *a, IrValue *b, uint32_t bits, bool is_signed,
+                             bool rounds_up) {
+    IrValue *half = combine_binary_const(c, is_signed ? IR_ASHR : IR_LSHR,
+                                         combine_at(c, IR_XOR, bits, a, b), 1);
+    IrValue *shared = combine_at(c, rounds_up ? IR_OR : IR_AND, bits, a, b);
+    return combine_binary(c, rounds_up ? IR_SUB : IR_ADD, shared, half);
+}
+
+/* Whether a right shift of a sum in this interval divides it, and nothing has wrapped. */
+static bool divides(const IrValue *shift, Interval total) {
+    return interval_fits(total, shift->type->bits, shift->op == IR_ASHR);
+}
+
+/* (a + b + 1) >> 1 and (a + b) >> 1, in the operands' own lanes. */
 IrValue *combine_average(Combiner *c, IrValue *inst) {
     Addends sum;
     if (!ir_is_const(inst->args[1], 1) || !combine_addends(c, inst->args[0], &sum) ||
         sum.count != 2 || sum.constant > 1)
         return NULL;
     IrValue *a = sum.terms[0], *b = sum.terms[1];
-    Interval total = interval_sum(combine_interval(c, a, false), combine_interval(c, b, false));
-    total.most++;
-    if (!interval_fits(total, inst->type->bits - (inst->op == IR_ASHR), false))
-        return NULL;
-    for (uint32_t bits = 8; bits <= 16 && bits <= inst->type->bits; bits *= 2) {
-        if (!combine_is_narrow(c, a, bits, false) || !combine_is_narrow(c, b, bits, false))
-            continue;
-        if (!sum.constant && interval_fits(total, bits, false))
-            return NULL;
-        IrValue *mean = combine_at(c, IR_AVERAGE, bits, a, b);
-        if (!sum.constant) {
-            IrValue *odd = combine_binary_const(c, IR_AND, combine_at(c, IR_XOR, bits, a, b), 1);
-            mean = combine_binary(c, IR_SUB, mean, odd);
+    for (uint32_t bits = 8; bits <= 32 && bits <= inst->type->bits; bits *= 2)
+        for (int is_signed = 0; is_signed < 2; is_signed++) {
+            Interval total =
+                interval_sum(combine_interval(c, a, is_signed), combine_interval(c, b, is_signed));
+            total.most += (int64_t)sum.constant;
+            if (!combine_is_narrow(c, a, bits, is_signed) ||
+                !combine_is_narrow(c, b, bits, is_signed) || !divides(inst, total))
+                continue;
+            bool is_direct = sum.constant && !is_signed && bits < 32;
+            /* Neighbours in one vector are better summed where they lie. */
+            if (!is_direct &&
+                (interval_fits(total, bits, is_signed) || combine_home(a).stride == 2))
+                return NULL;
+            IrValue *mean = is_direct ? combine_at(c, IR_AVERAGE, bits, a, b)
+                                      : mean_by_bits(c, a, b, bits, is_signed, sum.constant);
+            return combine_resize(c, mean, inst->type->bits, is_signed);
         }
-        return combine_resize(c, mean, inst->type->bits, false);
-    }
     return NULL;
+}
+
+/* (x + 2^(k-1)) >> k, where only the rounding carries out of the lanes that x fits. */
+IrValue *combine_rounded_shift(Combiner *c, IrValue *inst) {
+    uint64_t shift = 0, half = 0;
+    if (!combine_match(inst, inst->op, &shift) || !combine_match(inst->args[0], IR_ADD, &half) ||
+        !shift || half != (uint64_t)1 << (shift - 1) || *combine_uses(c, inst->args[0]) > 1)
+        return NULL;
+    IrValue *x = inst->args[0]->args[0];
+    Interval range = combine_interval(c, x, true);
+    Interval total = interval_sum(range, (Interval){(int64_t)half, (int64_t)half});
+    bool is_signed = range.least < 0;
+    uint32_t bits = interval_fits(range, 8, false) ? 8 : 16;
+    if (shift >= bits || bits >= inst->type->bits || !divides(inst, total) ||
+        !combine_is_narrow(c, x, bits, is_signed) || interval_fits(total, bits, is_signed))
+        return NULL;
+    x = combine_resize(c, x, bits, false);
+    x = is_signed ? combine_binary_const(c, IR_MUL_ROUND, x, (uint64_t)1 << (15 - shift))
+                  : combine_binary_const(c, IR_AVERAGE,
+                                         combine_binary_const(c, IR_LSHR, x, shift - 1), 0);
+    return combine_resize(c, x, inst->type->bits, is_signed);
 }
 
 /* |a - b| is max - min, which fits the operands' own width. */

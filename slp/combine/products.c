@@ -11,6 +11,7 @@ typedef struct {
     uint64_t rounding;
     /* How it is computed: */
     bool is_signed;
+    bool is_mixed;    /* The second factor is unsigned, although the product is signed. */
     Interval sum;     /* Of what is shifted. */
     uint32_t ups[2];  /* How far each factor moves up. */
     uint32_t further; /* The shift that is left after the multiplication. */
@@ -35,26 +36,28 @@ static IrValue *odd_part(Combiner *c, IrValue *factor, uint32_t *scale) {
     return factor;
 }
 
-static bool plan_with(Combiner *c, Product *p, bool is_signed) {
+static bool plan_with(Combiner *c, Product *p, bool is_signed, bool is_mixed) {
     uint32_t shift = p->shift - p->scale, spare[2];
     for (int i = 0; i < 2; i++) {
-        uint32_t bits = ir_range_bits(ir_range(&c->ranges, p->factors[i]), is_signed);
+        uint32_t bits =
+            ir_range_bits(ir_range(&c->ranges, p->factors[i]), is_signed && !(is_mixed && i));
         if (bits > 16)
             return false;
         spare[i] = 16 - bits;
     }
     bool rounds_itself = p->rounding && shift <= 15;
-    if (rounds_itself ? !is_signed : p->rounding && shift == 16)
+    if (rounds_itself ? !is_signed || is_mixed : p->rounding && shift == 16)
         return false;
     uint32_t own = rounds_itself ? 15 : 16, missing = shift < own ? own - shift : 0;
     p->op = rounds_itself ? IR_MUL_ROUND : is_signed ? IR_SMUL_HIGH : IR_UMUL_HIGH;
     p->is_signed = is_signed;
+    p->is_mixed = is_mixed;
     p->further = shift > own ? shift - own : 0;
     p->ups[1] = MIN(missing, spare[1]); /* The second may be a constant, which moves for free. */
     p->ups[0] = missing - p->ups[1];
     int64_t scale = (int64_t)1 << p->scale, rounding = (int64_t)p->rounding;
     Interval product = interval_product(combine_interval(c, p->factors[0], is_signed),
-                                        combine_interval(c, p->factors[1], is_signed));
+                                        combine_interval(c, p->factors[1], is_signed && !is_mixed));
     p->sum = interval_sum(interval_product(product, (Interval){scale, scale}),
                           (Interval){rounding, rounding});
     return p->ups[0] <= spare[0] && p->further < 16 &&
@@ -68,7 +71,13 @@ static bool plan(Combiner *c, Product *p, IrValue *product, uint64_t rounding, u
     *p = (Product){.shift = shift, .rounding = rounding};
     for (int i = 0; i < 2; i++)
         p->factors[i] = odd_part(c, product->args[i], &p->scale);
-    return p->scale < shift && (plan_with(c, p, true) || plan_with(c, p, false));
+    if (p->scale >= shift)
+        return false;
+    if (plan_with(c, p, true, false) || plan_with(c, p, false, false) ||
+        plan_with(c, p, true, true))
+        return true;
+    SWAP(p->factors[0], p->factors[1]);
+    return plan_with(c, p, true, true);
 }
 
 static bool starts_narrow(const Product *p) {
@@ -82,6 +91,11 @@ static IrValue *build(Combiner *c, const Product *p) {
         factors[i] =
             combine_binary_const(c, IR_SHL, combine_resize(c, p->factors[i], 16, false), p->ups[i]);
     IrValue *high = combine_binary(c, p->op, factors[0], factors[1]);
+    if (p->is_mixed) { /* Where the unsigned factor has its top bit set, it was read 2^16 too low.
+                        */
+        IrValue *misread = combine_binary_const(c, IR_ASHR, factors[1], 15);
+        high = combine_binary(c, IR_ADD, high, combine_binary(c, IR_AND, factors[0], misread));
+    }
     if (p->further && p->rounding)
         high = combine_binary_const(c, IR_ADD, high, (uint64_t)1 << (p->further - 1));
     return combine_binary_const(c, p->is_signed ? IR_ASHR : IR_LSHR, high, p->further);
@@ -110,8 +124,11 @@ IrValue *combine_high_product(Combiner *c, IrValue *inst) {
         !combine_addends(c, shifted->args[0], &sum) || sum.count != 1 ||
         !plan(c, &p, sum.terms[0], sum.constant, (uint32_t)shift))
         return NULL;
-    if (*combine_uses(c, shifted->args[0]) > 1 && interval_fits(p.sum, 16, p.sum.least < 0))
-        return NULL; /* The whole product is needed anyway, and 16 bits hold it. */
+    /* A product that 16 bits hold whole is no worse shifted, if it is needed or a factor must move.
+     */
+    if (interval_fits(p.sum, 16, p.sum.least < 0) &&
+        (*combine_uses(c, shifted->args[0]) > 1 || (p.ups[0] && !p.rounding)))
+        return NULL;
     bool is_arithmetic = shifted->op == IR_ASHR;
     if (inst->op == IR_SNARROW)
         return is_arithmetic && bits == 32 && p.op == IR_MUL_ROUND && interval_fits(p.sum, 32, true)

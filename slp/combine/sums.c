@@ -12,10 +12,10 @@
 
 enum { MAX_TERMS = 32 };
 
-/* The number in the lowest `bits` bits of `value`: signed if the range goes below 0. */
+/* The number in `bits` bits of `value` from `position` on: signed if the range goes below 0. */
 typedef struct {
     IrValue *value;
-    uint32_t bits;
+    uint32_t position, bits;
     Interval range;
     Home home;
     uint32_t start_bits; /* The narrowest lanes that it can be had in without packing. */
@@ -148,23 +148,27 @@ static Form single(Sums *s, Term term, uint64_t scale, uint32_t bits) {
     return form;
 }
 
-/* The lowest `kept` bits of a value, shifted up. */
-static Form shifted_field(Sums *s, IrValue *value, uint32_t kept, uint64_t shift) {
-    Factor *cut = COPY_ARRAY(&s->c->arena, Factor, factor_of(s, value), 1);
-    cut->bits = kept;
-    cut->range = (Interval){0, (int64_t)low_bits(kept)};
-    return single(s, (Term){1, cut, NULL}, (uint64_t)1 << shift, value->type->bits);
+/* A value of which only one run of bits can be set is that field, shifted up. */
+static Form as_field(Sums *s, IrValue *inst) {
+    uint32_t bits = inst->type->bits;
+    uint64_t maybe = ~ir_range(&s->c->ranges, inst).zeros & low_bits(bits);
+    uint32_t position = trailing_zeros(maybe), length = bit_length(maybe) - position;
+    if (!maybe || !position || length > MIN(bits - 1, 32))
+        return (Form){0};
+    Factor *field = COPY_ARRAY(&s->c->arena, Factor, factor_of(s, inst), 1);
+    field->position = position;
+    field->bits = length;
+    field->range = (Interval){0, (int64_t)(maybe >> position)};
+    return single(s, (Term){1, field, NULL}, (uint64_t)1 << position, bits);
 }
 
 static Form find_form(Sums *s, IrValue *inst) {
-    uint64_t shift = 0, mask = 0;
-    if (combine_match(inst, IR_AND, &mask) && combine_match(inst->args[0], IR_SHL, &shift) &&
-        trailing_zeros(mask) == shift && mask >> shift < 255 &&
-        is_power_of_two((mask >> shift) + 1))
-        return shifted_field(s, inst->args[0]->args[0], bit_length(mask >> shift), shift);
-    if (combine_match(inst, IR_SHL, &shift) && inst->type->bits - shift < 8 &&
-        !combine_fits(s->c, inst->args[0], inst->type->bits - (uint32_t)shift, false))
-        return shifted_field(s, inst->args[0], inst->type->bits - (uint32_t)shift, shift);
+    uint64_t shift = 0;
+    if (inst->op == IR_AND ||
+        (combine_match(inst, IR_SHL, &shift) &&
+         (inst->type->bits == 8 || shift >= inst->type->bits / 2) &&
+         !combine_fits(s->c, inst->args[0], inst->type->bits - (uint32_t)shift, false)))
+        return as_field(s, inst);
     uint32_t bits = inst->type->bits;
     uint64_t number = 0;
     Form none = {0};
@@ -197,10 +201,11 @@ static int32_t scaling_cost(const Sums *s, bool multiplies) {
 }
 
 static IrValue *build_factor(Sums *s, const Factor *factor, uint32_t bits) {
-    IrValue *value = factor->value;
-    if (factor->bits < value->type->bits)
-        value = combine_binary_const(s->c, IR_AND, value, low_bits(factor->bits));
-    return combine_resize(s->c, value, bits, factor->range.least < 0);
+    if (!factor->position)
+        return combine_resize(s->c, factor->value, bits, factor->range.least < 0);
+    uint32_t length = MIN(factor->bits, bits);
+    IrValue *field = combine_field(s->c, factor->value, factor->position, length, bits);
+    return combine_binary_const(s->c, IR_AND, field, low_bits(length));
 }
 
 /* Whether the two are cut from the same stretch of one vector. */
@@ -243,7 +248,7 @@ static bool is_uniform(IrValue *value) {
 static bool slides(Term a, Term b) {
     for (int i = 0; i < 2; i++) {
         const Factor *x = (i ? b : a).x, *y = (i ? b : a).y;
-        if (x->bits != x->value->type->bits || (y && !is_uniform(y->value)))
+        if (x->position || x->bits != x->value->type->bits || (y && !is_uniform(y->value)))
             return false;
     }
     return a.x->value == b.x->value ? !b.scale && a.x->value->type->lanes % 2 == 0
@@ -294,6 +299,7 @@ static bool join_with(Sums *s, Term *a, Term b, int64_t common, uint32_t bits) {
     dot->bits = dot->start_bits = 2 * bits;
     dot->range = range;
     dot->share = 1;
+    dot->position = 0;
     if (s->builds)
         dot->value = build_dot(s, pair, bits, swapped);
     s->cost +=
@@ -304,11 +310,18 @@ static bool join_with(Sums *s, Term *a, Term b, int64_t common, uint32_t bits) {
 }
 
 static bool join(Sums *s, Term *a, Term b, uint32_t bits) {
-    uint32_t zeros = trailing_zeros((uint64_t)(a->scale | b.scale));
-    return join_with(s, a, b, 1, bits) ||
-           (zeros && zeros < 63 && join_with(s, a, b, (int64_t)1 << zeros, bits)) ||
-           (a->scale == b.scale && a->scale && a->scale != INT64_MIN &&
-            join_with(s, a, b, a->scale, bits));
+    uint64_t divisor = a->scale < 0 ? -(uint64_t)a->scale : (uint64_t)a->scale;
+    for (uint64_t rest = b.scale < 0 ? -(uint64_t)b.scale : (uint64_t)b.scale; rest;) {
+        divisor %= rest;
+        SWAP(divisor, rest);
+    }
+    /* Any other factor than a power of two takes a multiplication, unless a later join absorbs it.
+     */
+    if (!s->filled_bits && a->scale != b.scale)
+        divisor &= -divisor;
+    int64_t common = (int64_t)(a->scale < 0 && b.scale < 0 ? -divisor : divisor);
+    bool divides = common != 0 && common != 1 && a->scale != INT64_MIN && b.scale != INT64_MIN;
+    return join_with(s, a, b, 1, bits) || (divides && join_with(s, a, b, common, bits));
 }
 
 static bool may_join(Term term, uint32_t bits) {
@@ -395,7 +408,9 @@ static IrValue *build_fields(Sums *s, const Factor *const *fields, uint32_t slot
     uint32_t count = 0, places[64];
     for (uint32_t i = 0; i < slots; i++) {
         places[i] = count;
-        if (fields[i])
+        if (fields[i] && !fields[i]->position && fields[i]->bits > width)
+            values[count++] = combine_field(c, fields[i]->value, 0, width, width);
+        else if (fields[i])
             values[count++] = build_factor(s, fields[i], width);
     }
     IrValue *woven = combine_interleave(c, values, count);
@@ -440,6 +455,7 @@ static bool join_fields(Sums *s, Form *form, uint32_t width) {
     Factor *whole = COPY_ARRAY(&s->c->arena, Factor, first, 1);
     whole->bits = whole->start_bits = s->bits;
     whole->range = unbounded;
+    whole->position = 0;
     if (s->builds)
         whole->value = build_fields(s, fields, slots, width);
     s->cost += entwined ? 0 : pass_cost(s, s->bits);
@@ -494,6 +510,8 @@ static IrValue *add_up(Sums *s, Form form) {
 
 /* The width of the lanes that the terms lie side by side in, if they fill them; or else 0. */
 static uint32_t filled_width(Form form) {
+    for (; form.count && ir_is_constant(form.terms->x->value); form.count--)
+        form.terms++;
     for (uint32_t i = 0; i < form.count; i++) {
         Home home = form.terms[i].x->home, first = form.terms[0].x->home;
         if (home.source != first.source || home.lane != first.lane + (int32_t)i ||

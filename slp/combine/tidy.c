@@ -43,21 +43,6 @@ IrValue *combine_needless_mask(Combiner *c, IrValue *inst) {
     return kept == low_bits(inst->type->bits) ? inst->args[0] : NULL;
 }
 
-/* (x << s) & mask, where the mask only cuts low bits, is how C compilers write (x >> r) << t. */
-IrValue *combine_masked_shift(Combiner *c, IrValue *inst) {
-    IrValue *shifted = inst->args[0];
-    uint64_t mask = 0, shift = 0;
-    if (!combine_match(inst, IR_AND, &mask) || !combine_match(shifted, IR_SHL, &shift) ||
-        *combine_uses(c, shifted) > 1 || !mask)
-        return NULL;
-    uint32_t cut = trailing_zeros(mask);
-    uint64_t kept = mask | low_bits(cut) | ir_range(&c->ranges, shifted).zeros;
-    if (cut <= shift || cut % 8 || kept != low_bits(inst->type->bits))
-        return NULL;
-    IrValue *lowered = combine_binary_const(c, IR_LSHR, shifted->args[0], cut - shift);
-    return combine_binary_const(c, IR_SHL, lowered, cut);
-}
-
 /* A right shift needs no mask of the bits that it drops, and undoes a left one that lost none. */
 IrValue *combine_shift_pair(Combiner *c, IrValue *inst) {
     IrValue *inner = inst->args[0];
@@ -80,11 +65,11 @@ IrValue *combine_signed_shift(Combiner *c, IrValue *inst) {
     IrValue *shifted = inst->args[0];
     uint64_t shift = 0;
     if (!ir_is_vector(inst->type) || !combine_match(shifted, IR_LSHR, &shift) ||
-        *combine_uses(c, shifted) > 1 || shifted->type->bits > 32)
+        *combine_uses(c, shifted) > 1)
         return NULL;
     uint32_t needed = inst->type->bits + (uint32_t)shift;
     if (needed >= shifted->type->bits || combine_fits(c, shifted, inst->type->bits, false) ||
-        !combine_fits(c, shifted->args[0], needed, true))
+        !combine_fits(c, shifted->args[0], needed, true) || (shifted->type->bits > 32 && shift > 1))
         return NULL;
     shifted = combine_binary(c, IR_ASHR, shifted->args[0], shifted->args[1]);
     return combine_resize(c, shifted, inst->type->bits, false);

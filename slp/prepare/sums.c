@@ -16,8 +16,9 @@ enum { LEAST_LEAVES = 8, MOST_LEAVES = 128, MOST_ROOTS = 8, STEPS_PER_INST = 12 
 typedef struct {
     IrValue *value;
     uint64_t weight;
-    IrOp extension; /* ZEXT, SEXT, or 0 at the width of the root. */
-    uint64_t bit;   /* If not 0, the leaf is whether this one bit of the value is set. */
+    IrOp extension;  /* ZEXT, SEXT, or 0 at the width of the root. */
+    bool is_negated; /* The leaf is the opposite of a comparison. */
+    uint64_t bit;    /* If not 0, the leaf is whether this one bit of the value is set. */
 } Leaf;
 
 typedef VEC(Leaf) Leaves;
@@ -83,7 +84,7 @@ static void expand(Sums *s, Leaves *leaves, Leaf term, uint32_t *open) {
     bool adds = inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_OR;
     s->is_uneven |= adds && (term.extension || (term.weight != 1 && term.weight != UINT64_MAX));
     Leaf part = {inst->args[0], term.weight * factor,
-                 ir_op_is(inst->op, OP_CAST) ? inst->op : term.extension, 0};
+                 ir_op_is(inst->op, OP_CAST) ? inst->op : term.extension, false, 0};
     push(s, leaves, inst->block, part, open);
     part.value = inst->args[inst->arg_count - 1];
     part.weight = inst->op == IR_SUB ? -part.weight : part.weight;
@@ -95,13 +96,15 @@ static void expand(Sums *s, Leaves *leaves, Leaf term, uint32_t *open) {
 static void find_bit(Sums *s, Leaf *leaf) {
     IrValue *x = leaf->value;
     uint64_t bit = ~ir_range(&s->ranges, x).zeros & low_bits(x->type->bits), number = 0;
-    if (x->op == IR_SELECT && ir_match_const(x->args[1], &number) && ir_is_const(x->args[2], 0)) {
+    bool negates = x->op == IR_SELECT && x->args[0]->op == IR_ICMP && ir_is_const(x->args[1], 0);
+    if (x->op == IR_SELECT && ir_match_const(x->args[1 + negates], &number) &&
+        ir_is_const(x->args[2 - negates], 0)) {
         number = leaf->extension == IR_SEXT ? (uint64_t)sign_extend(number, x->type->bits) : number;
-        *leaf = (Leaf){x->args[0], leaf->weight * number, IR_ZEXT, 0};
+        *leaf = (Leaf){x->args[0], leaf->weight * number, IR_ZEXT, negates, 0};
         return;
     }
     if (!is_power_of_two(bit) || ir_is_constant(x) || x->type->bits == 1 ||
-        (x->op != IR_AND && x->op != IR_LSHR))
+        (x->op != IR_AND && x->op != IR_LSHR && x->op != IR_SHL))
         return;
     leaf->weight *= leaf->extension == IR_SEXT ? (uint64_t)sign_extend(bit, x->type->bits) : bit;
     if (x->op == IR_AND && ir_is_const(x->args[1], bit))
@@ -114,7 +117,7 @@ static void find_bit(Sums *s, Leaf *leaf) {
     if (x->op == IR_ZEXT && bit_length(bit) <= x->args[0]->type->bits)
         x = x->args[0];
     s->is_uneven |= x != leaf->value;
-    *leaf = (Leaf){x, leaf->weight, IR_ZEXT, bit};
+    *leaf = (Leaf){x, leaf->weight, IR_ZEXT, false, bit};
 }
 
 /* Walks back through the block, so that a value has all its weight when it is reached. */
@@ -151,7 +154,10 @@ static IrValue *build_group(IrBuilder *b, const Leaf *group, uint32_t count, con
     IrValue *weights[MOST_LEAVES], *bits[MOST_LEAVES];
     IrValue *terms = ir_poison(module, ir_vector_type(module, lane, count));
     for (uint32_t i = 0; i < count; i++) {
-        terms = count > 1 ? ir_insert_lane(b, terms, group[i].value, i) : group->value;
+        IrValue *value = group[i].value;
+        if (group[i].is_negated)
+            value = ir_compare(b, ir_negate(value->predicate), value->args[0], value->args[1]);
+        terms = count > 1 ? ir_insert_lane(b, terms, value, i) : value;
         weights[i] = ir_const(module, type, group[i].weight);
         bits[i] = ir_const(module, lane, group[i].bit);
     }

@@ -108,9 +108,10 @@ def plain(f: Function, bits: int) -> Value:
 
 
 def average(f: Function, bits: int) -> Value:
-    narrow = f.random.choice((8, 16))
-    total = f.op("add", f.operand(bits, narrow, False), f.near(1))
-    return f.shift_right(f.op("add", total, f.operand(bits, narrow, False)), 1)
+    narrow, signed = f.random.choice((8, 16, 32)), f.random.random() < 0.4
+    x, shift = f.operand(bits, narrow, signed), f.random.choice((1, 1, 1, 2, 6, 15))
+    total = f.op("add", x, f.near(1 << shift - 1)) if f.random.random() < 0.7 else x
+    return f.shift_right(f.op("add", total, f.operand(bits, narrow, signed)) if shift == 1 else total, shift)
 
 
 def distance(f: Function, bits: int) -> Value:
@@ -192,16 +193,20 @@ def linear(f: Function, bits: int) -> Value:
 def packed(f: Function, bits: int) -> Value:
     width, total = f.random.choice((8, 16)), f.constant(bits, 0)
     words = [f.load(bits, source=n) for n in range(2)]
-    name = f.random.choice(("add", "umin", "xor", "mul"))
+    name, in_place = f.random.choice(("add", "sub", "umin", "xor", "mul")), f.random.random() < 0.5
     for at in range(0, bits, width):
         a, b = (f.op("and", f.shift_right(word, at), (1 << width) - 1) for word in words)
         field = f.op("and", f.op("lshr", f.op(name, a, b), 1), (1 << width) - 1)
-        total = f.op("or", total, f.op("shl", field, at))
+        field = f.op("shl", field, at)
+        if in_place:
+            mask = (1 << width) - 1 << at
+            field = f.op("and", f.op(name, words[0], f.op("and", words[1], f.near(mask))), mask)
+        total = f.op("or", total, field)
     return total
 
 
 def fields(f: Function, bits: int) -> Value:
-    x, length = f.load(bits, 0, f.random.choice((0, 0, 1))), f.random.choice((1, 1, 2, 4, 5, 8))
+    x, length = f.load(bits, 0, f.random.choice((0, 0, 1))), f.random.choice((1, 1, 2, 3, 4, 5, 8))
     places = [i * length % (bits - length + 1) for i in range(f.lanes)]
     kind = f.random.random()
     if kind < 0.3:
@@ -209,7 +214,7 @@ def fields(f: Function, bits: int) -> Value:
         x = f.shift_right(x, bits - length)
     elif kind < 0.5:
         x = f.op("and", x, f.constant(bits, *(1 << at for at in places)))
-        x = f.op(f.random.choice(("icmp ne", "icmp eq")), x, 0)
+        x = f.op(f.random.choice(("icmp ne", "icmp eq", "icmp slt", "icmp sgt")), x, f.near(0))
     else:
         x = f.op(f.random.choice(("lshr", "ashr")), x, f.constant(bits, *places))
         x = f.op("and", f.resize(x, f.random.choice(WIDTHS)), f.near((1 << length) - 1))
