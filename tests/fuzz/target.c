@@ -1,5 +1,5 @@
 /* For libFuzzer. Any text must get an error or a module. A module must print as text that reads
- * back in, and must go through the whole compiler with every check between passes turned on. */
+ * back in, and must get assembly or an error with every check between passes turned on. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -31,7 +31,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         ir_print_module(&printed.bytes, &input.module);
         require(parse(&printed), &printed);
         Compilation compilation = {&input, .options = &(Options){.verify = true}};
-        require(cli_compile_to_assembly(&compilation), &input);
+        bool compiled = cli_compile_to_assembly(&compilation);
+        text_char(&input.diags.text, '\0');
+        require(compiled || input.diags.error_count > 0, &input);
+        require(!strstr(input.diags.text.chars, "note: this is a bug in slpc"), &input);
         cli_end_compilation(&compilation);
     } else {
         require(input.diags.error_count > 0, &input);
