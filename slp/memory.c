@@ -30,7 +30,7 @@ typedef struct {
     Mark barrier; /* Conflicts with everything. */
 } Sweep;
 
-/* Accesses of one type through one base, which can all move to one place. */
+/* Accesses of one type through one base, whole elements apart, which can all move to one place. */
 typedef struct {
     VEC(Access *) members;
     uint32_t limit;
@@ -41,6 +41,7 @@ typedef struct {
     Arena scratch;
     IrValues touching; /* The instructions that read or write memory. */
     Table cell_sizes;  /* By base: a power of two that divides each offset and size. */
+    Table touched;     /* By cell: the last access to it. Filled when a gap is first met. */
 } Memory;
 
 static Mark nearer(Mark a, Mark b) {
@@ -153,16 +154,42 @@ static int compare_offsets(const void *a, const void *b, const void *context) {
     return (x > y) - (x < y);
 }
 
+static void find_touched_cells(Memory *m) {
+    VEC_EACH (inst, m->touching) {
+        uint64_t first = 0, cells = cells_of(m, slp_facts(m->g, inst)->access, &first);
+        for (uint64_t i = 0; i < cells; i++)
+            *table_slot(&m->scratch, &m->touched, first + i, NULL, NULL) =
+                slp_facts(m->g, inst)->access;
+    }
+}
+
+/* Whether other accesses, sure to run if `near` does, touch each of these bytes. */
+static bool is_touched(Memory *m, const Access *near, IrAddress bytes) {
+    if (!m->touched.count)
+        find_touched_cells(m);
+    uint64_t first = 0, cells = cells_of(m, &(Access){.address = bytes}, &first);
+    for (uint64_t i = 0; i < cells; i++) {
+        const Access *other = table_find(&m->touched, first + i, NULL, NULL);
+        uint64_t byte = (uint64_t)bytes.offset + i * (bytes.size / cells);
+        if (!other || other->address.base != bytes.base ||
+            byte - (uint64_t)other->address.offset >= other->address.size ||
+            slp_facts(m->g, other->inst)->barrier != slp_facts(m->g, near->inst)->barrier)
+            return false;
+    }
+    return cells > 0;
+}
+
 /* How many elements lie between two accesses, if they can be in one run; else more than MAX_GAP. */
-static uint64_t gap_between(const Memory *m, const Access *low, const Access *high) {
+static uint64_t gap_between(Memory *m, const Access *low, const Access *high) {
     uint64_t size = low->address.size,
              distance = (uint64_t)high->address.offset - (uint64_t)low->address.offset;
-    if (distance == size)
-        return 0;
+    uint64_t gap = distance / size - 1;
+    if (gap == 0 || gap > MAX_GAP)
+        return gap;
     IrAddress span = {low->address.base, low->address.offset, distance};
-    bool readable = low->inst->op == IR_LOAD && distance % size == 0 &&
-                    ir_is_dereferenceable(m->g->aliases, span);
-    return readable ? distance / size - 1 : UINT64_MAX;
+    bool readable = low->inst->op == IR_LOAD &&
+                    (ir_is_dereferenceable(m->g->aliases, span) || is_touched(m, low, span));
+    return readable ? gap : UINT64_MAX;
 }
 
 static void add_run(Memory *m, Access **members, uint32_t count) {
@@ -215,7 +242,9 @@ static void find_runs(Memory *m, IrOp op) {
         const IrType *type = accessed_type(inst);
         if (!slp_is_lane_type(type) || type->bits == 1)
             continue;
-        uint64_t key = (uint64_t)access->address.base->id << 16 | type->bits << 4 | type->kind;
+        uint64_t phase = (uint64_t)access->address.offset % type->size;
+        uint64_t key =
+            (uint64_t)access->address.base->id << 16 | type->bits << 8 | phase << 4 | type->kind;
         Group **group = (Group **)table_slot(&m->scratch, &open, key, NULL, NULL);
         if (!*group || !can_join(m, *group, access)) {
             *group = NEW(&m->scratch, Group);

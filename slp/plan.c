@@ -26,7 +26,8 @@ static void summarize(const Graph *g, Outcome *outcome) {
             continue;
         scalar_cost += pack->scalar_cost;
         outcome->changed = true;
-        outcome->flawless &= !pack->extract_cost && pack->kind != PACK_ALTERNATE;
+        outcome->flawless &=
+            !pack->extract_cost && pack->kind != PACK_ALTERNATE && pack->kind != PACK_PHI;
         /* A sum, since the order in which packs were grown makes no difference. */
         uint64_t hash = hash_mix(pack->kind, (uint64_t)pack->vector_cost << 16 | pack->count);
         VEC_EACH (operand, pack->operands) {

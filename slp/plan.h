@@ -11,7 +11,7 @@ typedef struct {
     uint64_t fingerprint;           /* Equal for equal graphs. */
     uint32_t mattered, widest_seed; /* As in Graph. */
     bool promising; /* Enough of the function came into packs to be worth another strategy. */
-    bool flawless;  /* Every seed is vectorized, at a large gain and with no shuffle. */
+    bool flawless;  /* Every seed is vectorized, at a large gain and with no shuffle or loop. */
 } Outcome;
 
 /* Vectorizes `fn` in place. `record` may be NULL. */

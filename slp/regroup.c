@@ -84,11 +84,11 @@ TermGroups slp_refine(Graph *g, Terms class, uint32_t least) {
                                     BY_DEPTH + 3, BY_DEPTH + 5, BY_DEPTH + 7, BY_EXACT_SHAPE};
     TermGroups classes = {0};
     VEC_PUSH(&g->arena, classes, class);
-    if (!g->strategy.deep) {
-        if (class.count >= 8 && split(g, &class, BY_SHAPE, 1).count != 1)
-            g->mattered |= CHOICE_DEEP;
+    if (class.count < 2 * least || split(g, &class, BY_EXACT_SHAPE, 1).count == 1)
         return classes;
-    }
+    g->mattered |= CHOICE_DEEP;
+    if (!g->strategy.deep)
+        return classes;
     for (size_t k = 0; k < COUNT(keys); k++) {
         TermGroups finer = {0};
         VEC_EACH (coarse, classes) {

@@ -9,6 +9,7 @@
 #include "ir/simplify.h"
 #include "slp/combine/combine.h"
 #include "slp/plan.h"
+
 #include "slp/record.h"
 
 enum {
@@ -22,10 +23,10 @@ enum {
 
 // clang-format off
 static const Strategy strategies[] = {
-    {"vectorized",                                        WIDE, 256, .deep = false},
+    {"vectorized",                                        WIDE, 256, .deep = true},
     {"whole runs, unlike lanes made alike",               WIDE,   0, .deep = false},
+    {"whole runs, regrouped by opcode alone",             WIDE, 256, .deep = false},
     {"whole runs, regrouped into half registers",         WIDE, 128, .deep = false},
-    {"whole runs, regrouped by whole expressions",        WIDE, 256, .deep = true},
     {"whole runs, sums turned the other way",             WIDE,   0, .turn_sums = true},
     {"whole runs, the other choice of what to recompute", WIDE,   0, .recompute = true},
     {"a register at a time, regrouped by expressions",     256, 256, .deep = true},

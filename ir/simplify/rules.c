@@ -57,6 +57,9 @@ static IrValue *arithmetic(IrFunction *fn, IrValue *inst) {
         return NULL;
     if ((c == 0 && (op == IR_MUL || op == IR_AND)) || (c == ones && op == IR_OR))
         return y;
+    /* Generated transforms multiply some lanes by 1.0. That stays, or the lanes would be unlike. */
+    if (op == IR_FMUL && !ir_is_vector(inst->type))
+        return NULL;
     IrValue *identity = ir_identity(fn->module, op, inst->type->lane);
     return identity && identity->bits == c ? x : NULL;
 }
