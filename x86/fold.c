@@ -33,6 +33,8 @@ static X86Inst *movable_load(const Folder *f, X86Reg reg, const X86Inst *user, u
 }
 
 static void fold_load(const Folder *f, X86Inst *inst) {
+    if (inst->op == X86_CMP && movable_load(f, inst->uses[USE_A], inst, inst->size))
+        inst->op = X86_CMP_FIRST;
     char letter = x86_form(f->fn, inst)->memory.letter;
     if (!letter || letter == 'm')
         return;

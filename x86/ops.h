@@ -100,6 +100,7 @@
     X(TZCNT, "tzcnt?", "a*,r", X86_SETS_FLAGS, "1", 3) \
     X(BSWAP, "bswap?", "r", X86_TIED, "15", 1) \
     X(CMP, "cmp?", "b*,a", X86_SETS_FLAGS, "0156", 1) \
+    X(CMP_FIRST, "cmp?", "b,a*", X86_SETS_FLAGS, "0156", 1) \
     X(CMP_I, "cmp?", "i,a*", X86_SETS_FLAGS, "0156", 1) \
     X(TEST, "test?", "b*,a", X86_SETS_FLAGS | X86_COMMUTES, "0156", 1) \
     X(TEST_I, "test?", "i,a*", X86_SETS_FLAGS, "0156", 1) \

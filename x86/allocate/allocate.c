@@ -22,11 +22,17 @@ void x86_release(Allocator *a, uint32_t reg) {
     a->now.stored &= ~BIT(reg);
 }
 
-static uint32_t preferred_register(const Allocator *a, X86Reg reg) {
+uint32_t x86_wished_register(const Allocator *a, X86Reg reg) {
     const Value *value = &a->values[reg];
     for (int i = 0; i < MAX_PHI_CHAIN && value->phi && (!i || value->preferred == NOWHERE); i++)
         value = &a->values[value->phi];
     return value->preferred != NOWHERE ? value->preferred : a->values[reg].preferred;
+}
+
+static uint32_t preferred_register(const Allocator *a, X86Reg reg) {
+    uint32_t wish = x86_wished_register(a, reg);
+    X86Reg phi = a->values[reg].phi;
+    return wish != NOWHERE ? wish : a->values[phi ? phi : reg].first_offer;
 }
 
 static RegisterSet narrow(RegisterSet set, RegisterSet better) {
@@ -133,8 +139,8 @@ static void define(Allocator *a, X86Inst *inst, uint32_t reg) {
     inst->result_at = (uint8_t)reg;
     x86_assign(a, inst->result, reg);
     X86Reg phi = a->values[inst->result].phi;
-    if (phi && a->values[phi].preferred == NOWHERE && !a->values[phi].phi)
-        a->values[phi].preferred = (uint8_t)reg;
+    if (phi && a->values[phi].first_offer == NOWHERE)
+        a->values[phi].first_offer = (uint8_t)reg;
     release_dead(a, &inst->result, 1);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     X86Reg slot_owner, next_sharer;        /* Values that phis join share a slot if they can. */
     uint32_t overwritten_at; /* The position of an edge that writes this owner's slot. */
     uint8_t at, preferred;   /* Registers, or NOWHERE. */
+    uint8_t first_offer;     /* Of a phi: where the first of its operands was made. */
     bool crosses_call;
     bool is_untracked; /* It can be reloaded anywhere, and is in no block's `live_in`. */
     bool is_spilled;   /* Right after its definition, so it is in memory wherever it lives. */
@@ -93,6 +94,8 @@ uint32_t x86_use_distance(const Allocator *a, X86Reg value, uint32_t position);
 /* allocate.c */
 void x86_assign(Allocator *a, X86Reg value, uint32_t reg);
 void x86_release(Allocator *a, uint32_t reg);
+/* Where a later use, or a phi that has its register, wants the value; or NOWHERE. */
+uint32_t x86_wished_register(const Allocator *a, X86Reg value);
 /* The best of the free registers among `allowed`, or NOWHERE. */
 uint32_t x86_choose_free(const Allocator *a, X86Reg value, RegisterSet allowed);
 /* The register among `allowed` whose value is least missed, and how far off its next use is. */

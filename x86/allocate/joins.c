@@ -134,6 +134,10 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     Candidates rest = {0};
     for (const X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
         uint32_t reg = find_in(before, phi->uses[USE_A + a->blocks[busiest->id].pred_index]);
+        uint32_t wish = x86_wished_register(a, phi->result);
+        if (!is_header && wish != NOWHERE && !((before->taken | a->now.taken) & BIT(wish)) &&
+            !a->values[phi->result].crosses_call)
+            reg = wish;
         bool is_exposed = is_header && a->values[phi->result].crosses_call && reg < XMM0 &&
                           !(BIT(reg) & CALLEE_SAVED);
         if (reg != NOWHERE && !a->now.holds[reg] && !is_exposed)

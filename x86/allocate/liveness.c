@@ -55,7 +55,7 @@ static void list_uses(Allocator *a) {
     for (Value *value = a->values; value < a->values + a->fn->regs.count; value++) {
         uint32_t count = value->end_use;
         value->first_use = value->next_use = value->end_use = total;
-        value->at = value->preferred = NOWHERE;
+        value->at = value->preferred = value->first_offer = NOWHERE;
         value->slot_owner = (X86Reg)(value - a->values);
         total += count;
     }

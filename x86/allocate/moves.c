@@ -68,13 +68,13 @@ void x86_add_move(Allocator *a, Move move) {
     }
 }
 
-/* One store after the definition serves every path, unless that is the busier place. */
+/* One store after the definition serves every path, unless that place is much the busier. */
 void x86_save(Allocator *a, X86Reg saved, uint32_t reg) {
     Value *value = &a->values[saved];
     if (value->is_untracked || value->is_spilled)
         return;
     value->needs_slot = true;
-    if (x86_def(a->fn, saved)->block->frequency <= a->block->frequency * 1.01F) {
+    if (x86_def(a->fn, saved)->block->frequency <= a->block->frequency * 2.1F) {
         value->is_spilled = true;
     } else {
         store(a, saved, reg, home_of(saved));

@@ -180,9 +180,10 @@ static void write_block(const Emitter *e, const X86Block *block, const X86Block 
     }
 }
 
-/* Tables follow the code in its section, so they go wherever a linker takes or drops it. */
+/* In a comdat it stays with the code, which the linker may drop. */
 static void write_table(const Emitter *e, const X86Block *block) {
-    text_add(e->out, "\t.p2align 2\n");
+    text_add(e->out,
+             e->fn->ir->global->comdat ? "\t.p2align 2\n" : "\t.section .rodata\n\t.p2align 2\n");
     x86_write_block_label(e->out, e->fn, ".LJT", block);
     text_add(e->out, ":\n");
     VEC_EACH (entry, block->table) {
