@@ -5,6 +5,7 @@ sources += files(
   'prepare/region.c',
   'prepare/shortcut.c',
   'prepare/sums.c',
+  'prepare/tables.c',
   'prepare/unroll.c',
   'prepare/version.c',
   'combine/clamps.c',

@@ -295,6 +295,9 @@ static SlpRemark describe_change(SlpRecord *record, const SlpChange *change) {
     else if (change->kind == CHANGE_IF_CONVERTED)
         remark.text = arena_format(arena, "%u blocks become one, with selects in place of branches",
                                    change->count);
+    else if (change->kind == CHANGE_TABLE)
+        remark.text = arena_format(arena, "%u loads from small constant tables need no memory",
+                                   change->count);
     else if (change->kind == CHANGE_EVEN_SUM)
         remark.text =
             arena_format(arena, "a sum is flattened into %u weighted terms", change->count);

@@ -54,6 +54,7 @@ static const struct {
     {has_branches, slp_convert_branches, "branches turned into selects; ", false},
     {slp_wants_versions, test_overlaps, "pointers tested for overlap; ", false},
     {slp_has_uneven_sums, slp_even_out_sums, "sums evened out; ", true},
+    {slp_has_small_tables, slp_inline_tables, "small tables held in registers; ", true},
 };
 
 typedef struct Plan Plan;

@@ -28,6 +28,7 @@ static const Rule rules[] = {
     {{IR_LSHR, IR_ASHR}, combine_rounded_shift, "rounding", "the carry of the rounding needs no wider lanes"},
     {{IR_ABS}, combine_distance, "distance", "|a - b| is the greater less the lesser"},
     {{IR_SELECT}, combine_signed_by, "apply sign", "a value is negated where another is negative"},
+    {{IR_TRUNC}, combine_lookup, "lookup", "the index picks one of 16 constant bytes"},
     {{IR_LSHR}, combine_divide_by_255, "high product", "(x + (x >> 8)) >> 8 is x * 257 >> 16"},
     {{IR_TRUNC, IR_SNARROW, IR_LSHR, IR_ASHR}, combine_high_product, "high product",
      "only the upper half of a 16-bit product is kept"},

@@ -42,7 +42,7 @@ void combine_replace(Combiner *c, IrValue *old, IrValue *value, const IrValue *b
 typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
     combine_constant_pair, combine_signed_shift; /* tidy.c */
-CombineRule combine_average, combine_rounded_shift, combine_distance,
+CombineRule combine_average, combine_rounded_shift, combine_distance, combine_lookup,
     combine_signed_by;                                                           /* idioms.c */
 CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;    /* products.c */
 CombineRule combine_clamp, combine_saturating;                                   /* clamps.c */

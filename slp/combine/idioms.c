@@ -120,3 +120,33 @@ IrValue *combine_signed_by(Combiner *c, IrValue *inst) {
         sign = combine_binary_const(c, IR_OR, sign, 1);
     return combine_binary(c, IR_APPLY_SIGN, x, sign);
 }
+
+/* The byte `(i < 8 ? low : high) >> 8 * i % 64` of two constants is a LOOKUP. */
+IrValue *combine_lookup(Combiner *c, IrValue *inst) {
+    IrValue *entry = inst->args[0];
+    if (inst->type->bits != 8 || entry->op != IR_LSHR || entry->type->bits != 64 ||
+        !ir_is_vector(inst->type))
+        return NULL;
+    IrValue *table = entry->args[0], *place = entry->args[1];
+    uint64_t number = 0, halves[2] = {0, 0};
+    place = place->op == IR_ZEXT ? place->args[0] : place;
+    bool wraps = combine_match(place, IR_AND, &number) && (number | 7) == 63;
+    place = wraps ? place->args[0] : place;
+    if (!combine_match(place, IR_SHL, &number) || number != 3 || place->type->bits < 8)
+        return NULL;
+    IrValue *index = place->args[0];
+    const IrValue *test = table->op == IR_SELECT ? table->args[0] : NULL;
+    if (test ? !wraps || test->op != IR_ICMP || test->predicate != ICMP_ULT ||
+                   test->args[0] != index || !ir_is_const(test->args[1], 8) ||
+                   !ir_match_const(table->args[1], &halves[0]) ||
+                   !ir_match_const(table->args[2], &halves[1])
+             : !ir_match_const(table, &halves[0]))
+        return NULL;
+    if (!combine_fits(c, index, test ? 4 : 3, false))
+        return NULL;
+    uint64_t entries[16];
+    for (uint32_t i = 0; i < COUNT(entries); i++)
+        entries[i] = halves[i / 8] >> i % 8 * 8;
+    IrValue *args[] = {combine_vector(c, 8, entries, 16), combine_resize(c, index, 8, false)};
+    return ir_build(&c->b, IR_LOOKUP, inst->type, args, 2);
+}

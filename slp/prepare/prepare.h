@@ -12,14 +12,15 @@ typedef enum {
     CHANGE_UNROLLED,
     CHANGE_IF_CONVERTED,
     CHANGE_OVERLAP_TEST,
-    CHANGE_EVEN_SUM
+    CHANGE_EVEN_SUM,
+    CHANGE_TABLE
 } SlpChangeKind;
 
 typedef struct {
     SlpChangeKind kind;
     /* The loop's exit, the region's first branch, or a store through the first pointer. */
     Span span;
-    uint32_t count; /* The iterations, the blocks that became one, the terms, or 1. */
+    uint32_t count; /* The iterations, the blocks that became one, the terms or loads, or 1. */
     /* Of an overlap test: an access through the second pointer, and both pointers' names, which
      * may be NULL. They are the same where one pointer's rows are tested against each other. */
     Span other_span;
@@ -49,5 +50,9 @@ bool slp_wants_versions(IrFunction *fn);
 bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes);
 /* Whether that would change anything. */
 bool slp_has_uneven_sums(IrFunction *fn);
+
+/* Computes the loads from constant tables of up to 16 bytes, in a form that becomes a LOOKUP. */
+bool slp_inline_tables(IrFunction *fn, SlpChanges *changes);
+bool slp_has_small_tables(IrFunction *fn);
 
 #endif
