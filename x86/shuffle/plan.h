@@ -92,7 +92,7 @@ enum { SPLIT_COUNT = 38 };
 /* Whether a rough search tries this split on a goal with so many sources. */
 bool x86_is_common_split(uint32_t number, uint32_t source_count);
 /* Whether the split with this number applies to the goals, whose sources are numbered from 0 in
- * the order of their first use. For several goals, it must let them share an inner goal. */
+ * the order of their first use. For several goals, it must leave them something to share. */
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
                uint32_t unit, Stages *stages);
 

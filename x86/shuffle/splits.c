@@ -49,8 +49,11 @@ static bool end_with(Draft *draft, uint32_t name) {
     if (move->grain < draft->traits->grain || (move->pattern == KEEP && !draft->traits->has_zero) ||
         (move->properties & CROSSES && draft->traits->halves == 1 && move->grain >= 4))
         return false;
-    if (move->pattern == UNPACK && draft->turn % 2)
-        move += move->start ? -1 : 1;
+    if (move->pattern == UNPACK && draft->turn) {
+        if (move->start)
+            return false;
+        move += draft->turn % 2;
+    }
     Step step = {.move = draft->last = move};
     EACH_BYTE (i, draft) {
         if (draft->goal->at[i] == MASK_UNDEF)
@@ -369,6 +372,8 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
             shares |= index[n] < settled && !(own_kin >> 63);
             used[n % 2] = true;
         }
+        /* With a single slot, the inner goals are siblings as before, and may share later. */
+        shares |= draft.slot_count == 1 && traits[g].source_count > 1;
         if (!shares && g > count / 2) /* Partners would have met by now. */
             return false;
         stages->ends_in_step = draft.last;
