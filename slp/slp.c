@@ -23,15 +23,15 @@ enum {
 
 // clang-format off
 static const Strategy strategies[] = {
-    {"vectorized",                                        WIDE, 256, .deep = true},
-    {"whole runs, unlike lanes made alike",               WIDE,   0, .deep = false},
-    {"whole runs, regrouped by opcode alone",             WIDE, 256, .deep = false},
-    {"whole runs, regrouped into half registers",         WIDE, 128, .deep = false},
-    {"whole runs, sums turned the other way",             WIDE,   0, .turn_sums = true},
-    {"whole runs, the other choice of what to recompute", WIDE,   0, .recompute = true},
-    {"a register at a time, regrouped by expressions",     256, 256, .deep = true},
-    {"half a register at a time, regrouped by expressions", 128, 128, .deep = true},
-    {"half a register at a time, lanes made alike",        128,   0, .deep = false},
+    {"vectorized",                                    WIDE, 256, .deep = true},
+    {"unlike lanes padded or alternated",             WIDE,   0, .deep = false},
+    {"unlike lanes sorted by opcode alone",           WIDE, 256, .deep = false},
+    {"unlike lanes sorted into 128-bit packs",        WIDE, 128, .deep = false},
+    {"sums turned: across the lanes, or along them",  WIDE,   0, .turn_sums = true},
+    {"repeated lanes traded: shuffled or recomputed", WIDE,   0, .recompute = true},
+    {"stores cut to 256 bits",                         256, 256, .deep = true},
+    {"stores cut to 128 bits",                         128, 128, .deep = true},
+    {"stores cut to 128 bits, unlike lanes padded",    128,   0, .deep = false},
 };
 // clang-format on
 
