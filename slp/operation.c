@@ -2,6 +2,7 @@
 #include "slp/graph.h"
 
 #include "base/bits.h"
+#include "slp/fold.h"
 
 enum { BLOCK_BITS = 128 }; /* Lanes move cheaply within so many bits. */
 
@@ -211,22 +212,22 @@ static uint32_t drop_term_bit(IndexBits *bits, uint32_t block_bits, bool neighbo
 
 /* Halves each lane's terms until one is left. Integers start with neighbours, which is the pattern
  * of a dot product. */
-static IrValue *build_fold(IrBuilder *b, const Pack *pack, IrValue *terms) {
+IrValue *slp_build_fold(IrBuilder *b, IrOp op, uint32_t flags, IrValue *terms, uint32_t count) {
     IndexBits bits = {{0, 1, 2, 3, 4, 5, 6, 7},
                       bit_length(terms->type->lanes - 1),
-                      trailing_zeros(terms->type->lanes / pack->count)};
+                      trailing_zeros(terms->type->lanes / count)};
     IndexBits sums = {.count = bits.count - bits.term_bits};
     memcpy(sums.meaning, bits.meaning + bits.term_bits, sums.count * sizeof *sums.meaning);
-    uint32_t block_bits = trailing_zeros(BLOCK_BITS / MAX(pack->type->bits, 8));
-    for (bool neighbours = pack->forms[0].op == IR_ADD; bits.count > sums.count;
-         neighbours = false) {
+    uint32_t block_bits = trailing_zeros(BLOCK_BITS / MAX(terms->type->bits, 8));
+    for (bool neighbours = op == IR_ADD; bits.count > sums.count; neighbours = false) {
         IndexBits before = bits;
         uint32_t bit = drop_term_bit(&bits, block_bits, neighbours);
         uint32_t lanes = neighbours ? terms->type->lanes / 2 : 1U << bits.count;
         IrValue *left = relay(b, terms, &before, &bits, 0, lanes);
-        terms = step(b, pack, left, relay(b, terms, &before, &bits, 1U << bit, lanes));
+        IrValue *right = relay(b, terms, &before, &bits, 1U << bit, lanes);
+        terms = flagged(ir_binary(b, op, left, right), flags);
     }
-    return relay(b, terms, &bits, &sums, 0, pack->count);
+    return relay(b, terms, &bits, &sums, 0, count);
 }
 
 /* Within a block each lane adds the one 1, 2, 4... before it (Hillis and Steele). Then each block
@@ -276,7 +277,8 @@ IrValue *slp_build_operation(IrBuilder *b, const Pack *pack, IrValue **operands)
     case PACK_LOAD: return build_access(b, pack, NULL);
     case PACK_STORE: return build_access(b, pack, operands[0]);
     case PACK_BUILD: return build_over(b, pack->operands.items[0], operands[0], operands[1]);
-    case PACK_FOLD: return build_fold(b, pack, operands[0]);
+    case PACK_FOLD:
+        return slp_build_fold(b, pack->forms[0].op, pack->flags[0], operands[0], pack->count);
     case PACK_SCAN: return build_scan(b, pack, operands[0]);
     default: return build_form(b, pack, 0, operands);
     }

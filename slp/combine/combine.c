@@ -43,6 +43,7 @@ static const Rule rules[] = {
     {{IR_SHUFFLE}, combine_woven_halves, NULL, NULL},
     {{IR_REDUCE_ADD, IR_REDUCE_OR, IR_REDUCE_XOR, IR_ADD, IR_OR}, combine_flags, "flags to bits",
      "each lane adds one bit, so the lanes' mask is read as an integer"},
+    {{IR_REDUCE_ADD}, combine_summed_fields, "fields", "the terms are the fields of wider lanes"},
     {{IR_REDUCE_ADD}, combine_split_sum, NULL, NULL},
     {{IR_REDUCE_ADD, IR_ADD}, combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
     

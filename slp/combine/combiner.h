@@ -43,12 +43,13 @@ typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
     combine_constant_pair, combine_signed_shift; /* tidy.c */
 CombineRule combine_average, combine_rounded_shift, combine_distance, combine_lookup,
-    combine_signed_by;                                                           /* idioms.c */
-CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;    /* products.c */
-CombineRule combine_clamp, combine_saturating;                                   /* clamps.c */
-CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;       /* fields.c */
-CombineRule combine_flags, combine_short_sum, combine_split_sum, combine_merged; /* reductions.c */
-CombineRule combine_permute_later, combine_permute_once, combine_permutations;   /* order.c */
+    combine_signed_by;                                                        /* idioms.c */
+CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255; /* products.c */
+CombineRule combine_clamp, combine_saturating;                                /* clamps.c */
+CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;    /* fields.c */
+CombineRule combine_flags, combine_short_sum, combine_split_sum, combine_summed_fields,
+    combine_merged;                                                            /* reductions.c */
+CombineRule combine_permute_later, combine_permute_once, combine_permutations; /* order.c */
 
 /* Questions about values, and builders that fold (values.c). */
 
@@ -124,8 +125,10 @@ typedef struct {
 Home combine_home(IrValue *value);
 /* Whether each even lane of `b` is the next lane of `a`, as for two taps of a filter. */
 bool combine_slides(IrValue *a, IrValue *b);
-/* A lane of each value in turn. Where the values come from one vector through like operations,
- * does those operations on that vector instead, and nothing is taken apart. */
+/* A lane of each value in turn, if the values come from one vector through like operations. Those
+ * are then done on that vector instead, and nothing is taken apart. Otherwise NULL. */
+IrValue *combine_reunite(Combiner *c, IrValue *const *values, uint32_t count);
+/* The same, with a shuffle where that fails. */
 IrValue *combine_interleave(Combiner *c, IrValue *const *values, uint32_t count);
 
 #endif

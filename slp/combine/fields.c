@@ -315,7 +315,7 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
     if (inst->type->bits > 1 && !inverts &&
         (straddles || work_bits > bits || (shifts_narrow && bits >= 32))) {
         IrValue *extracted = extract_fields(c, fields, lanes, bits);
-        if (extracted || bits > 8 || work_bits <= 16)
+        if (extracted || bits > 8 || work_bits <= 16 || sample.length == 8)
             return extracted;
         extracted = extract_fields(c, fields, lanes, 16); /* Some field lies across two bytes. */
         return extracted ? combine_resize(c, extracted, 8, false) : NULL;
@@ -610,10 +610,14 @@ static IrValue *dissolve(Combiner *c, const Weave *weave, uint32_t *budget) {
     return woven;
 }
 
+IrValue *combine_reunite(Combiner *c, IrValue *const *values, uint32_t count) {
+    uint32_t budget = INTERLEAVE_BUDGET;
+    return dissolve(c, &(Weave){values, count, 1}, &budget);
+}
+
 IrValue *combine_interleave(Combiner *c, IrValue *const *values, uint32_t count) {
-    Weave weave = {values, count, 1};
-    uint32_t budget = INTERLEAVE_BUDGET, lanes = values[0]->type->lanes;
-    IrValue *woven = dissolve(c, &weave, &budget), *row = values[0];
+    uint32_t lanes = values[0]->type->lanes;
+    IrValue *woven = combine_reunite(c, values, count), *row = values[0];
     if (woven)
         return woven;
     int32_t *mask = NEW_ARRAY(&c->arena, int32_t, lanes *count);

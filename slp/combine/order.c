@@ -43,19 +43,20 @@ static IrValue *before_permutation(Combiner *c, IrValue *value, const IrValue *m
 
 IrValue *combine_permute_later(Combiner *c, IrValue *inst) {
     IrValue *model = inst->args[inst->arg_count > 1 && inst->args[0]->op != IR_SHUFFLE], *args[3];
-    bool pairs = inst->op == IR_DOT_BYTES || inst->op == IR_DOT_WORDS;
+    bool sums = inst->op == IR_DOT_BYTES || inst->op == IR_DOT_WORDS || inst->op == IR_SUM_DIFFS;
     if (model->op != IR_SHUFFLE || !can_move(c, model))
         return NULL;
     if (ir_op_is(inst->op, OP_REDUCES))
         return ir_build(&c->b, inst->op, inst->type, model->args, 1);
-    if (!(pairs || ir_op_is(inst->op, OP_LANEWISE)) || inst->type->bits == 1 ||
+    if (!(sums || ir_op_is(inst->op, OP_LANEWISE)) || inst->type->bits == 1 ||
         inst->type->store_size > model->type->store_size)
         return NULL;
-    int32_t *mask = COPY_ARRAY(&c->arena, int32_t, model->mask, model->type->lanes);
-    for (uint32_t i = 0; pairs && i < inst->type->lanes; i++) {
-        mask[i] = model->mask[(size_t)2 * i] / 2;
-        if (model->mask[2 * i + 1] / 2 != mask[i])
+    int32_t group = (int32_t)(model->type->lanes / inst->type->lanes);
+    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, inst->type->lanes);
+    for (int32_t i = 0; i < (int32_t)model->type->lanes; i++) {
+        if (i % group && mask[i / group] != model->mask[i] / group)
             return NULL;
+        mask[i / group] = model->mask[i] / group;
     }
     for (uint32_t i = 0; i < inst->arg_count; i++)
         if (!(args[i] = before_permutation(c, inst->args[i], model)))

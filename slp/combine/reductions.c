@@ -1,6 +1,7 @@
 /* Rules for the sum of a vector's lanes. As their order is free, neighbours can be summed first, by
  * the idioms that widen and add in one step. */
 #include "slp/combine/combiner.h"
+#include "slp/fold.h"
 
 /* A rung of a ladder adds one half of a vector's lanes to the other half. Returns that vector. */
 static IrValue *below_rung(const IrValue *rung, IrOp op) {
@@ -11,31 +12,53 @@ static IrValue *below_rung(const IrValue *rung, IrOp op) {
     return halves && rung->args[1]->args[0] == below ? below : NULL;
 }
 
-/* Whether each lane below the rung is added once, and only within its own of so many groups. */
-static bool keeps_groups(Combiner *c, const IrValue *rung, uint32_t groups) {
-    uint32_t lanes = rung->type->lanes, each = lanes / groups;
-    bool *taken = NEW_ARRAY(&c->arena, bool, 2 * lanes);
-    for (uint32_t i = 0; i < 2 * lanes; i++) {
+/* Groups of neighbouring lanes that are summed, and for each lane of the result, its group. */
+typedef struct {
+    IrValue *terms;
+    int32_t *groups;
+} Ladder;
+
+/* For each lane below a rung, the result that it goes into. NULL unless each is added once. */
+static int32_t *descend(Combiner *c, const IrValue *rung, const int32_t *results) {
+    uint32_t lanes = 2 * rung->type->lanes;
+    int32_t *below = memset(NEW_ARRAY(&c->arena, int32_t, lanes), -1, lanes * sizeof *below);
+    for (uint32_t i = 0; i < lanes; i++) {
         uint32_t from = (uint32_t)rung->args[i % 2]->mask[i / 2];
-        if (from / (2 * each) != i / 2 / each || taken[from])
-            return false;
-        taken[from] = true;
+        if (from >= lanes || below[from] >= 0)
+            return NULL;
+        below[from] = results[i / 2];
     }
-    return true;
+    return below;
 }
 
-/* The vector whose lanes a reduction sums, or whose groups of neighbours a whole ladder sums. */
-static IrValue *summed_lanes(Combiner *c, IrValue *inst) {
+/* The ladder that ends in `inst`, down to the last vector in which each sum's terms are neighbours.
+ * A reduction is a ladder with one group. */
+static Ladder find_ladder(Combiner *c, IrValue *inst) {
     if (ir_op_is(inst->op, OP_REDUCES))
-        return inst->args[0];
+        return (Ladder){inst->args[0], NULL};
     const IrValue *next = inst->next;
-    if (next->op == IR_SHUFFLE && ir_resolve(next->args[0]) == inst &&
-        2 * next->type->lanes == inst->type->lanes && *combine_uses(c, inst) == 2)
-        return NULL; /* The ladder goes on. */
-    IrValue *terms = inst;
-    while (below_rung(terms, inst->op) && keeps_groups(c, terms, inst->type->lanes))
-        terms = below_rung(terms, inst->op);
-    return terms == inst ? NULL : terms;
+    bool goes_on = next->op == IR_SHUFFLE && ir_resolve(next->args[0]) == inst &&
+                   2 * next->type->lanes == inst->type->lanes && *combine_uses(c, inst) == 2;
+    Ladder ladder = {0};
+    if (goes_on || !below_rung(inst, inst->op))
+        return ladder;
+    uint32_t count = inst->type->lanes;
+    int32_t *results = NEW_ARRAY(&c->arena, int32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        results[i] = (int32_t)i;
+    for (IrValue *rung = inst;
+         below_rung(rung, inst->op) && (results = descend(c, rung, results));) {
+        rung = below_rung(rung, inst->op);
+        uint32_t lanes = rung->type->lanes, each = lanes / count, i = 0;
+        while (i < lanes && results[i] == results[i / each * each])
+            i++;
+        if (i < lanes || lanes > SLP_MAX_FOLDED_LANES)
+            continue;
+        ladder = (Ladder){rung, NEW_ARRAY(&c->arena, int32_t, count)};
+        for (i = 0; i < lanes; i += each)
+            ladder.groups[results[i]] = (int32_t)(i / each);
+    }
+    return ladder;
 }
 
 /* Whether each lane of `value` is a constant where a flag is set and 0 elsewhere. */
@@ -99,7 +122,8 @@ static IrValue *place_flags(Combiner *c, IrValue *flags, const IrValue *weights,
 /* Flags with one weight are counted. Flags that each have a bit of their own are those bits. */
 IrValue *combine_flags(Combiner *c, IrValue *inst) {
     uint32_t bits = inst->type->bits, first = 0, width = 0;
-    IrValue *terms = summed_lanes(c, inst), *flags = NULL, *weights = NULL;
+    Ladder ladder = find_ladder(c, inst);
+    IrValue *terms = ladder.terms, *flags = NULL, *weights = NULL;
     uint64_t weight = 0;
     if (!terms || bits == 1 || !match_weighted_flags(c, terms, &flags, &weights, 3))
         return NULL;
@@ -112,7 +136,8 @@ IrValue *combine_flags(Combiner *c, IrValue *inst) {
     if (!(flags = place_flags(c, flags, weights, inst->type->lanes, &first, &width)))
         return NULL;
     if (inst->type->lanes > 1)
-        return ir_cast(&c->b, IR_BITCAST, flags, inst->type);
+        return ir_shuffle(&c->b, ir_cast(&c->b, IR_BITCAST, flags, inst->type), NULL, ladder.groups,
+                          inst->type->lanes);
     IrValue *packed = combine_resize(c, as_integer(c, flags), bits, false);
     return ir_cast(&c->b, IR_BITCAST, combine_binary_const(c, IR_SHL, packed, first), inst->type);
 }
@@ -209,24 +234,9 @@ static IrValue *shorten(Combiner *c, const Shortening *plan) {
     return combine_binary(c, IR_SUB, biased, combine_dot(c, plan->op, bias, plan->y));
 }
 
-/* Adds halves of a group while they are whole registers, and then neighbours. */
-static IrValue *build_ladder(Combiner *c, IrValue *terms, uint32_t groups) {
-    int32_t *mask = NEW_ARRAY(&c->arena, int32_t, terms->type->lanes);
-    for (uint32_t each = terms->type->lanes / groups; each > 1; each /= 2) {
-        uint32_t reach = each * terms->type->bits > c->target->vector_bits ? each / 2 : 1;
-        IrValue *sides[2];
-        for (uint32_t side = 0; side < 2; side++) {
-            for (uint32_t i = 0; i < groups * each / 2; i++)
-                mask[i] = (int32_t)((i / reach * 2 + side) * reach + i % reach);
-            sides[side] = ir_shuffle(&c->b, terms, NULL, mask, groups * each / 2);
-        }
-        terms = combine_binary(c, IR_ADD, sides[0], sides[1]);
-    }
-    return terms;
-}
-
 IrValue *combine_short_sum(Combiner *c, IrValue *inst) {
-    IrValue *terms = summed_lanes(c, inst);
+    Ladder ladder = find_ladder(c, inst);
+    IrValue *terms = ladder.terms;
     uint32_t groups = inst->type->lanes, bits = inst->type->bits;
     Shortening plan;
     if (!terms || !plan_shortening(c, terms, terms->type->lanes / groups, &plan))
@@ -235,7 +245,29 @@ IrValue *combine_short_sum(Combiner *c, IrValue *inst) {
     terms = combine_resize(c, terms, MAX(bits, terms->type->bits), !plan.is_unsigned);
     if (!ir_is_vector(inst->type))
         return reduce(c, terms, bits);
-    return combine_resize(c, build_ladder(c, terms, groups), bits, false);
+    terms = slp_build_fold(&c->b, IR_ADD, 0, terms, groups);
+    return combine_resize(c, ir_shuffle(&c->b, terms, NULL, ladder.groups, groups), bits, false);
+}
+
+/* Like terms, one for each field of a wider lane, are one term on all the fields. */
+IrValue *combine_summed_fields(Combiner *c, IrValue *inst) {
+    IrValue *terms[8] = {inst->args[0]};
+    uint32_t count = 1;
+    for (uint32_t i = 0; i < count; i++)
+        while (terms[i]->op == IR_ADD && *combine_uses(c, terms[i]) == 1 && count < COUNT(terms)) {
+            terms[count++] = terms[i]->args[1];
+            terms[i] = terms[i]->args[0];
+        }
+    Home home = combine_home(terms[0]);
+    for (uint32_t i = 1; i < count; i++) {
+        Home other = combine_home(terms[i]);
+        if (other.source != home.source || (other.lane != home.lane && !other.field_bits))
+            return NULL;
+    }
+    uint32_t half = inst->type->bits / 2;
+    bool are_wide = count > 1 && !combine_starts_narrow(terms[0], half);
+    IrValue *all = are_wide ? combine_reunite(c, terms, count) : NULL;
+    return all && combine_starts_narrow(all, half) ? reduce(c, all, inst->type->bits) : NULL;
 }
 
 static bool has_product_term(Combiner *c, IrValue *terms, uint32_t depth) {

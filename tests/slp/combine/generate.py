@@ -192,16 +192,16 @@ def linear(f: Function, bits: int) -> Value:
 
 def packed(f: Function, bits: int) -> Value:
     width, total = f.random.choice((8, 16)), f.constant(bits, 0)
-    words = [f.load(bits, source=n) for n in range(2)]
+    words, join = [f.load(bits, source=n) for n in range(2)], f.random.choice(("or", "or", "add"))
     name, in_place = f.random.choice(("add", "sub", "umin", "xor", "mul")), f.random.random() < 0.5
     for at in range(0, bits, width):
         a, b = (f.op("and", f.shift_right(word, at), (1 << width) - 1) for word in words)
         field = f.op("and", f.op("lshr", f.op(name, a, b), 1), (1 << width) - 1)
-        field = f.op("shl", field, at)
+        field = f.op("shl", field, at * (join == "or"))
         if in_place:
             mask = (1 << width) - 1 << at
             field = f.op("and", f.op(name, words[0], f.op("and", words[1], f.near(mask))), mask)
-        total = f.op("or", total, field)
+        total = f.op(join, total, field)
     return total
 
 
@@ -287,6 +287,8 @@ def ladder(f: Function, bits: int) -> Value:
             reach, lanes = f.random.choice((1, 1, 1, 2)) if f.lanes % 4 == 0 else 1, f.lanes
             f.lanes //= 2
             low = [i // reach * 2 * reach + i % reach for i in range(f.lanes)]
+            if f.random.random() < 0.3:
+                f.random.shuffle(low)
             x = f.op(name, f.shuffle(x, lanes, low), f.shuffle(x, lanes, [i + reach for i in low]))
     sums, f.lanes = f.lanes, whole
     return f.shuffle(x, sums, [i % sums for i in range(whole)])
