@@ -153,7 +153,7 @@ static void make_phis(X86Selector *s, IrBlock *block, X86Block *start) {
 static bool has_small_parts(X86Selector *s, const IrValue *value) {
     if (!ir_is_aggregate(value->type) || x86_part_count(value->type) <= MAX_AGGREGATE_PARTS)
         return true;
-    x86_refuse(s, "an aggregate value exceeds the limit of %d members", MAX_AGGREGATE_PARTS);
+    x86_refuse(s, "an aggregate value exceeds the limit of %d registers", MAX_AGGREGATE_PARTS);
     return false;
 }
 

@@ -16,7 +16,7 @@ static const IrType *passed_type(Legalizer *l, const IrType *type) {
     if (!ir_is_vector(type) || type->lanes == 1)
         return type->lane;
     bool is_even = is_power_of_two(type->lanes);
-    if (!is_illegal(type) && (is_even || vector_size(type) <= 32))
+    if (!is_illegal(type) && (is_even || (vector_size(type) > 8 && vector_size(type) <= 32)))
         return type;
     uint32_t bits = MAX((uint32_t)next_power_of_two(type->bits), MAX(128 / type->lanes, 8));
     if (is_even && bits <= 64 && bits * type->lanes <= 256)
