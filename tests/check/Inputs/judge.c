@@ -1,7 +1,7 @@
 /* judge PARAMS RESULT DATA: exits with 0 if `before` and `after` agree on random inputs.
  *
- * PARAMS has p or i for each parameter, RESULT is v, i or f, and DATA is i or f. Each buffer ends
- * as close to an unmapped page as `before` allows, so that a new read at its end crashes. */
+ * PARAMS has p or i for each parameter, RESULT is v, i or f, and DATA is i, f or d. Each buffer
+ * ends as close to an unmapped page as `before` allows, so that a new read at its end crashes. */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
@@ -32,9 +32,13 @@ static double call(IntegerKernel *kernel, char result) {
 static void fill(char *bytes, size_t size, char data, int round) {
     for (size_t i = 0; i < size; i++)
         bytes[i] = (char)(round % 3 ? rand() : rand() % 4 - 1);
-    for (size_t i = 0; data == 'f' && i < size / sizeof(float); i++)
-        ((float *)bytes)[i] =
-            round % 3 ? (float)rand() / RAND_MAX * 8 - 4 : (float)(rand() % 5 + 1);
+    for (size_t i = 0; data != 'i' && i < size / (data == 'f' ? 4 : 8); i++) {
+        double number = round % 3 ? (double)rand() / RAND_MAX * 8 - 4 : rand() % 5 + 1;
+        if (data == 'f')
+            ((float *)bytes)[i] = (float)number;
+        else
+            ((double *)bytes)[i] = number;
+    }
 }
 
 int main(int argc, char **argv) {
