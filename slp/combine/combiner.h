@@ -40,16 +40,23 @@ void combine_replace(Combiner *c, IrValue *old, IrValue *value, const IrValue *b
 
 /* A rule returns a value that may stand for `inst`, or NULL if it does not apply. */
 typedef IrValue *CombineRule(Combiner *c, IrValue *inst);
+/* tidy.c */
 CombineRule combine_constants, combine_casts, combine_needless_mask, combine_shift_pair,
-    combine_constant_pair, combine_signed_shift; /* tidy.c */
-CombineRule combine_average, combine_rounded_shift, combine_distance, combine_lookup,
-    combine_signed_by;                                                        /* idioms.c */
-CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255; /* products.c */
-CombineRule combine_clamp, combine_saturating;                                /* clamps.c */
-CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;    /* fields.c */
-CombineRule combine_flags, combine_short_sum, combine_split_sum, combine_summed_fields,
-    combine_merged;                                                            /* reductions.c */
-CombineRule combine_permute_later, combine_permute_once, combine_permutations; /* order.c */
+    combine_signed_shift, combine_constant_pair;
+/* idioms.c */
+CombineRule combine_average, combine_rounded_shift, combine_distance, combine_signed_by,
+    combine_lookup;
+/* products.c */
+CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;
+/* clamps.c */
+CombineRule combine_clamp, combine_saturating;
+/* fields.c */
+CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;
+/* reductions.c */
+CombineRule combine_flags, combine_short_sum, combine_summed_fields, combine_split_sum,
+    combine_merged;
+/* order.c */
+CombineRule combine_permute_later, combine_permute_once, combine_permutations;
 
 /* Questions about values, and builders that fold (values.c). */
 
@@ -107,7 +114,7 @@ IrValue *combine_at(Combiner *c, IrOp op, uint32_t bits, IrValue *x, IrValue *y)
 /* DOT_BYTES, DOT_WORDS or SUM_DIFFS of the low bytes or words of two values. */
 IrValue *combine_dot(Combiner *c, IrOp op, IrValue *x, IrValue *y);
 
-/* Lanes as fields of other values (fields.c). */
+/* Lanes as fields of other values (fields.c, weave.c). */
 
 /* Lanes of `bits` bits whose lowest `length` are those of `value` from bit `position` on. Does the
  * operations behind `value` on just that field, as far back as no carry can cross into it. */
