@@ -263,6 +263,12 @@ static int64_t read_offset(Reader *r) {
     return modest ? offset : 0;
 }
 
+/* 0 if no integer of a buffer has it. */
+static uint8_t read_width(Reader *r) {
+    int64_t bits = read_offset(r);
+    return bits > 0 && bits <= 64 ? bits : 0;
+}
+
 /* The type that the function first uses in a region, on inputs that are made up for the purpose. */
 static Piece guess_element(Reader *r, uint64_t region) {
     Inventor inventor = check_new_inventor(r->program, r->fn);
@@ -283,7 +289,7 @@ static Piece guess_element(Reader *r, uint64_t region) {
 static bool read_buffer(Reader *r, uint64_t region, uint64_t *pointer) {
     Piece type = skip(r, "float")    ? (Piece){0, 32, TYPE_FLOAT}
                  : skip(r, "double") ? (Piece){0, 64, TYPE_FLOAT}
-                 : skip(r, "i")      ? (Piece){0, MIN((uint64_t)read_offset(r), 65), TYPE_INT}
+                 : skip(r, "i")      ? (Piece){0, read_width(r), TYPE_INT}
                                      : guess_element(r, region);
     if (!type.bits || type.bits % 8 || !skip(r, "["))
         return false;
