@@ -98,6 +98,7 @@ typedef struct {
     int32_t sources[8]; /* For each byte of the result, the offset that it is loaded from. */
 } Assembly;
 
+/* Recurses at most once for each of `parts`. */
 static bool gather_bytes(const Folder *f, Assembly *word, const X86Inst *user, X86Reg reg,
                          uint32_t shift, uint32_t size) {
     X86Inst *def = private_def(f, reg, user);
@@ -111,11 +112,12 @@ static bool gather_bytes(const Folder *f, Assembly *word, const X86Inst *user, X
     if (def->op == X86_SHL_I && def->immediate % 8 == 0)
         return gather_bytes(f, word, user, def->uses[USE_A], shift + (uint32_t)def->immediate / 8,
                             size);
-    if (shift + def->size > size || !movable_load(f, reg, user, 1))
+    uint32_t width = x86_memory_width(f->fn, def);
+    if (shift + width > size || !movable_load(f, reg, user, 1))
         return false;
     if (!word->lowest || def->place.offset < word->lowest->place.offset)
         word->lowest = def;
-    for (uint32_t i = 0; i < def->size; i++) {
+    for (uint32_t i = 0; i < width; i++) {
         if (word->covered >> (shift + i) & 1)
             return false;
         word->covered |= 1U << (shift + i);
@@ -139,7 +141,9 @@ static void merge_loads(const Folder *f, X86Inst *root) {
         descends &= word.sources[size - 1 - i] == word.lowest->place.offset + (int32_t)i;
     }
     for (uint32_t i = 0; i < word.part_count; i++)
-        if (x86_is(word.parts[i], X86_LOADS) && !x86_same_base(word.parts[i], word.lowest))
+        if (x86_is(word.parts[i], X86_LOADS) &&
+            (!x86_same_base(word.parts[i], word.lowest) ||
+             word.parts[i]->place.region != word.lowest->place.region))
             return;
     if (!ascends && !descends)
         return;
