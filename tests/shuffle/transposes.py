@@ -10,6 +10,7 @@ CASES = [
     ("double", 4, 4, True, 4),
     ("float", 4, 4, False, 4),
     ("i16", 8, 8, False, 16),
+    ("i16", 8, 8, True, 12),
     ("i16", 16, 16, False, 64),
     ("float", 8, 2, True, 2),
     ("float", 8, 3, False, 6),

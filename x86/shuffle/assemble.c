@@ -1,8 +1,8 @@
 /* Puts bytes from memory and from general registers straight in their places.
  *
  * A load can move lanes for nothing: it may start anywhere, spread a lane or a half, or fill the
- * upper half alone. The load or insertion that brings the most missing bytes goes first, and a
- * blend joins it to those before. */
+ * upper half alone. From the first missing byte on, the load or insertion that brings the most is
+ * taken, and a blend joins it to those before. */
 #include <stdlib.h>
 
 #include "base/bits.h"
@@ -44,7 +44,6 @@ typedef struct {
 typedef struct {
     Step step;
     uint32_t covers;
-    int cost;
 } Piece;
 
 /* Aims a loading move so that it supplies byte `first`. Returns those of the bytes in `near` that
@@ -88,7 +87,39 @@ static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t f
     return right;
 }
 
-/* Of the moves that supply the first missing byte: the cheapest of those that supply the most. */
+static bool is_usable(const Planner *planner, const Move *move, bool is_wide) {
+    uint32_t unfit = !is_wide ? ONLY_YMM : move->pattern == INSERT ? ONLY_XMM : 0;
+    return move->grain >= planner->unit && !(move->properties & unfit);
+}
+
+/* Doubled lanes can be had from two windows, and one of them may straddle cache lines. */
+static bool is_askew(const Step *step) {
+    return step->move->pattern == SPLAT && step->move->span < WIDTH && step->offset % HALF;
+}
+
+/* With the blend that joins it to the rest. A whole register's load can fold into that. */
+static int cost_of(const Assembly *assembly, const Piece *piece) {
+    const Move *move = piece->step.move;
+    const int blend = x86_moves[MOVE_VPBLENDD].cost;
+    if (move->pattern == INSERT)
+        return move->cost + (assembly->done ? -(move->grain == HALF) : x86_moves[MOVE_VZERO].cost);
+    if (!assembly->done)
+        return move->cost;
+    bool folds = move->pattern == KEEP && piece->step.offset % HALF == 0 &&
+                 move->span == (assembly->census.defined > LOW_HALF ? WIDTH : HALF);
+    return move->cost + (whole_words(piece->covers) & assembly->done ? 2 * blend : blend) - folds;
+}
+
+/* More bytes come first, then a lower cost, then an insertion, then an aligned load. */
+static int score_of(const Assembly *assembly, const Piece *piece) {
+    const Census *census = &assembly->census;
+    bool leaves_zeros = census->zeros & ~assembly->done & ~piece->covers;
+    int cost = cost_of(assembly, piece) + (leaves_zeros ? 5 : 0);
+    return 256 * __builtin_popcount(piece->covers & census->loaded) - 4 * cost +
+           2 * (piece->step.move->pattern == INSERT) - is_askew(&piece->step);
+}
+
+/* The best of the moves that supply the first missing byte. */
 static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
     const Census *census = &assembly->census;
     uint32_t missing = census->loaded & ~assembly->done, first = trailing_zeros(missing);
@@ -99,34 +130,16 @@ static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
     Piece best = {0};
     int best_score = 0;
     for (const Move *move = &x86_moves[FIRST_LOADING_MOVE]; move < &x86_moves[MOVE_COUNT]; move++) {
-        if (move->grain < planner->unit ||
-            move->properties & (census->defined <= LOW_HALF ? ONLY_YMM
-                                : move->pattern == INSERT   ? ONLY_XMM
-                                                            : 0))
+        if (!is_usable(planner, move, census->defined > LOW_HALF))
             continue;
-        Piece piece = {.step.move = move, .cost = move->cost};
+        Piece piece = {.step.move = move};
         piece.covers = aim(planner, assembly, first, near, &piece.step);
-        if (!piece.covers)
-            continue;
-        bool folds = move->pattern == KEEP &&
-                     move->span == (census->defined > LOW_HALF ? WIDTH : HALF) &&
-                     piece.step.offset % HALF == 0;
-        if (move->pattern == INSERT)
-            piece.cost +=
-                assembly->node == NO_NODE ? x86_moves[MOVE_VZERO].cost : -(move->grain == HALF);
-        else if (assembly->done)
-            piece.cost += (whole_words(piece.covers) & assembly->done ? 6 : 3) - folds;
-        /* Among equals: one that brings the zeros, then an insertion, then an aligned one. */
-        bool is_aligned =
-            piece.step.offset % (move->grain < HALF && move->span < WIDTH ? HALF : 1) == 0;
-        int score = 256 * __builtin_popcount(piece.covers & missing) - 4 * piece.cost +
-                    (census->zeros & ~assembly->done & ~piece.covers ? 0 : 20) +
-                    2 * (move->pattern == INSERT) + (move->pattern != SPLAT || is_aligned);
+        int score = piece.covers ? score_of(assembly, &piece) : 0;
         if (score > best_score) {
             best = piece;
             best_score = score;
         }
-        if (!assembly->done && best.covers == census->defined && is_aligned)
+        if (best.covers == census->defined && !is_askew(&best.step))
             break;
     }
     return best;

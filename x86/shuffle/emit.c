@@ -193,6 +193,21 @@ static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
     return true;
 }
 
+/* If this argument of a pack only clears the upper parts of lanes that hold copies of the sign,
+ * returns the register with those lanes, for a signed pack. Otherwise 0. */
+static X86Reg signed_lanes(Emitter *emitter, uint32_t node, uint32_t grain) {
+    const Step *step = &emitter->planner->network.nodes.items[node];
+    if (step->move != &x86_moves[MOVE_VPAND])
+        return 0;
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (!(i & grain) && (emitter->needed.items[node] & step->cleared) >> i & 1)
+            return 0;
+    X86Reg reg = emit_node(emitter, step->args[0]);
+    const X86Inst *def = x86_def(emitter->s->fn, reg);
+    return def->op == (grain == 1 ? X86_VPSRAW : X86_VPSRAD) && def->immediate >= 8 * grain ? reg
+                                                                                            : 0;
+}
+
 /* The result of a step on constants, or 0 if they are none. */
 static X86Reg fold_step(X86Selector *s, const Step *step, X86Reg a, X86Reg b, uint32_t size) {
     const uint8_t *args[2] = {x86_constant_bytes(s, a), x86_constant_bytes(s, b)};
@@ -228,6 +243,12 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     if (move->properties & (FROM_MEMORY | FROM_SCALAR))
         return emit_loading_step(emitter, &step, emitter->needed.items[node]);
 
+    if (move->pattern == PACK) {
+        X86Reg a = signed_lanes(emitter, step.args[0], move->grain);
+        X86Reg b = signed_lanes(emitter, step.args[1], move->grain);
+        if (a && b)
+            return x86_op(s, move->grain == 1 ? X86_VPACKSSWB : X86_VPACKSSDW, size, a, b);
+    }
     X86Reg args[3] = {emit_node(emitter, step.args[0])};
     uint32_t count = move->properties & TWO_ARGUMENTS ? 2 : 1;
     args[count - 1] = emit_node(emitter, step.args[count - 1]);
