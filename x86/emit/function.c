@@ -232,6 +232,8 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
 static void print_inst(const X86Function *fn, const X86Inst *inst, Text *out) {
     x86_write_inst(out, fn, inst);
     bool has_operands = x86_form(fn, inst)->operand_count;
+    if (inst->op == X86_ENTRY)
+        return;
     if (has_operands &&
         (fn->is_allocated || !x86_is(inst, X86_TIED | X86_FMA | X86_RAX_TO_RAX | X86_RAX_TO_RDX)))
         return;
@@ -239,6 +241,8 @@ static void print_inst(const X86Function *fn, const X86Inst *inst, Text *out) {
     text_add(out, "  #");
     if (inst->result)
         text_format(out, " %%v%u <-", inst->result);
+    if (inst->op == X86_RESULT)
+        write_register_line(out, " ", (uint32_t)inst->immediate, "");
     for (uint32_t i = USE_A; i < inst->use_count; i++)
         if (inst->uses[i])
             text_format(out, " %%v%u", inst->uses[i]);
