@@ -130,6 +130,8 @@ typedef struct {
         field_bits; /* If not 0, the value is a field of wider lanes, and is counted in those. */
 } Home;
 Home combine_home(IrValue *value);
+/* Whether the lanes come in pairs, all from memory: times 0, a poison one would spoil its pair. */
+bool combine_pairs_are_loaded(IrValue *value);
 /* Whether each even lane of `b` is the next lane of `a`, as for two taps of a filter. */
 bool combine_slides(IrValue *a, IrValue *b);
 /* A lane of each value in turn, if the values come from one vector through like operations. Those

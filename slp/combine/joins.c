@@ -55,7 +55,7 @@ static bool slides(Term a, Term b) {
         if (x->position || x->bits != x->value->type->bits || (y && !is_uniform(y->value)))
             return false;
     }
-    return a.x->value == b.x->value ? !b.scale && a.x->value->type->lanes % 2 == 0
+    return a.x->value == b.x->value ? !b.scale && combine_pairs_are_loaded(a.x->value)
                                     : (a.x->range.least < 0) == (b.x->range.least < 0) &&
                                           combine_slides(a.x->value, b.x->value);
 }

@@ -67,6 +67,15 @@ static bool are_same_bits(Field a, Field b) {
            (follows_closely(a.source, b.source) || follows_closely(b.source, a.source));
 }
 
+bool combine_pairs_are_loaded(IrValue *value) {
+    for (uint32_t i = 0; i < value->type->lanes; i++) {
+        const IrValue *source = field_trace(value, i, 0, value->type->bits).source;
+        if (!source || source->op != IR_LOAD)
+            return false;
+    }
+    return value->type->lanes % 2 == 0;
+}
+
 bool combine_slides(IrValue *a, IrValue *b) {
     uint32_t bits = a->type->bits;
     for (uint32_t i = 0; i < a->type->lanes; i += 2)

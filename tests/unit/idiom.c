@@ -70,7 +70,7 @@ static int64_t meaning(IrOp op, int64_t ux, int64_t uy) {
 }
 
 START_TEST(idioms_mean_what_they_say) {
-    for (IrOp op = 0; op < IR_OP_COUNT; op++) {
+    for (int op = 0; op < IR_OP_COUNT; op++) {
         if (!ir_op_is(op, OP_IDIOM) || op == IR_LOOKUP)
             continue;
         Bench bench;
@@ -139,7 +139,7 @@ static bool range_covers_results(Bench *bench, IrValue *inst, const IrValue *pla
 
 START_TEST(ranges_cover_every_result) {
     static const uint32_t flags[] = {0, FLAG_NSW, FLAG_NUW};
-    for (IrOp op = 0; op < IR_OP_COUNT; op++) {
+    for (int op = 0; op < IR_OP_COUNT; op++) {
         bool dot = op == IR_DOT_WORDS || op == IR_DOT_BYTES;
         bool halves = op == IR_TRUNC || op == IR_SNARROW || op == IR_UNARROW;
         bool doubles = dot || op == IR_ZEXT || op == IR_SEXT;

@@ -338,9 +338,20 @@ def scalar_sum(f: Function) -> str:
 def function(seed: int) -> str:
     f = Function(seed)
     bits = f.random.choice((16, 32, 32, 32, 32, 64))
+    loops = f.random.random() < 0.2
+    if loops:
+        start = f.operand(bits)
+        f.lines += ["br label %loop", "loop:", "%i = phi i32 [ 0, %0 ], [ %next, %loop ]"]
+        f.values.append(f.emit(f"phi {f.type(bits)} [ {start.text}, %0 ], [ %carried, %loop ]", bits))
     for _ in range(f.random.choice((1, 1, 2, 3, 6))):
         f.values.append(f.random.choice(SHAPES)(f, bits))
     x = f.values[-1]
+    if loops:
+        step = f.random.choice(("add", "add nsw", "xor", "mul", "umax", "smin"))
+        x = f.op(step, f.random.choice((f.values[0], f.shift_right(f.values[0], 3))), f.resize(x, bits))
+        f.lines += [f"%carried = or {f.typed(x)}, zeroinitializer", "%next = add i32 %i, 1"]
+        f.lines += ["%more = icmp ult i32 %next, 3", "br i1 %more, label %loop, label %done", "done:"]
+        f.values.append(x)
     if f.random.random() < 0.08:
         stored = scalar_sum(f)
     elif f.random.random() < 0.3:
