@@ -17,6 +17,7 @@ sources += files(
   'simplify/constants.c',
   'simplify/memory.c',
   'simplify/numbering.c',
+  'simplify/open.c',
   'simplify/rules.c',
   'simplify/simplify.c',
   'simplify/slots.c',

@@ -8,7 +8,7 @@
 
 #include "base/bits.h"
 
-enum { MOST_PASSES = 4 };
+enum { MOST_PASSES = 4, CLOSE_CALL = 5 * COST_UNIT };
 
 typedef struct {
     Graph *g;
@@ -103,6 +103,14 @@ static int bundle_weight(const Graph *g, const Bundle *bundle) {
     return MIN(weight, slp_weight(g, bundle->block));
 }
 
+/* A load that nothing else uses becomes part of the insert, and passes through no other register.
+ */
+static int insert_cost(Scales *s, const Bundle *bundle, const IrValue *scalar, uint32_t lane) {
+    if (scalar->op == IR_LOAD && ir_use_count(&s->g->uses, scalar) == 1)
+        return lane ? COST_UNIT * 3 / 4 : 0;
+    return lane_cost(s, IR_INSERT, bundle->type, bundle->count, lane);
+}
+
 static int bundle_cost(Scales *s, const Bundle *bundle) {
     Graph *g = s->g;
     uint64_t hash = slp_hash_shuffle(bundle);
@@ -115,7 +123,7 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
         hash = hash_mix(hash, (uintptr_t)value);
         constants += value->op == IR_CONST;
         if (!slp_is_literal(value) && slp_facts(g, value)->stamp != stamp)
-            cost += lane_cost(s, IR_INSERT, bundle->type, bundle->count, distinct++);
+            cost += insert_cost(s, bundle, value, distinct++);
         slp_facts(g, value)->stamp = ir_is_constant(value) ? 0 : stamp;
     }
     void **paid = table_slot(&g->arena, &s->shared, hash_mix(hash, bundle->block->id), NULL, NULL);
@@ -212,6 +220,7 @@ static void price_packs(Scales *s) {
         pack->extract_cost = extract_cost(s, pack);
         VEC_EACH (operand, pack->operands)
             operand->cost = bundle_cost(s, operand);
+        arena_free(&s->scratch.arena);
     }
     credit_dead_scalars(s);
 }
@@ -235,7 +244,8 @@ static bool throttle(Scales *s) {
             fed_by_edges |=
                 need->kind == PACK_PHI || (need->block != pack->block && need->kind != PACK_LOAD);
         }
-        if (!users[pack->id] || !slp_is_lanewise(pack) || benefit[pack->id] >= 0 || fed_by_edges)
+        if (!users[pack->id] || !slp_is_lanewise(pack) || benefit[pack->id] >= 0 ||
+            g->strategy.bold || fed_by_edges)
             continue;
         int64_t inserts = 0;
         for (uint32_t i = 0; i < pack->count; i++)
@@ -272,6 +282,16 @@ static int64_t sum_parts(Graph *g) {
     return total;
 }
 
+/* The table knows nothing of idioms or ports, so a bold strategy leaves close calls to the price.
+ */
+static bool pays(Graph *g, const Pack *pack) {
+    int64_t excess = pack->gain - (int64_t)g->options->threshold * COST_UNIT;
+    bool is_close = excess <= 0 && excess > -CLOSE_CALL;
+    if (is_close && slp_is_small(g))
+        g->mattered |= CHOICE_BOLD;
+    return excess > 0 || (is_close && g->strategy.bold);
+}
+
 static bool drop_losses(Graph *g) {
     bool changed = false;
     VEC_EACH (pack, g->order) {
@@ -279,7 +299,7 @@ static bool drop_losses(Graph *g) {
             continue;
         if (!pack->live) { /* Or it would come alive, unweighed, for the scalars that now stay. */
             slp_dissolve(g, pack, "no vector code uses it");
-        } else if (pack->gain <= (int64_t)g->options->threshold * COST_UNIT) {
+        } else if (!pays(g, pack)) {
             slp_dissolve(g, pack, "it does not pay");
             changed = true;
         }

@@ -76,6 +76,10 @@ const uint32_t *slp_shapes_at(Graph *g, uint32_t depth) {
     return shapes;
 }
 
+static uint32_t count_terms(const Graph *g, const IrValue *operand) {
+    return slp_is_inner_sum(g, operand) ? slp_facts(g, operand)->terms : 1;
+}
+
 static void measure(Graph *g, IrValue *inst) {
     Facts *facts = slp_facts(g, inst);
     facts->shape = facts->exact_shape = own_shape(g, inst, false);
@@ -85,13 +89,14 @@ static void measure(Graph *g, IrValue *inst) {
         return;
     }
     uint32_t variables = 0;
-    bool cheap = shape_has_operands(inst), is_sum = slp_sum_op(inst) != IR_OP_COUNT;
+    bool cheap = shape_has_operands(inst);
+    if (slp_sum_op(inst) != IR_OP_COUNT)
+        facts->terms = count_terms(g, inst->args[0]) + count_terms(g, slp_second_term(inst));
     for (uint32_t n = 0; n < inst->arg_count; n++) {
         const IrValue *arg = inst->args[n];
         const Facts *below = slp_facts(g, arg);
         facts->height = MAX(facts->height, below->height + (inst->op != IR_FNEG));
-        if (is_sum)
-            facts->terms += slp_is_inner_sum(g, arg) ? below->terms : 1;
+
         if (below->anchor && (!facts->anchor || compare_accesses(below->anchor, facts->anchor) < 0))
             facts->anchor = below->anchor;
         if (!shape_has_operands(inst))
@@ -139,7 +144,7 @@ void slp_gather_facts(Graph *g) {
     g->ranges.arena = &g->arena;
     /* The room for stand-ins bounds the work that padding and recomputing can cause. */
     g->fact_count =
-        g->fn->value_count + MIN(2 * g->fn->value_count, g->fn->value_count / 2 + 2048) + 16;
+        g->fn->value_count + MIN(2 * g->fn->value_count, g->fn->value_count / 8 + 4096) + 16;
     g->facts = NEW_ARRAY(&g->arena, Facts, g->fact_count);
     VEC_EACH (block, g->cfg.order) {
         number(g, block);

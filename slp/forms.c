@@ -129,7 +129,22 @@ uint32_t slp_pad_as(Graph *g, Form form, IrValue *value, Term *terms) {
     return identity ? give(terms, value, identity, NULL) : 0;
 }
 
+/* `a ? b : false` and `a ? true : b` are `and` and `or`, but for poison in `b`. */
+static IrOp logical_op(const IrValue *select) {
+    if (select->type->bits != 1 || ir_is_vector(select->type))
+        return IR_OP_COUNT;
+    return ir_is_const(select->args[2], 0)   ? IR_AND
+           : ir_is_const(select->args[1], 1) ? IR_OR
+                                             : IR_OP_COUNT;
+}
+
+IrValue *slp_second_term(const IrValue *sum) {
+    return sum->args[sum->op == IR_SELECT && logical_op(sum) == IR_OR ? 2 : 1];
+}
+
 IrOp slp_sum_op(const IrValue *value) {
+    if (value->op == IR_SELECT)
+        return logical_op(value);
     IrOp op = value->op == IR_SUB ? IR_ADD : value->op == IR_FSUB ? IR_FADD : value->op;
     if (!ir_op_is(op, OP_ASSOCIATES) || !slp_is_lane_type(value->type))
         return IR_OP_COUNT;
@@ -143,7 +158,8 @@ bool slp_is_inner_sum(const Graph *g, const IrValue *value) {
     if (ir_use_count(&g->uses, value) != 1 || slp_sum_op(value) == IR_OP_COUNT)
         return false;
     const IrValue *user = ir_user(&g->uses, value, 0);
-    return user->block == value->block && slp_sum_op(user) == slp_sum_op(value);
+    return user->block == value->block && slp_sum_op(user) == slp_sum_op(value) &&
+           (user->op == IR_SELECT) == (value->op == IR_SELECT);
 }
 
 uint32_t slp_flatten(Graph *g, IrValue *sum, Term *terms) {
@@ -157,7 +173,7 @@ uint32_t slp_flatten(Graph *g, IrValue *sum, Term *terms) {
             bool subtracts = part->op == IR_SUB || part->op == IR_FSUB;
             flags &= part->flags;
             terms[at + (slp_is_inner_sum(g, left) ? slp_facts(g, left)->terms : 1)] =
-                (Term){part->args[1], terms[at].negated != subtracts};
+                (Term){slp_second_term(part), terms[at].negated != subtracts};
             terms[at].value = left;
         }
         terms[at] = slp_term(terms[at].value, terms[at].negated);

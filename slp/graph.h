@@ -155,7 +155,8 @@ struct Pack {
     VEC(Bundle *) operands;
     IrValue *pointer; /* Of a load or a store, with `offset`. */
     int64_t offset;
-    bool relaid; /* Its lanes are not in the order in which they were first wanted. */
+    bool freezes; /* A reduction of selects, which must not pass on poison that they would not. */
+    bool relaid;  /* Its lanes are not in the order in which they were first wanted. */
     /* It can stand after the instruction at any position from `earliest` to `latest`. */
     uint32_t earliest, latest;
     VEC(Pack *) needs;
@@ -181,6 +182,7 @@ typedef enum {
     CHOICE_DEEP = 4,
     CHOICE_RECOMPUTE = 8,
     CHOICE_TURN_SUMS = 16,
+    CHOICE_BOLD = 32,
 } Choice;
 
 typedef struct {
@@ -190,6 +192,7 @@ typedef struct {
     bool deep;             /* Lanes count as unlike if they differ anywhere further down. */
     bool recompute;        /* Short expressions are computed again rather than shuffled. */
     bool turn_sums; /* Sums go across lanes where they would go along them, and conversely. */
+    bool bold;      /* What loses a little by the table of costs is kept. */
 } Strategy;
 
 typedef struct {
@@ -293,6 +296,7 @@ uint32_t slp_pad_as(Graph *g, Form form, IrValue *value, Term *terms);
 Term slp_term(IrValue *value, bool negated);
 /* The operation whose terms `value` combines in any order, or IR_OP_COUNT. */
 IrOp slp_sum_op(const IrValue *value);
+IrValue *slp_second_term(const IrValue *sum);
 /* Whether `value` is part of a larger sum, and of nothing else. */
 bool slp_is_inner_sum(const Graph *g, const IrValue *value);
 /* Lists the `terms` (see Facts) of a sum from left to right. Returns the flags that all parts

@@ -148,6 +148,8 @@ static IrValue *reduce_lanes(IrBuilder *b, const Pack *pack, IrValue *vector) {
 /* Groups are combined as vectors, a wider one folded down to a narrower, before lanes are. */
 static IrValue *build_reduction(IrBuilder *b, const Pack *pack, IrValue **operands) {
     IrValue *vector = NULL, *total = NULL;
+    for (uint32_t n = 0; pack->freezes && n < pack->operands.count; n++)
+        operands[n] = ir_unary(b, IR_FREEZE, operands[n]);
     for (uint32_t lanes = MAX_PACK_LANES; lanes > 1; lanes--)
         for (uint32_t n = 0; n < pack->operands.count; n++) {
             if (pack->operands.items[n]->count != lanes)

@@ -18,6 +18,7 @@ enum {
     LARGE_FUNCTION = 3000,
     /* A plan that is so many times worse than another has no chance against it. */
     HOPELESS_RATIO = 2,
+    CLEAR_MARGIN = 8, /* One part in so many. */
     UNPRICED = -1,
 };
 
@@ -32,6 +33,7 @@ static const Strategy strategies[] = {
     {"stores cut to 256 bits",                         256, 256, .deep = true},
     {"stores cut to 128 bits",                         128, 128, .deep = true},
     {"stores cut to 128 bits, unlike lanes padded",    128,   0, .deep = false},
+    {"close calls taken",                             WIDE,   0, .bold = true},
 };
 // clang-format on
 
@@ -138,7 +140,8 @@ static bool makes_no_difference(const Plan *earlier, const Strategy *b) {
     uint32_t choices = (a->regroup_bits != b->regroup_bits ? CHOICE_REGROUP : 0) |
                        (a->deep != b->deep ? CHOICE_DEEP : 0) |
                        (a->recompute != b->recompute ? CHOICE_RECOMPUTE : 0) |
-                       (a->turn_sums != b->turn_sums ? CHOICE_TURN_SUMS : 0);
+                       (a->turn_sums != b->turn_sums ? CHOICE_TURN_SUMS : 0) |
+                       (a->bold != b->bold ? CHOICE_BOLD : 0);
     return MIN(a->seed_bits, widest) == MIN(b->seed_bits, widest) &&
            !(choices & earlier->outcome.mattered);
 }
@@ -165,6 +168,12 @@ static void drop(Plan *plan) {
         ir_free_function(plan->fn);
 }
 
+/* A prepared version is longer, so it has to win clearly. */
+static int64_t handicapped_price(const Planner *p, Plan *plan) {
+    int64_t time = price(p, plan);
+    return plan->version->must_gain ? time + time / CLEAR_MARGIN : time;
+}
+
 static void try_strategy(Planner *p, Version *version, const Strategy *strategy) {
     SlpRecord *record = p->options->record;
     bool has_no_rival = p->large && p->version_count == 1 && !record;
@@ -185,7 +194,7 @@ static void try_strategy(Planner *p, Version *version, const Strategy *strategy)
     if (competes) {
         slp_polish(plan->fn, p->options, NULL);
         if (!p->best || (p->large ? plan->outcome.gain > p->best->outcome.gain
-                                  : price(p, plan) < price(p, p->best)))
+                                  : handicapped_price(p, plan) < handicapped_price(p, p->best)))
             SWAP(plan, p->best);
     }
     drop(plan);
@@ -215,8 +224,8 @@ static bool beats_scalar_code(Planner *p) {
     bool settled = p->best->outcome.flawless && p->best->version == p->versions;
     if (settled && !p->options->record) /* Only a record wants the prices. */
         return true;
-    int64_t saved =
-        price(p, &(Plan){.fn = p->versions[0].fn, .price = UNPRICED}) - price(p, p->best);
+    int64_t saved = price(p, &(Plan){.fn = p->versions[0].fn, .price = UNPRICED}) -
+                    handicapped_price(p, p->best);
     return settled || saved >= (int64_t)p->options->threshold * COST_UNIT;
 }
 

@@ -41,6 +41,7 @@ Pack *slp_pack_reduction(Graph *g, IrValue *root) {
     Terms terms = {NEW_ARRAY(&g->arena, Term, count), count, count};
     Pack *pack = new_sum(g, PACK_REDUCTION, root, 1);
     pack->flags[0] = slp_flatten(g, root, terms.items);
+    pack->freezes = root->op == IR_SELECT;
     TermGroups classes = slp_classify(g, &terms, false);
     if (classes.count > 1 && is_power_of_two(count)) {
         g->mattered |= CHOICE_REGROUP;
@@ -64,7 +65,7 @@ Pack *slp_pack_reduction(Graph *g, IrValue *root) {
 bool slp_prefers_across(Graph *g, const Terms *lanes) {
     uint32_t fewest = UINT32_MAX;
     VEC_EACH (lane, *lanes)
-        fewest = MIN(fewest, slp_facts(g, lane.value)->terms);
+        fewest = MIN(fewest, lane.value->op == IR_SELECT ? 0 : slp_facts(g, lane.value)->terms);
     if (fewest < SHORT_SUM)
         return false;
     g->mattered |= CHOICE_TURN_SUMS;

@@ -1,4 +1,4 @@
-/* Algebraic rules. None makes code longer, and none regroups what a person may have written to
+/* Algebraic rules. None makes code slower, and none regroups what a person may have written to
  * study. A rule returns a simpler value, the instruction if it changed it in place, or NULL. */
 #include "base/bits.h"
 #include "ir/simplify/steps.h"
@@ -45,7 +45,8 @@ static IrValue *arithmetic(IrFunction *fn, IrValue *inst) {
     uint64_t c = 0, ones = low_bits(inst->type->bits);
     if (x == y && (op == IR_SUB || op == IR_XOR))
         return ir_const(fn->module, inst->type, 0);
-    if (x == y && (op == IR_AND || op == IR_OR))
+    if ((op == IR_AND || op == IR_OR) &&
+        (x == y || (x->op == op && (x->args[0] == y || x->args[1] == y))))
         return x;
     /* Before LLVM 18, 4 * i + 1 is written with a plain or. The flag lets addresses be seen
      * through. */
@@ -103,7 +104,13 @@ static bool strip_offset(IrValue **pointer, int64_t *bytes) {
     return gep->flags & FLAG_INBOUNDS;
 }
 
-/* x == x, p + 4 < p + 8, and a truth value that is extended only to be tested. */
+/* Whether nothing is less than `bound`, or nothing greater, as the predicate asks. */
+static bool is_beyond_reach(IrPredicate strict, const IrValue *bound) {
+    uint64_t ones = low_bits(bound->type->bits), least = strict & CMP_SIGNED ? ~(ones >> 1) : 0;
+    return ir_mirror(strict) != strict && ir_is_const(bound, strict & CMP_LESS ? least : ~least);
+}
+
+/* x == x, x < 0 unsigned, p + 4 < p + 8, and a truth value that is extended only to be tested. */
 static IrValue *compare(IrFunction *fn, IrValue *inst) {
     IrValue *x = inst->args[0], *y = inst->args[1];
     IrValue *left = x, *right = y;
@@ -114,6 +121,9 @@ static IrValue *compare(IrFunction *fn, IrValue *inst) {
         uint32_t outcome = a == b ? CMP_EQUAL : a < b ? CMP_LESS : CMP_GREATER;
         return ir_const(fn->module, inst->type, (inst->predicate & outcome) != 0);
     }
+    bool or_equal = inst->predicate & CMP_EQUAL;
+    if (is_beyond_reach(or_equal ? ir_negate(inst->predicate) : inst->predicate, y))
+        return ir_const(fn->module, inst->type, or_equal);
     bool extended = x->op == IR_ZEXT && x->args[0]->type == inst->type;
     return extended && inst->predicate == ICMP_NE && ir_is_const(y, 0) ? x->args[0] : NULL;
 }
@@ -139,6 +149,20 @@ static IrValue *select_by_order(IrValue *inst, const IrValue *test) {
     return by_sign && more == x && is_negation(less, x) ? become(inst, IR_ABS, x, NULL) : NULL;
 }
 
+/* The same for floats, which only holds where there is no NaN and the sign of zero is free. */
+static IrValue *select_by_float_order(IrValue *inst, const IrValue *test) {
+    IrValue *x = test->args[0], *y = test->args[1];
+    uint32_t flags = inst->flags;
+    bool straight = inst->args[1] == x && inst->args[2] == y,
+         crossed = inst->args[1] == y && inst->args[2] == x;
+    if (!(flags & test->flags & FLAG_NNAN) || !(flags & FLAG_NSZ) ||
+        ir_mirror(test->predicate) == test->predicate || straight == crossed)
+        return NULL;
+    become(inst, !!(test->predicate & CMP_LESS) == straight ? IR_MINNUM : IR_MAXNUM, x, y);
+    inst->flags = FLAG_NNAN | FLAG_NSZ;
+    return inst;
+}
+
 static IrValue *choice(IrFunction *fn, IrValue *inst) {
     (void)fn;
     IrValue *test = inst->args[0], *yes = inst->args[1], *no = inst->args[2];
@@ -148,6 +172,8 @@ static IrValue *choice(IrFunction *fn, IrValue *inst) {
         return no;
     if (test->type == inst->type && ir_is_const(yes, 1) && ir_is_const(no, 0))
         return test;
+    if (test->op == IR_FCMP)
+        return select_by_float_order(inst, test);
     return test->op == IR_ICMP ? select_by_order(inst, test) : NULL;
 }
 
@@ -261,16 +287,16 @@ static IrValue *member(IrFunction *fn, IrValue *inst) {
 }
 
 static Rule *const rules[IR_OP_COUNT] = {
-    [IR_ADD] = arithmetic,       [IR_SUB] = arithmetic,  [IR_MUL] = arithmetic,
-    [IR_UDIV] = arithmetic,      [IR_SDIV] = arithmetic, [IR_SHL] = arithmetic,
-    [IR_LSHR] = arithmetic,      [IR_ASHR] = arithmetic, [IR_AND] = arithmetic,
-    [IR_OR] = arithmetic,        [IR_XOR] = arithmetic,  [IR_FADD] = arithmetic,
-    [IR_FSUB] = arithmetic,      [IR_FMUL] = arithmetic, [IR_FDIV] = arithmetic,
-    [IR_FNEG] = repeated,        [IR_FREEZE] = repeated, [IR_TRUNC] = resize,
-    [IR_ZEXT] = resize,          [IR_SEXT] = resize,     [IR_BITCAST] = bitcast,
-    [IR_ICMP] = compare,         [IR_SELECT] = choice,   [IR_GEP] = address,
-    [IR_EXTRACT] = extract,      [IR_INSERT] = insert,   [IR_SHUFFLE] = shuffle,
-    [IR_EXTRACT_VALUE] = member,
+    [IR_ADD] = arithmetic,       [IR_SUB] = arithmetic,      [IR_MUL] = arithmetic,
+    [IR_UDIV] = arithmetic,      [IR_SDIV] = arithmetic,     [IR_SHL] = arithmetic,
+    [IR_LSHR] = arithmetic,      [IR_ASHR] = arithmetic,     [IR_AND] = arithmetic,
+    [IR_OR] = arithmetic,        [IR_XOR] = arithmetic,      [IR_FADD] = arithmetic,
+    [IR_FSUB] = arithmetic,      [IR_FMUL] = arithmetic,     [IR_FDIV] = arithmetic,
+    [IR_FNEG] = repeated,        [IR_FREEZE] = repeated,     [IR_TRUNC] = resize,
+    [IR_ZEXT] = resize,          [IR_SEXT] = resize,         [IR_BITCAST] = bitcast,
+    [IR_ICMP] = compare,         [IR_SELECT] = choice,       [IR_GEP] = address,
+    [IR_EXTRACT] = extract,      [IR_INSERT] = insert,       [IR_SHUFFLE] = shuffle,
+    [IR_EXTRACT_VALUE] = member, [IR_STORE] = ir_open_store, [IR_POWI] = ir_open_power,
 };
 
 IrValue *ir_apply_rules(IrFunction *fn, IrValue *inst) {

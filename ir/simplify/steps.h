@@ -11,6 +11,11 @@ IrValue *ir_read_constant(IrModule *module, IrValue *whole, uint64_t offset, con
 /* A simpler value for `inst`; `inst` itself if it was changed in place; or NULL. */
 IrValue *ir_apply_rules(IrFunction *fn, IrValue *inst);
 
+/* Two of those rules: a store of an aggregate that was built member by member, and a powi with a
+ * small constant exponent. */
+IrValue *ir_open_store(IrFunction *fn, IrValue *store);
+IrValue *ir_open_power(IrFunction *fn, IrValue *inst);
+
 typedef struct {
     bool edges_dropped; /* Branches were folded, so `preds` are stale. */
     bool phis_dropped;  /* After their users were visited. */
