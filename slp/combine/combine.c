@@ -38,6 +38,7 @@ static const Rule rules[] = {
     {{IR_SNARROW, IR_UNARROW}, combine_saturating, "saturate", "the operands fit the narrow lanes"},
     {{IR_TRUNC, IR_ZEXT, IR_SEXT, IR_AND, IR_OR, IR_ICMP, IR_SHUFFLE, IR_INSERT}, combine_pick_fields, "fields",
      "each lane is a run of bits of another value, whose bytes a shuffle brings"},
+    {{IR_AND}, combine_shared_words, "fields", "the fields of a register lie in one double word"},
     {{IR_OR}, combine_pick_bytes, "bytes", "the shifts and masks only move whole bytes"},
     {{IR_TRUNC}, combine_signed_shift, NULL, NULL},
     {{IR_SHUFFLE}, combine_woven_halves, NULL, NULL},

@@ -51,7 +51,7 @@ CombineRule combine_high_product, combine_shifted_sum, combine_divide_by_255;
 /* clamps.c */
 CombineRule combine_clamp, combine_saturating;
 /* fields.c */
-CombineRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;
+CombineRule combine_pick_fields, combine_shared_words, combine_pick_bytes, combine_woven_halves;
 /* reductions.c */
 CombineRule combine_flags, combine_short_sum, combine_summed_fields, combine_split_sum,
     combine_merged;

@@ -95,6 +95,36 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
     return NULL;
 }
 
+/* Small fields of loaded bytes, widened to 32 bits. If those of each register lie in one double
+ * word, its lanes shift copies of that, and a broadcast from memory takes the place of a shuffle.
+ */
+IrValue *combine_shared_words(Combiner *c, IrValue *inst) {
+    uint32_t lanes = inst->type->lanes, each = c->target->vector_bits / 32;
+    if (inst->type->bits != 32 || lanes % each || inst->args[0]->op != IR_LSHR ||
+        inst->args[0]->args[0]->op != IR_ZEXT)
+        return NULL;
+    IrValue *load = field_of(inst, 0).source;
+    if (!load || load->op != IR_LOAD || load->type->bits % 8 ||
+        load->type->bits * load->type->lanes % 32)
+        return NULL;
+    int32_t *words = NEW_ARRAY(&c->arena, int32_t, lanes);
+    uint64_t *shifts = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    uint64_t *masks = NEW_ARRAY(&c->arena, uint64_t, lanes);
+    for (uint32_t i = 0; i < lanes; i++) {
+        Field field = field_of(inst, i);
+        uint32_t start = field.lane * load->type->bits + field.position;
+        words[i] = (int32_t)(start / 32);
+        shifts[i] = start % 32;
+        masks[i] = low_bits(field.length);
+        if (field.source != load || field.is_signed || shifts[i] + field.length > 32 ||
+            words[i] != words[i / each * each])
+            return NULL;
+    }
+    IrValue *copies = ir_shuffle(&c->b, field_split(c, load, 32), NULL, words, lanes);
+    copies = combine_binary(c, IR_LSHR, copies, combine_vector(c, 32, shifts, lanes));
+    return combine_binary(c, IR_AND, copies, combine_vector(c, 32, masks, lanes));
+}
+
 /* Follows one byte through a tree of `or`s. Its source is NULL if it is always 0. */
 static bool trace_byte(Combiner *c, Field *byte, uint32_t *budget) {
     *byte = field_trace(byte->source, byte->lane, byte->position, 8);
