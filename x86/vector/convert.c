@@ -184,6 +184,8 @@ IrValue *vector_lower_to_int(Legalizer *l, IrValue *inst) {
     uint32_t bits = inst->type->bits;
     if (bits == 64)
         return NULL;
+    if (inst->op == IR_LRINT)
+        return ir_cast(l->builder, IR_FPTOSI, ir_unary(l->builder, IR_RINT, x), inst->type);
     const IrType *words = vector_int_type(l, 32, x->type->lanes);
     X86Op op = x->type->bits == 32 ? X86_VCVTTPS2DQ : X86_VCVTTPD2DQ;
     bool is_signed = inst->op == IR_FPTOSI;

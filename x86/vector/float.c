@@ -121,7 +121,7 @@ IrValue *vector_lower_float_sum(Legalizer *l, IrValue *inst) {
         if (op && plain != inst->args[!side])
             return vector_machine(l, op, type, inst->args[side], plain, NULL);
     }
-    return NULL;
+    return vector_combine_pairs(l, inst);
 }
 
 static bool differ_in_sign(const IrValue *x, const IrValue *y) {

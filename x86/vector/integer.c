@@ -34,7 +34,8 @@ IrValue *vector_lower_sum(Legalizer *l, IrValue *inst) {
     if (inst->op == IR_ADD && negated_operand(x))
         SWAP(x, y);
     y = negated_operand(y);
-    return y ? vector_op(l, inst->op == IR_ADD ? IR_SUB : IR_ADD, x, y) : NULL;
+    return y ? vector_op(l, inst->op == IR_ADD ? IR_SUB : IR_ADD, x, y)
+             : vector_combine_pairs(l, inst);
 }
 
 /* Multiplication. */

@@ -98,6 +98,7 @@ static const struct {
     [IR_FPEXT] = {vector_lower_float_resize, {0}},
     [IR_FPTOUI] = {vector_lower_to_int, {0}},
     [IR_FPTOSI] = {vector_lower_to_int, {0}},
+    [IR_LRINT] = {vector_lower_to_int, {0}},
     [IR_UITOFP] = {vector_lower_to_float, {0}},
     [IR_SITOFP] = {vector_lower_to_float, {0}},
     [IR_PTRTOINT] = {vector_lower_pointer_cast, {0}},

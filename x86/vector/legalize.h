@@ -39,8 +39,8 @@ Lowering vector_lower_extend, vector_lower_trunc, vector_lower_narrow, vector_me
     vector_lower_pointer_cast, vector_lower_bitcast;
 /* mask.c, choose.c, reduce.c, memory.c and odd.c */
 Lowering vector_lower_mask_user, vector_lower_mask_word, vector_lower_select, vector_lower_reduce,
-    vector_lower_gep, vector_lower_extract, vector_lower_insert, vector_lower_masked,
-    vector_lower_odd_user, vector_scalarize;
+    vector_combine_pairs, vector_lower_gep, vector_lower_extract, vector_lower_insert,
+    vector_lower_masked, vector_lower_odd_user, vector_scalarize;
 /* split.c */
 Lowering vector_split;
 

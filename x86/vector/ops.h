@@ -9,6 +9,8 @@
     X(VADD##S, "vadd" s, BINARY, X86_COMMUTES, "01", 4) \
     X(VSUB##S, "vsub" s, BINARY, 0, "01", 4) \
     X(VADDSUB##S, "vaddsub" s, BINARY, 0, "01", 4) /* Even lanes subtract. */ \
+    X(VHADD##S, "vhadd" s, BINARY, 0, "5 5 01", 6) /* In each half: a's pairs, then b's. */ \
+    X(VHSUB##S, "vhsub" s, BINARY, 0, "5 5 01", 6) \
     X(VMUL##S, "vmul" s, BINARY, X86_COMMUTES, "01", 4) \
     X(VDIV##S, "vdiv" s, BINARY, 0, divide, 12) \
     X(VMIN##S, "vmin" s, BINARY, 0, "01", 4) /* a < b ? a : b */ \
@@ -53,6 +55,10 @@
     X86_BWDQ(X, VPCMPEQ, "vpcmpeq", BINARY, X86_COMMUTES, "01", 1) \
     X86_BWD(X, VPCMPGT, "vpcmpgt", BINARY, 0, "01", 1) \
     X(VPCMPGTQ, "vpcmpgtq", BINARY, 0, "5", 3) \
+    X(VPHADDW, "vphaddw", BINARY, 0, "5 5 015", 3) \
+    X(VPHADDD, "vphaddd", BINARY, 0, "5 5 015", 3) \
+    X(VPHSUBW, "vphsubw", BINARY, 0, "5 5 015", 3) \
+    X(VPHSUBD, "vphsubd", BINARY, 0, "5 5 015", 3) \
     X(VPMULLW, "vpmullw", BINARY, X86_COMMUTES, "01", 5) \
     X(VPMULLD, "vpmulld", BINARY, X86_COMMUTES, "01 01", 10) \
     X(VPMULHW, "vpmulhw", BINARY, X86_COMMUTES, "01", 5) \

@@ -159,3 +159,30 @@ IrValue *vector_lower_reduce(Legalizer *l, IrValue *inst) {
         return in_sequence(l, step, start, x);
     return start ? combine(l, step, start, ladder(l, step, x)) : ladder(l, step, x);
 }
+
+/* A sum or difference of adjacent lanes of two vectors is one horizontal instruction. Its order of
+ * lanes is then put right once, where the two shuffles of the operands each had to. */
+IrValue *vector_combine_pairs(Legalizer *l, IrValue *inst) {
+    static const X86Op ops[IR_OP_COUNT][4] = {[IR_ADD] = {0, X86_VPHADDW, X86_VPHADDD},
+                                              [IR_SUB] = {0, X86_VPHSUBW, X86_VPHSUBD},
+                                              [IR_FADD] = {0, 0, X86_VHADDPS, X86_VHADDPD},
+                                              [IR_FSUB] = {0, 0, X86_VHSUBPS, X86_VHSUBPD}};
+    const IrValue *x = inst->args[0], *y = inst->args[1];
+    const IrType *type = inst->type;
+    X86Op op = ops[inst->op][vector_width_index(type)];
+    if (!op || x->op != IR_SHUFFLE || y->op != IR_SHUFFLE || x->args[0] != y->args[0] ||
+        x->args[1] != y->args[1] || x->args[0]->type != type || vector_size(type) % 16 ||
+        ir_is_constant(x->args[1]) || ir_use_count(&l->uses, x) > 1 ||
+        ir_use_count(&l->uses, y) > 1)
+        return NULL;
+    int32_t lanes = (int32_t)type->lanes, half = (int32_t)(128 / type->bits);
+    int32_t *mask = NEW_ARRAY(l->arena, int32_t, lanes);
+    for (int32_t i = 0; i < lanes; i++) {
+        int32_t from = x->mask[i], lane = from % lanes;
+        if (from < 0 || y->mask[i] != (from ^ 1) || (from % 2 && !ir_op_is(inst->op, OP_COMMUTES)))
+            return NULL;
+        mask[i] = lane / half * half + (from / lanes * half + lane % half) / 2;
+    }
+    IrValue *pairs = vector_machine(l, op, type, x->args[0], x->args[1], NULL);
+    return ir_shuffle(l->builder, pairs, NULL, mask, type->lanes);
+}

@@ -183,6 +183,9 @@ def whole_vector_recipes() -> Iterator[Recipe]:
         yield Recipe(f"reduce_{op}", FLOATS, f"x = extractelement T %b, i32 0; {total}", "E")
     index = "k = load i8, ptr %pc; i = urem i8 %k, N; x = extractelement T %a, i8 %i"
     yield Recipe("move_lane", every, f"{index}; r = insertelement T %b, E %x, i8 %i")
+    for op in "add sub fadd fsub".split():
+        pairs = "x = shufflevector T %a, T %b, W {pairs}; y = shufflevector T %a, T %b, W {partners}"
+        yield Recipe(f"pairs_{op}", FLOATS if op[0] == "f" else PLAIN, f"{pairs}; r = {op} T %x, %y")
     yield Recipe("shuffle", every, "r = shufflevector T %a, T %b, W {mask}")
     yield Recipe("masked_load", plain, "r = call T @llvm.masked.load.S.p0(ptr %out, i32 1, M %m, T %b)")
     after = "r = load T, ptr %pb, align 1"
@@ -224,6 +227,7 @@ def numbers(rng: random.Random, kind: str, bits: int, count: int) -> list[int]:
         "even": lambda i: i + i % 2 * count,
         "odd": lambda i: i + (i + 1) % 2 * count,
         "pairs": lambda i: 2 * i,
+        "partners": lambda i: 2 * i + 1,
         "blend": lambda i: i + rng.choice([0, count]),
         "mask": lambda i: rng.randrange(2 * count),
         "places": lambda i: rng.randrange(count),
@@ -232,7 +236,7 @@ def numbers(rng: random.Random, kind: str, bits: int, count: int) -> list[int]:
 
 
 def constant(rng: random.Random, kind: str, lane: str, count: int) -> str:
-    if kind in ("even", "odd", "pairs", "blend", "mask", "places"):
+    if kind in ("even", "odd", "pairs", "partners", "blend", "mask", "places"):
         lane = "i32"
     bits = width(lane)
     return "<" + ", ".join(f"{lane} {n % (1 << bits)}" for n in numbers(rng, kind, bits, count)) + ">"
