@@ -32,6 +32,11 @@ IrValue *vector_lower_extend(Legalizer *l, IrValue *inst) {
 
 /* Narrowing. */
 
+static bool has_halves_apart(const IrValue *x) {
+    return x->op == IR_SHUFFLE || x->op == IR_LOAD ||
+           (x->op == IR_MACHINE && x->opcode == X86_VCVTTPD2DQ);
+}
+
 /* Halves the lanes with one pack instruction for each two registers. A pack works within 128-bit
  * halves, so it leaves lanes out of order; `places` follows where each of `count` lanes is. */
 static IrValue *pack(Legalizer *l, IrValue *x, bool to_signed, int32_t *places, uint32_t count) {
@@ -39,8 +44,7 @@ static IrValue *pack(Legalizer *l, IrValue *x, bool to_signed, int32_t *places, 
     uint32_t bits = x->type->bits, half = 128 / bits, lanes = x->type->lanes;
     /* One register is packed with itself, so that the lanes' last move can merge with later ones,
      * unless its halves are to be had apart anyway. */
-    bool by_halves =
-        lanes <= 2 * half && (lanes <= half || x->op == IR_SHUFFLE || x->op == IR_LOAD);
+    bool by_halves = lanes <= 2 * half && (lanes <= half || has_halves_apart(x));
     uint32_t step = by_halves ? half : 2 * half;
     uint32_t length = (uint32_t)round_up(lanes, 2 * step) / 2;
     int32_t *mask = NEW_ARRAY(l->arena, int32_t, length);
@@ -162,6 +166,16 @@ static IrValue *to_float_by_halves(Legalizer *l, IrValue *x, bool is_signed, con
     return ir_binary(l->builder, IR_FADD, high, low);
 }
 
+/* Only signed lanes convert, one by one. A lane with its top bit set is halved first, keeping its
+ * lowest bit for the rounding, and doubled after. */
+static IrValue *large_to_single(Legalizer *l, IrValue *x, const IrType *type) {
+    IrBuilder *b = l->builder;
+    IrValue *is_large = vector_is_negative(l, x), *lowest = vector_op_const(l, IR_AND, x, 1);
+    IrValue *halved = vector_op(l, IR_OR, vector_op_const(l, IR_LSHR, x, 1), lowest);
+    IrValue *real = ir_cast(b, IR_SITOFP, ir_select(b, is_large, halved, x), type);
+    return ir_select(b, is_large, ir_binary(b, IR_FADD, real, real), real);
+}
+
 IrValue *vector_lower_to_float(Legalizer *l, IrValue *inst) {
     IrValue *x = inst->args[0];
     const IrType *type = inst->type;
@@ -173,7 +187,7 @@ IrValue *vector_lower_to_float(Legalizer *l, IrValue *inst) {
     if (x->type->bits == type->bits)
         return to_float_by_halves(l, x, is_signed, type);
     if (type->bits == 32)
-        return NULL;
+        return is_signed ? NULL : large_to_single(l, x, type);
     IrValue *unit = ir_const_float(l->module, type, 0x1p52);
     IrValue *biased = vector_machine(l, X86_VPOR, type, vector_resize(l, x, 64, false), unit, NULL);
     return ir_binary(l->builder, IR_FSUB, biased, unit);

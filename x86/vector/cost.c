@@ -30,6 +30,8 @@ static int scalar_cost(const IrValue *inst) {
         return CALL_COST;
     if (ir_op_is(inst->op, OP_TRAPS) && inst->args[1]->op == IR_CONST)
         cost = inst->op == IR_UREM || inst->op == IR_SREM ? 5 * COST_UNIT : 3 * COST_UNIT;
+    if (inst->op == IR_UITOFP && inst->args[0]->type->bits == 64 && !(inst->flags & FLAG_NNEG))
+        cost = 9 * COST_UNIT;
     if (inst->op == IR_SELECT && ir_is_float(inst->type))
         cost = 2 * COST_UNIT;
     return cost * (int)MAX((inst->type->bits + 63) / 64, 1);
