@@ -2,6 +2,8 @@
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
+enum { SHORT_JUMP_INSTS = 24 }; /* About so many fit in the reach of a two-byte jump. */
+
 typedef struct {
     X86Function *fn;
     Text *out;
@@ -162,6 +164,17 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
     x86_write_inst(out, e->fn, inst);
 }
 
+/* Skylake keeps no code in its micro-op cache from a 32-byte line where a branch, with the compare
+ * fused to it, touches the end. In inner loops, this pads if about so few bytes are left. */
+static void keep_branch_in_line(Text *out, const X86Inst *first, const X86Inst *branch,
+                                bool is_near) {
+    int64_t length = is_near ? 2 : 6;
+    if (first != branch)
+        length += 3 + (first->immediate != 0) + 3 * (first->immediate != (int8_t)first->immediate) +
+                  2 * (first->folded != 0);
+    write_number_line(out, "\t.p2align 5,,", length, "\n");
+}
+
 static void write_block(const Emitter *e, const X86Block *block, const X86Block *next,
                         X86Lines *lines) {
     if (block->aligned)
@@ -170,7 +183,15 @@ static void write_block(const Emitter *e, const X86Block *block, const X86Block 
         x86_write_block_label(e->out, e->fn, ".LBB", block);
         text_add(e->out, ":\n");
     }
+    const X86Inst *branch = block->last, *fused = NULL;
+    if (branch->op == X86_BRANCH && block->loop && !block->loop->has_inner && !block->is_rare)
+        fused = branch->prev && x86_is(branch->prev, X86_SETS_FLAGS) ? branch->prev : branch;
+    uint32_t count = 0;
     X86_EACH_INST (inst, block) {
+        if (inst == fused)
+            keep_branch_in_line(e->out, fused, branch,
+                                count < SHORT_JUMP_INSTS && block->loop->header == block);
+        count++;
         size_t offset = e->out->length;
         write_inst(e, inst, next);
         const IrValue *origin = inst->origin;
