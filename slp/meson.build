@@ -35,6 +35,7 @@ sources += files(
   'memory.c',
   'operands.c',
   'operation.c',
+  'loops.c',
   'plan.c',
   'record.c',
   'regroup.c',

@@ -20,4 +20,7 @@ Outcome slp_carry_out(IrFunction *fn, const Strategy *strategy, const SlpOptions
 /* Cleans up after that, narrows lanes and finds idioms. */
 void slp_polish(IrFunction *fn, const SlpOptions *options, SlpRecord *record);
 
+/* For the plan that has won: lets its short loops do several trips at once. */
+void slp_unroll_vector_loops(IrFunction *fn, const IrTarget *target);
+
 #endif

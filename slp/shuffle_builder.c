@@ -80,8 +80,8 @@ static IrValue *join(IrBuilder *b, IrValue **vectors, uint32_t count) {
 static int compare_sources(const void *a, const void *b, const void *bundle) {
     const Supply *sources = ((const Bundle *)bundle)->sources.items;
     const Supply *x = &sources[*(const uint32_t *)a], *y = &sources[*(const uint32_t *)b];
-    uint64_t left = x->pack ? x->pack->id : ~(uint64_t)x->vector->id,
-             right = y->pack ? y->pack->id : ~(uint64_t)y->vector->id;
+    uint64_t left = x->pack ? x->pack->id : (uint64_t)x->vector->id << 32,
+             right = y->pack ? y->pack->id : (uint64_t)y->vector->id << 32;
     return (left > right) - (left < right);
 }
 

@@ -256,8 +256,10 @@ void slp_vectorize(IrFunction *fn, const SlpOptions *options) {
     if (!vectorized) {
         drop(p.best);
         slp_combine(fn, options->target, NULL);
-    } else if (p.best->fn != fn) {
-        ir_adopt_body(fn, p.best->fn);
+    } else {
+        if (p.best->fn != fn)
+            ir_adopt_body(fn, p.best->fn);
+        slp_unroll_vector_loops(fn, options->target);
     }
     for (uint32_t i = 1; i < p.version_count; i++)
         ir_free_function(p.versions[i].fn);
