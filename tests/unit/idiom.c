@@ -126,10 +126,15 @@ static bool range_covers_results(Bench *bench, IrValue *inst, const IrValue *pla
     IrRange range = ir_range(&ranges, inst);
     for (uint32_t both = 0; both < VALUES * VALUES; both++) {
         uint64_t x = both % VALUES, y = both / VALUES;
-        if (!holds(given[0], x, BITS) || !holds(given[1], y, BITS))
+        /* A dot product knows its constant weights one by one, so its own two lanes vary instead.
+         */
+        bool dot = inst->op == IR_DOT_WORDS || inst->op == IR_DOT_BYTES;
+        if (!holds(given[0], x, BITS) || !holds(given[!dot], y, BITS))
             continue;
-        bench->inputs[0][0] = bench->inputs[0][1] = x;
-        bench->inputs[1][0] = bench->inputs[1][1] = y;
+        for (uint32_t lane = 0; lane < 2; lane++) {
+            bench->inputs[0][lane] = dot && lane ? y : x;
+            bench->inputs[1][lane] = dot ? inst->args[1]->args[lane]->bits : y;
+        }
         IrNumber result = lane_of(bench, plain, 0);
         if (!result.poison && !holds(range, result.bits, inst->type->bits))
             return false;
