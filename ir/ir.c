@@ -93,11 +93,6 @@ IrFunction *ir_clone_function(const IrFunction *fn) {
     return copy;
 }
 
-void ir_adopt_body(IrFunction *fn, IrFunction *copy) {
-    SWAP(*fn, *copy);
-    ir_free_function(copy);
-}
-
 static void grow_phi(IrFunction *fn, IrValue *phi) {
     IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, phi->arg_count + 1);
     memcpy(args, phi->args, phi->arg_count++ * sizeof(IrValue *));

@@ -198,10 +198,9 @@ IrGlobal *ir_add_global(IrModule *module, const char *name);
 void ir_free_module(IrModule *module);
 /* Gives `global`, which has a signature, a body with parameters and no block. */
 IrFunction *ir_new_function(IrModule *module, IrGlobal *global);
-/* A scratch copy with the same ids, which the caller frees or hands to ir_adopt_body. */
+/* A scratch copy with the same ids, which the caller frees. SWAP exchanges two bodies. */
 IrFunction *ir_clone_function(const IrFunction *fn);
-/* Puts the copy's body in place of `fn`'s, and frees the old body and the copy. */
-void ir_adopt_body(IrFunction *fn, IrFunction *copy);
+
 void ir_free_function(IrFunction *fn);
 
 /* Instructions. ir/build.h is the handy way to make them. */

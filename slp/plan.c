@@ -86,8 +86,10 @@ Outcome slp_carry_out(IrFunction *fn, const Strategy *strategy, const SlpOptions
 void slp_polish(IrFunction *fn, const SlpOptions *options, SlpRecord *record) {
     SlpRewrites rewrites = {.arena = record ? &record->arena : NULL};
     ir_tidy(fn);
+    uint32_t values_before = fn->value_count;
     slp_combine(fn, options->target, record ? &rewrites : NULL);
-    ir_tidy(fn);
+    if (fn->value_count > values_before)
+        ir_tidy(fn);
     VEC_EACH (rewrite, rewrites.list)
         VEC_PUSH(&record->arena, record->rewrites,
                  (SlpRemark){arena_format(&record->arena, "%s: %s", rewrite.rule, rewrite.reason),

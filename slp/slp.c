@@ -176,7 +176,7 @@ static int64_t handicapped_price(const Planner *p, Plan *plan) {
 
 static void try_strategy(Planner *p, Version *version, const Strategy *strategy) {
     SlpRecord *record = p->options->record;
-    bool has_no_rival = p->large && p->version_count == 1 && !record;
+    bool has_no_rival = p->large && !record;
     Plan *plan = NEW(&p->arena, Plan);
     *plan =
         (Plan){version, strategy, .fn = has_no_rival ? version->fn : ir_clone_function(version->fn),
@@ -193,19 +193,23 @@ static void try_strategy(Planner *p, Version *version, const Strategy *strategy)
     }
     if (competes) {
         slp_polish(plan->fn, p->options, NULL);
-        if (!p->best || (p->large ? plan->outcome.gain > p->best->outcome.gain
-                                  : handicapped_price(p, plan) < handicapped_price(p, p->best)))
+        if (!p->best || handicapped_price(p, plan) < handicapped_price(p, p->best))
             SWAP(plan, p->best);
     }
     drop(plan);
 }
 
-/* Each version gets the first strategy, and the others if it is still in the running. */
+/* Each version gets the first strategy, and the others if it is still in the running. Of a large
+ * function, the most prepared version that gains anything is taken. */
 static void try_strategies(Planner *p) {
+    if (p->large) {
+        for (uint32_t i = p->version_count; i-- && !p->best;)
+            try_strategy(p, &p->versions[i], strategies);
+        return;
+    }
     for (Version *version = p->versions; version < p->versions + p->version_count; version++)
         try_strategy(p, version, strategies);
-    for (Version *version = p->versions; version < p->versions + p->version_count && !p->large;
-         version++) {
+    for (Version *version = p->versions; version < p->versions + p->version_count; version++) {
         const Plan *first = version->plans.items[0];
         if (!first->outcome.promising || (p->best && p->best->version != version &&
                                           first->price > HOPELESS_RATIO * p->best->price))
@@ -257,8 +261,8 @@ void slp_vectorize(IrFunction *fn, const SlpOptions *options) {
         drop(p.best);
         slp_combine(fn, options->target, NULL);
     } else {
-        if (p.best->fn != fn)
-            ir_adopt_body(fn, p.best->fn);
+        SWAP(*fn, *p.best->fn);
+        drop(p.best);
         slp_unroll_vector_loops(fn, options->target);
     }
     for (uint32_t i = 1; i < p.version_count; i++)

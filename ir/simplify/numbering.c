@@ -197,6 +197,8 @@ static void visit(Numbering *n, IrValue *inst, bool vectorized) {
     if (inst->op == IR_BRANCH || inst->op == IR_SWITCH)
         fold_branch(n, inst);
     n->found.has_slots |= inst->op == IR_ALLOCA;
+    if (inst->block->fallback) /* It was simplified before it became one. */
+        return;
     IrValue *better = simpler_value(n, inst);
     if (!better && !ir_op_is(inst->op, OP_READS | OP_WRITES | OP_TERMINATOR) &&
         inst->op != IR_ALLOCA) {

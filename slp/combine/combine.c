@@ -197,6 +197,20 @@ static uint32_t widest_lane(const IrFunction *fn) {
     return bits;
 }
 
+/* Whether any integer vector operation can leave bits unused, or unneeded. */
+static bool may_narrow(const IrFunction *fn) {
+    static const bool fills_lanes[IR_OP_COUNT] = {
+        [IR_LOAD] = true, [IR_PHI] = true, [IR_INSERT] = true, [IR_SHUFFLE] = true,
+        [IR_ADD] = true,  [IR_SUB] = true, [IR_MUL] = true,    [IR_XOR] = true};
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block) {
+            bool inserts_cast = inst->op == IR_INSERT && ir_op_is(inst->args[1]->op, OP_CAST);
+            if (ir_is_vector(inst->type) && (!fills_lanes[inst->op] || inserts_cast))
+                return true;
+        }
+    return false;
+}
+
 void slp_combine(IrFunction *fn, const IrTarget *target, SlpRewrites *log) {
     uint32_t widest = widest_lane(fn);
     if (!widest)
@@ -211,7 +225,7 @@ void slp_combine(IrFunction *fn, const IrTarget *target, SlpRewrites *log) {
     end_step(&c);
     combine_sums(&c);
     settle(&c);
-    for (uint32_t bits = 32; bits >= 8; bits /= 2)
+    for (uint32_t bits = may_narrow(fn) ? 32 : 0; bits >= 8; bits /= 2)
         if (bits < widest) {
             combine_narrow(&c, bits);
             settle(&c);
