@@ -236,11 +236,13 @@ static bool beats_scalar_code(Planner *p) {
 /* Plans run without a record, so the one to explain is carried out once more. */
 static void explain(const Planner *p, bool vectorized) {
     SlpRecord *record = p->options->record;
-    const Plan *plan = p->best ? p->best : p->versions[0].plans.items[0];
+    /* A close call that lost says less than the table's reason for refusing it. */
+    bool shows_best = p->best && (vectorized || !p->best->strategy->bold);
+    const Plan *plan = shows_best ? p->best : p->versions[0].plans.items[0];
     IrFunction *copy = ir_clone_function(plan->version->fn);
     slp_carry_out(copy, plan->strategy, p->options, record);
-    if (vectorized || !p->best)
-        slp_polish(copy, p->options, record);
+    if (vectorized || !shows_best)
+ slp_polish(copy, p->options, record);
     ir_free_function(copy);
     slp_record_outcome(record, p->changes.list.items, plan->version->change_count,
                        vectorized ? plan->record_index : 0);
