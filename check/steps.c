@@ -201,8 +201,10 @@ static Slots split_lanewise(Splitter *s, Pieces pieces) {
     Slots result = {0};
     VEC_EACH (piece, pieces) {
         Step step = {.does = ir_operation_of(s->inst)};
-        if (s->inst->type->bits > 64)
+        if (s->inst->type->bits > 64 || ir_is_aggregate(s->inst->type))
             step.does = ir_binary_operation(s->inst->op, piece.bits, s->inst->flags);
+        step.does.arg_count = s->inst->arg_count;
+        step.does.bits = s->inst->op == IR_SELECT ? 1 : step.does.bits;
         for (uint32_t n = 0; n < s->inst->arg_count; n++)
             step.args[n] = operand_lane(s, n, piece_index);
         VEC_PUSH(s->arena, result, emit(s, step));

@@ -8,6 +8,8 @@
 
 enum { MAX_PACKED_BITS = 4096 };
 
+#define ODD_MEMBER "passing a struct or array with a vector member of an odd shape"
+
 static bool is_illegal(const IrType *type) {
     return ir_is_vector(type) && !vector_has_legal_lanes(type);
 }
@@ -22,6 +24,24 @@ static const IrType *passed_type(Legalizer *l, const IrType *type) {
     if (is_even && bits <= 64 && bits * type->lanes <= 256)
         return vector_int_type(l, bits, type->lanes);
     return ir_array_type(l->module, type->lane, type->lanes);
+}
+
+/* Members keep their types, so one that LLVM would pass in another form cannot cross a call. */
+static bool has_retyped_member(Legalizer *l, const IrType *type) {
+    uint64_t kinds = !ir_is_aggregate(type) ? 0 : type->kind == TYPE_ARRAY ? 1 : type->count;
+    for (uint64_t i = 0; i < kinds && type->size; i++) {
+        const IrType *member = type->members[i];
+        if (passed_type(l, member) != member || has_retyped_member(l, member))
+            return true;
+    }
+    return false;
+}
+
+static bool can_pass(Legalizer *l, const IrSignature *signature) {
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        if (has_retyped_member(l, signature->params[i].type))
+            return false;
+    return !has_retyped_member(l, signature->result.type);
 }
 
 static IrValue *to_passed(Legalizer *l, IrValue *x, const IrParam *param) {
@@ -129,6 +149,8 @@ static const char *retype(Legalizer *l, IrValue *inst) {
     for (uint32_t i = 0; i < inst->arg_count; i++)
         if (is_vector_overflow(inst->args[i]))
             return "using the pair from an overflow intrinsic on vectors as a whole";
+    if (inst->op == IR_CALL && !can_pass(l, inst->signature))
+        return ODD_MEMBER;
     bool packs = inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_BITCAST;
     if (packs && (is_too_long(inst->type) || is_too_long(first->type)))
         return "loading, storing or casting odd lanes past the limit of 4096 bits";
@@ -167,8 +189,16 @@ static const char *retype(Legalizer *l, IrValue *inst) {
     return NULL;
 }
 
+static bool refuse(Diagnostics *diags, Span span, const char *what) {
+    if (diags)
+        diag_error(diags, span, "%s is not supported", what);
+    return false;
+}
+
 bool vector_retype_boundaries(Legalizer *l, Diagnostics *diags) {
     IrFunction *fn = l->builder->fn;
+    if (!can_pass(l, fn->signature))
+        return refuse(diags, fn->global->span, ODD_MEMBER);
     fn->signature = passed_signature(l, fn->signature);
     *l->builder = ir_builder_before(fn, fn->blocks.items[0]->first);
     uint32_t value_count = fn->value_count;
@@ -183,10 +213,8 @@ bool vector_retype_boundaries(Legalizer *l, Diagnostics *diags) {
         IR_EACH_INST (inst, block) {
             *l->builder = ir_builder_before(fn, inst);
             const char *refused = retype(l, inst);
-            if (refused && diags)
-                diag_error(diags, inst->span, "%s is not supported", refused);
             if (refused)
-                return false;
+                return refuse(diags, inst->span, refused);
         }
     if (fn->value_count != value_count)
         ir_apply_replacements(fn);

@@ -186,19 +186,23 @@ static void drain(Legalizer *l) {
     }
 }
 
-static bool has_vectors(const IrFunction *fn) {
+static bool may_hold_vector(const IrType *type) {
+    return ir_is_vector(type) || ir_is_aggregate(type);
+}
+
+static bool may_have_vectors(const IrFunction *fn) {
     for (uint32_t i = 0; i < fn->signature->param_count; i++)
-        if (ir_is_vector(fn->params[i]->type))
+        if (may_hold_vector(fn->params[i]->type))
             return true;
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block)
-            if (touches_vector(inst))
+            if (may_hold_vector(inst->type) || has_operand(inst, may_hold_vector))
                 return true;
-    return ir_is_vector(fn->signature->result.type);
+    return may_hold_vector(fn->signature->result.type);
 }
 
 bool x86_legalize_vectors(IrFunction *fn, Diagnostics *diags) {
-    if (!has_vectors(fn))
+    if (!may_have_vectors(fn))
         return true;
     Arena arena = {0};
     IrBuilder builder = {.fn = fn};
