@@ -242,7 +242,7 @@ static void explain(const Planner *p, bool vectorized) {
     IrFunction *copy = ir_clone_function(plan->version->fn);
     slp_carry_out(copy, plan->strategy, p->options, record);
     if (vectorized || !shows_best)
- slp_polish(copy, p->options, record);
+        slp_polish(copy, p->options, record);
     ir_free_function(copy);
     slp_record_outcome(record, p->changes.list.items, plan->version->change_count,
                        vectorized ? plan->record_index : 0);
