@@ -50,6 +50,17 @@ char *arena_string(Arena *arena, const char *text, size_t length);
 /* Frees everything, and leaves the arena empty and usable. */
 void arena_free(Arena *arena);
 
+/* Pieces lie in the order in which they were taken, and lists mostly keep that order. So a walk
+ * that is at `piece`, going up (1) or down (-1), can ask for what it will soon need. Returns true.
+ */
+static inline bool fetch_ahead(const void *piece, int direction) {
+    enum { DISTANCE = 3072, CACHE_LINE = 64 };
+    uintptr_t ahead = (uintptr_t)piece + (uintptr_t)(direction * DISTANCE);
+    __builtin_prefetch((const void *)ahead);
+    __builtin_prefetch((const void *)(ahead + CACHE_LINE));
+    return true;
+}
+
 #define NEW(arena, Type) ((Type *)arena_alloc(arena, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (size_t)(count)))
 #define COPY_ARRAY(arena, Type, items, count) \

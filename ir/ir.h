@@ -183,9 +183,11 @@ struct IrModule {
 
 #define IR_EACH_BLOCK(block, fn) VEC_EACH (block, (fn)->blocks)
 /* The body may remove `inst`. What it inserts next to `inst` is not visited. */
-#define IR_EACH_INST(inst, block)                                                                \
-    for (IrValue *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
-         inst = inst##_next)
+#define IR_EACH_INST(inst, block)                      \
+    for (IrValue *inst = (block)->first, *inst##_next; \
+         inst && (inst##_next = inst->next, fetch_ahead(inst, 1)); inst = inst##_next)
+#define IR_EACH_INST_BACKWARDS(inst, block) \
+    for (IrValue *inst = (block)->last; inst && fetch_ahead(inst, -1); inst = inst->prev)
 #define IR_EACH_PHI(phi, block)                      \
     for (IrValue *phi = (block)->first, *phi##_next; \
          phi && phi->op == IR_PHI && (phi##_next = phi->next, true); phi = phi##_next)

@@ -39,7 +39,7 @@ void ir_remove_dead_code(IrFunction *fn) {
     Liveness *states = NEW_ARRAY(&scratch, Liveness, fn->value_count);
     IrValues doubted = {0}, revived = {0};
     for (uint32_t i = fn->blocks.count; i--;)
-        for (IrValue *inst = fn->blocks.items[i]->last; inst; inst = inst->prev) {
+        IR_EACH_INST_BACKWARDS (inst, fn->blocks.items[i]) {
             if (states[inst->id] == LIVE || ir_has_effect(inst)) {
                 keep_operands(inst, states, &revived, &scratch);
             } else {

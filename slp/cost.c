@@ -192,7 +192,7 @@ static void credit_dead_scalars(Scales *s) {
                 slp_facts(g, scalar)->owner = pack;
         }
     for (uint32_t rank = g->cfg.order.count; rank--;)
-        for (const IrValue *inst = g->cfg.order.items[rank]->last; inst; inst = inst->prev) {
+        IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
             const Facts *facts = slp_facts(g, inst);
             if (facts->kept || !facts->owner)
                 continue;

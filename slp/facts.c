@@ -125,7 +125,7 @@ static void number(Graph *g, IrBlock *block) {
 
 static void measure_levels(Graph *g) {
     for (uint32_t rank = g->cfg.order.count; rank--;)
-        for (IrValue *inst = g->cfg.order.items[rank]->last; inst; inst = inst->prev) {
+        IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
             uint32_t above = slp_facts(g, inst)->level + (inst->op != IR_FNEG);
             for (uint32_t n = 0; n < inst->arg_count; n++) {
                 bool back_edge =

@@ -80,37 +80,80 @@ static void permute(Search *s, const Group *group, const int32_t *order) {
     VEC_EACH (pack, group->members) {
         PERMUTE(PackLane, pack->lanes, order, pack->count);
         slp_claim(s->g, pack);
+        pack->relaid = true;
         VEC_EACH (operand, pack->operands)
             if (!operand->scalar)
                 PERMUTE(Term, operand->lanes, order, pack->count);
-        s->steps -= pack->count / 4;
+        s->steps -= pack->count;
     }
-}
-
-static int64_t bundle_cost(Search *s, Bundle *bundle, Table *seen, bool exactly) {
-    slp_resolve(s->g, bundle);
-    s->steps -= bundle->count;
-    void **known = table_slot(&s->scratch, seen, slp_hash_shuffle(bundle), NULL, NULL);
-    if (*known)
-        return 0;
-    *known = bundle;
-    /* Between equals, the order with fewer shuffles in the IR wins. */
-    return ((int64_t)slp_shuffle_cost(s->g, bundle, exactly) * 16 + !slp_is_identity(bundle)) *
-           slp_weight(s->g, bundle->block);
-}
-
-static int64_t border_cost(Search *s, const Group *group, bool exactly) {
-    Table seen = {0};
-    int64_t cost = 0;
-    VEC_EACH (bundle, group->inputs)
-        cost += bundle_cost(s, bundle, &seen, exactly);
+    VEC_EACH (pack, group->members)
+        VEC_EACH (operand, pack->operands)
+            slp_resolve(s->g, operand);
     VEC_EACH (bundle, group->outputs)
-        cost += bundle_cost(s, bundle, &seen, exactly);
-    return cost;
+        slp_resolve(s->g, bundle);
 }
 
 static bool is_member(const Group *group, Pack *pack) {
     return pack && slp_is_lanewise(pack) && slp_leader(pack) == slp_leader(group->members.items[0]);
+}
+
+/* An order that is priced without being carried out. */
+typedef struct {
+    const Group *group;
+    const int32_t *order, *inverse;
+    bool exactly;
+    Table seen;
+} Trial;
+
+/* What the bundle's shuffle would cost. Its own lanes move only if it `is_input` to the group. */
+static int64_t bundle_cost(Search *s, Trial *trial, const Bundle *bundle, bool is_input) {
+    Supply sources[MAX_LANES];
+    Origin origins[MAX_LANES];
+    int16_t renumbered[MAX_LANES];
+    bool moves[MAX_LANES];
+    Bundle moved = *bundle;
+    moved.origins = origins;
+    moved.sources.items = sources;
+    moved.sources.count = 0;
+    VEC_EACH (supply, bundle->sources) {
+        renumbered[supply_index] = -1;
+        moves[supply_index] = is_member(trial->group, supply.pack);
+    }
+    for (uint32_t i = 0; i < bundle->count; i++) {
+        Origin old = origins[i] = bundle->origins[is_input ? (uint32_t)trial->order[i] : i];
+        if (old.source < 0)
+            continue;
+        if (renumbered[old.source] < 0) {
+            renumbered[old.source] = (int16_t)moved.sources.count;
+            sources[moved.sources.count++] = bundle->sources.items[old.source];
+        }
+        origins[i] = (Origin){renumbered[old.source],
+                              moves[old.source] ? (uint16_t)trial->inverse[old.lane] : old.lane};
+    }
+    s->steps -= bundle->count;
+    void **known = table_slot(&s->scratch, &trial->seen, slp_hash_shuffle(&moved), NULL, NULL);
+    if (*known)
+        return 0;
+    *known = s;
+    /* Between equals, the order with fewer shuffles in the IR wins. */
+    return ((int64_t)slp_shuffle_cost(s->g, &moved, trial->exactly) * 16 +
+            !slp_is_identity(&moved)) *
+           slp_weight(s->g, bundle->block);
+}
+
+/* With no `order`, of the group as it stands. */
+static int64_t border_cost(Search *s, const Group *group, const int32_t *order, bool exactly) {
+    uint32_t count = group->members.items[0]->count;
+    int32_t inverse[MAX_LANES];
+    for (uint32_t i = 0; i < count; i++)
+        inverse[order ? (uint32_t)order[i] : i] = (int32_t)i;
+    Trial trial = {group, order ? order : inverse, inverse, exactly, {0}};
+    int64_t cost = 0;
+    VEC_EACH (bundle, group->inputs)
+        cost += bundle_cost(s, &trial, bundle, true);
+    VEC_EACH (bundle, group->outputs)
+        cost += bundle_cost(s, &trial, bundle, false);
+    return cost;
 }
 
 static int compare_keys(const void *a, const void *b, const void *keys) {
@@ -151,19 +194,12 @@ static bool try_order(Search *s, const Group *group, const int32_t *order, int64
     uint32_t count = group->members.items[0]->count;
     if (s->steps < 0 || ir_mask_is_identity(order, count, count))
         return false;
-    permute(s, group, order);
-    int64_t estimate = border_cost(s, group, false);
-    bool confirm = estimate < *cost && slp_is_small(s->g);
-    int64_t exact = confirm ? border_cost(s, group, true) : 0;
-    int32_t inverse[MAX_LANES];
-    ir_mask_invert(inverse, order, count);
-    permute(s, group, inverse);
-    if (estimate >= *cost || (confirm && exact >= border_cost(s, group, true)))
+    int64_t estimate = border_cost(s, group, order, false);
+    if (estimate >= *cost || (slp_is_small(s->g) && border_cost(s, group, order, true) >=
+                                                        border_cost(s, group, NULL, true)))
         return false;
     permute(s, group, order);
     *cost = estimate;
-    VEC_EACH (pack, group->members)
-        pack->relaid = true;
     return true;
 }
 
@@ -180,15 +216,13 @@ static bool needs_shuffles(const Group *group) {
 static bool improve(Search *s, const Group *group) {
     uint32_t count = group->members.items[0]->count;
     int32_t order[MAX_LANES];
-    int64_t cost = border_cost(s, group, false);
+    int64_t cost = border_cost(s, group, NULL, false);
     bool improved = false;
     for (uint32_t n = 0; n < MIN(group->inputs.count, MOST_BORDERS_TRIED); n++) {
-        slp_resolve(s->g, group->inputs.items[n]);
         order_of_sources(order, group->inputs.items[n]);
         improved |= try_order(s, group, order, &cost);
     }
     for (uint32_t n = 0; n < MIN(group->outputs.count, MOST_BORDERS_TRIED); n++) {
-        slp_resolve(s->g, group->outputs.items[n]);
         order_of_use(order, group, group->outputs.items[n], count);
         improved |= try_order(s, group, order, &cost);
     }
@@ -201,15 +235,10 @@ static bool improve(Search *s, const Group *group) {
     return improved;
 }
 
-static void resolve_all(Graph *g) {
-    VEC_EACH (pack, g->order)
-        VEC_EACH (operand, pack->operands)
-            slp_resolve(g, operand);
-}
-
 static void sort_reduction_terms(Graph *g, const Pack *pack) {
     VEC_EACH (operand, pack->operands) {
         int32_t order[MAX_LANES];
+        slp_resolve(g, operand);
         order_of_sources(order, operand);
         PERMUTE(Term, operand->lanes, order, operand->count);
         slp_resolve(g, operand);
@@ -221,16 +250,12 @@ void slp_choose_layouts(Graph *g) {
     bool again = true;
     for (int round = 0; round < ROUNDS && again; round++) {
         Group *groups = find_groups(&s);
-        bool tried = again = false;
+        again = false;
         VEC_EACH (pack, g->order) {
             const Group *group = &groups[pack->id];
-            if (s.steps > 0 && group->members.count && needs_shuffles(group)) {
+            if (s.steps > 0 && group->members.count && needs_shuffles(group))
                 again |= improve(&s, group);
-                tried = true;
-            }
         }
-        if (tried)
-            resolve_all(g);
     }
     VEC_EACH (pack, g->order)
         if (pack->kind == PACK_REDUCTION)

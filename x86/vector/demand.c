@@ -62,7 +62,7 @@ uint64_t *x86_demanded_bytes(const IrFunction *fn, Arena *arena) {
                 if (inst->op == IR_PHI || inst->args[i]->block != block)
                     demand[inst->args[i]->id] = UINT64_MAX;
     IR_EACH_BLOCK (block, fn)
-        for (const IrValue *inst = block->last; inst; inst = inst->prev)
+        IR_EACH_INST_BACKWARDS (inst, block)
             for (uint32_t i = 0; i < inst->arg_count; i++) {
                 uint64_t *operand = &demand[inst->args[i]->id];
                 if (ir_is_vector(inst->args[i]->type) && *operand != UINT64_MAX)
