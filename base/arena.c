@@ -49,7 +49,7 @@ void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t ite
     if (*capacity > UINT32_MAX / 2)
         out_of_memory();
     size_t old_size = *capacity * item_size;
-    *capacity = *capacity ? 2 * *capacity : 4;
+    *capacity = *capacity ? 2 * *capacity : item_size > 16 ? 1 : 4;
     void *grown = arena_take(arena, *capacity * item_size);
     return old_size ? memcpy(grown, items, old_size) : grown;
 }

@@ -93,6 +93,12 @@ IrFunction *ir_clone_function(const IrFunction *fn) {
     return copy;
 }
 
+void ir_compact_function(IrFunction *fn) {
+    IrFunction *copy = ir_clone_function(fn);
+    SWAP(*fn, *copy);
+    ir_free_function(copy);
+}
+
 static void grow_phi(IrFunction *fn, IrValue *phi) {
     IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, phi->arg_count + 1);
     memcpy(args, phi->args, phi->arg_count++ * sizeof(IrValue *));

@@ -203,6 +203,8 @@ IrFunction *ir_new_function(IrModule *module, IrGlobal *global);
 /* A scratch copy with the same ids, which the caller frees. SWAP exchanges two bodies. */
 IrFunction *ir_clone_function(const IrFunction *fn);
 
+/* Moves a function that has changed much into fresh memory, where walking it is quick again. */
+void ir_compact_function(IrFunction *fn);
 void ir_free_function(IrFunction *fn);
 
 /* Instructions. ir/build.h is the handy way to make them. */

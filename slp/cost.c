@@ -181,7 +181,7 @@ static void credit_dead_scalars(Scales *s) {
     Graph *g = s->g;
     for (Facts *facts = g->facts; facts < g->facts + g->fn->value_count; facts++)
         facts->owner = NULL;
-    VEC_EACH (pack, g->order)
+    EACH_PACK (pack, g, g->order)
         for (uint32_t i = 0; pack->live && pack->kind != PACK_LOAD && i < pack->count; i++) {
             const IrValue *scalar = pack->lanes[i].scalar;
             const IrValue *original =
@@ -212,7 +212,7 @@ static int64_t own_gain(const Pack *pack) {
 
 static void price_packs(Scales *s) {
     s->shared = (Table){0};
-    VEC_EACH (pack, s->g->order) {
+    EACH_PACK (pack, s->g, s->g->order) {
         if (!pack->live)
             continue;
         pack->scalar_cost = 0;

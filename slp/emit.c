@@ -122,7 +122,7 @@ static void emit_block(Emitter *e, Pack **packs, uint32_t count) {
                    ir_phi(&b, ir_vector_type(g->module, packs[at]->type, packs[at]->count)));
         }
     uint32_t next = 0;
-    for (IrValue *inst = start; inst; inst = inst->next) {
+    for (IrValue *inst = start; inst && fetch_ahead(inst, 1); inst = inst->next) {
         const Facts *facts = slp_facts(g, inst);
         while (next < count && (due(packs[next]) < facts->position || inst == block->last))
             force(e, packs[next++], inst);
@@ -168,7 +168,7 @@ void slp_emit(Graph *g) {
     VEC_EACH (pack, live)
         if (pack->kind == PACK_PHI)
             fill_phi(g, pack);
-    VEC_EACH (pack, live)
+    EACH_PACK (pack, g, live)
         retire_scalars(g, pack);
     ir_remove_dead_code(g->fn);
 }

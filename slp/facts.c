@@ -149,8 +149,9 @@ void slp_gather_facts(Graph *g) {
     VEC_EACH (block, g->cfg.order) {
         number(g, block);
         slp_analyze_memory(g, block);
-        for (IrValue *inst = block->first; inst && !block->fallback; inst = inst->next)
-            measure(g, inst);
+        if (!block->fallback)
+            IR_EACH_INST (inst, block)
+                measure(g, inst);
     }
     measure_levels(g);
 }

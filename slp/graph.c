@@ -42,6 +42,19 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term) {
     operand->lanes[0] = term;
 }
 
+void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left) {
+    enum { STEP = 2, CACHED_VALUES = 20000, PACK_BYTES = 768, CACHE_LINE = 64 };
+    if (left <= 3 * STEP || g->uses.value_count < CACHED_VALUES)
+        return;
+    for (uintptr_t at = 0; at < PACK_BYTES; at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)packs[3 * STEP] + at));
+    for (uint32_t i = 0; i < packs[2 * STEP]->count; i++)
+        __builtin_prefetch(packs[2 * STEP]->lanes[i].scalar);
+    for (uint32_t i = 0; i < packs[STEP]->count; i++)
+        if (packs[STEP]->lanes[i].scalar)
+            __builtin_prefetch(&slp_facts(g, packs[STEP]->lanes[i].scalar)->home);
+}
+
 void slp_claim(Graph *g, Pack *pack) {
     for (uint32_t i = 0; i < pack->count; i++)
         if (pack->lanes[i].scalar) {

@@ -73,19 +73,21 @@ typedef struct {
     uint32_t level;    /* The longest path of users above it. */
     uint32_t terms;    /* How many terms it sums, through inner nodes that have no other use. */
     uint32_t shape, exact_shape; /* Hashes of its expression, without and with the constants. */
+    uint32_t stamp;              /* For whoever needs a set of values: see slp_new_stamp. */
     const Access *anchor;        /* The lowest address that its expression loads. */
     Access *access;
     Pack *home;
-    uint32_t lane;
-    uint32_t stamp;    /* For whoever needs a set of values: see slp_new_stamp. */
     IrValue *original; /* Of a stand-in. */
-    bool flipped;      /* The stand-in is minus its original. */
-    bool cheap;        /* A load, or a few steps with constants away from one. */
-    bool promised;     /* Regrouping has found it a pack, which is yet to be made. */
-    bool kept;         /* The scalar instruction stays. */
-    bool extracted;    /* Its lane is needed as a scalar. */
-    Pack *owner;       /* The pack that is credited with removing it. */
-    IrValue *extract;
+    union {
+        Pack *owner;      /* While weighing: the pack that is credited with removing it. */
+        IrValue *extract; /* While emitting, if it is `extracted`. */
+    };
+    uint16_t lane;  /* In its home. */
+    bool flipped;   /* The stand-in is minus its original. */
+    bool cheap;     /* A load, or a few steps with constants away from one. */
+    bool promised;  /* Regrouping has found it a pack, which is yet to be made. */
+    bool kept;      /* The scalar instruction stays. */
+    bool extracted; /* Its lane is needed as a scalar. */
 } Facts;
 
 /* A vector that a bundle takes lanes from: a pack's, or one that the input extracts from. */
@@ -223,6 +225,13 @@ typedef struct {
     Packs packs;
     Packs order; /* The standing packs, each after those that it needs. */
 } Graph;
+
+/* A large graph lies outside the caches, so a walk asks early for the packs to come: first for a
+ * pack and what was made with it, then for its scalars, then for their facts. */
+void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left);
+#define EACH_PACK(pack, g, packs) \
+    VEC_EACH (pack, packs)        \
+        if (slp_fetch_ahead(g, (packs).items + pack##_index, (packs).count - pack##_index), true)
 
 static inline Facts *slp_facts(const Graph *g, const IrValue *value) {
     return &g->facts[value->id];

@@ -46,12 +46,12 @@ static Group *find_groups(Search *s) {
     Graph *g = s->g;
     VEC_EACH (pack, g->order)
         pack->leader = pack;
-    VEC_EACH (pack, g->order)
+    EACH_PACK (pack, g, g->order)
         VEC_EACH (operand, pack->operands)
             if (pack->live && direct_source(pack, operand))
                 slp_leader(direct_source(pack, operand))->leader = slp_leader(pack);
     Group *groups = NEW_ARRAY(&s->scratch, Group, g->packs.count);
-    VEC_EACH (pack, g->order) {
+    EACH_PACK (pack, g, g->order) {
         Group *group = &groups[slp_leader(pack)->id];
         if (pack->live && slp_is_lanewise(pack))
             VEC_PUSH(&s->scratch, group->members, pack);
@@ -248,7 +248,7 @@ static void sort_reduction_terms(Graph *g, const Pack *pack) {
 void slp_choose_layouts(Graph *g) {
     Search s = {.g = g, .steps = FREE_STEPS + (int64_t)STEPS_PER_VALUE * g->uses.value_count};
     bool again = true;
-    for (int round = 0; round < ROUNDS && again; round++) {
+    for (int round = 0; round < ROUNDS && again && s.steps > 0; round++) {
         Group *groups = find_groups(&s);
         again = false;
         VEC_EACH (pack, g->order) {

@@ -81,7 +81,7 @@ void slp_schedule(Graph *g) {
     for (bool intact = false; !intact;) {
         intact = true;
         g->order.count = 0;
-        VEC_EACH (pack, g->packs) {
+        EACH_PACK (pack, g, g->packs) {
             pack->visit = UNSEEN;
             if (!pack->refusal)
                 find_needs(g, pack);

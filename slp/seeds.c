@@ -172,8 +172,9 @@ static void plant_reduction(Graph *g, IrValue *root) {
 static void plant_everywhere(Graph *g, void (*plant)(Graph *, IrValue *)) {
     for (uint32_t rank = g->cfg.order.count; rank--;) {
         const IrBlock *block = g->cfg.order.items[rank];
-        for (IrValue *inst = block->last; inst && !block->fallback; inst = inst->prev)
-            plant(g, inst);
+        if (!block->fallback)
+            IR_EACH_INST_BACKWARDS (inst, block)
+                plant(g, inst);
     }
 }
 

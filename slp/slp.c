@@ -192,6 +192,8 @@ static void try_strategy(Planner *p, Version *version, const Strategy *strategy)
                  (SlpPlan){description, plan->outcome.gain, UNPRICED, false});
     }
     if (competes) {
+        if (p->large)
+            ir_compact_function(plan->fn);
         slp_polish(plan->fn, p->options, NULL);
         if (!p->best || handicapped_price(p, plan) < handicapped_price(p, p->best))
             SWAP(plan, p->best);

@@ -259,9 +259,9 @@ struct X86Backend {
     Table inst_costs;           /* The memo of x86_inst_cost. */
 };
 
-#define X86_EACH_INST(inst, block)                                                               \
-    for (X86Inst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
-         inst = inst##_next)
+#define X86_EACH_INST(inst, block)                     \
+    for (X86Inst *inst = (block)->first, *inst##_next; \
+         inst && (inst##_next = inst->next, fetch_ahead(inst, 1)); inst = inst##_next)
 
 /* Whether the instruction has any of these properties. */
 static inline bool x86_is(const X86Inst *inst, uint32_t properties) {

@@ -211,6 +211,16 @@ static void visit(Numbering *n, IrValue *inst, bool vectorized) {
         ir_replace(inst, ir_resolve(better));
 }
 
+/* In a large function, each look into the table would wait for memory. */
+static void fetch_entry_ahead(const Numbering *n, const IrValue *inst) {
+    enum { DISTANCE = 3, CACHED_ENTRIES = 1 << 15 };
+    if (n->values.capacity <= CACHED_ENTRIES)
+        return;
+    for (int step = 0; step < DISTANCE && inst->next; step++)
+        inst = inst->next;
+    table_prefetch(&n->values, hash_operands(inst));
+}
+
 IrFindings ir_number_values(IrFunction *fn, const IrCfg *cfg, bool vectorized) {
     Numbering n = {.fn = fn, .cfg = cfg};
     n.dead = NEW_ARRAY(&n.arena, bool, fn->blocks.count);
@@ -218,8 +228,10 @@ IrFindings ir_number_values(IrFunction *fn, const IrCfg *cfg, bool vectorized) {
     VEC_EACH (block, cfg->order) {
         n.dead[block->id] = !is_reached(&n, block);
         if (!n.dead[block->id])
-            IR_EACH_INST (inst, block)
+            IR_EACH_INST (inst, block) {
+                fetch_entry_ahead(&n, inst);
                 visit(&n, inst, vectorized);
+            }
     }
     VEC_EACH (block, cfg->order) /* Only now are the values on back edges final. */
         IR_EACH_PHI (phi, block) {
