@@ -1,4 +1,5 @@
-/* Predicts how long a function takes when it is called again and again, on a core like Skylake.
+/* Predicts how long a function takes when it is called again and again: the mean of its
+ * cycles on a narrow core and on a wide one.
  *
  * The code of each loop, and that outside all loops, is priced as a whole, since the processor
  * overlaps blocks. It takes as long as its busiest resource needs: the front end, a group of
@@ -7,8 +8,7 @@
 #include "x86/machine.h"
 
 enum {
-    ISSUE_WIDTH = 4,
-    WINDOW = 140, /* Micro-ops in flight, between the scheduler's size and the reorder buffer's. */
+    ISSUE_WIDTH = 4, /* Of the core whose ports the table of instructions names. */
     LOAD_LATENCY = 5,
     LOAD_PORTS = 1 << 2 | 1 << 3,
     VECTOR_PORTS = 1 << 0 | 1 << 1 | 1 << 5,
@@ -18,17 +18,28 @@ enum {
     FORWARDING_STALL = 11, /* A load that spans a store in flight waits for it to retire. */
 };
 
+typedef struct {
+    double throughput; /* Of its front end and its ports, over the table's. */
+    double window; /* Micro-ops in flight, between the scheduler's size and the reorder buffer's. */
+    uint32_t least_vector_latency;
+} Core;
+
+/* Like Skylake, and like Zen 5, where a chain of vector steps takes twice as long as a scalar one.
+ */
+static const Core cores[] = {{1, 140, 1}, {1.5, 300, 2}};
+
 /* Sets of ports that can be the bottleneck. */
 static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40,       0x03,       0x22,         0x41,
                                       0x23, 0x43, 0x63, LOAD_PORTS, STORE_PORT, ADDRESS_PORTS};
 
 /* Each figure is summed over the blocks, weighted by their frequency. */
 typedef struct {
-    double issued, divider, stalls, path, by_group[COUNT(port_groups)];
+    double issued, divider, stalls, by_group[COUNT(port_groups)];
 } Work;
 
 typedef struct {
     const X86Function *fn;
+    const Core *core;
     uint32_t *ready; /* By virtual register: the cycle at which it is. */
 } Pricer;
 
@@ -79,7 +90,9 @@ static uint32_t finish_time(const Pricer *p, const X86Inst *inst, const X86Block
             start = MAX(start,
                         p->ready[inst->uses[i]] + (i < USE_A && x86_reads_memory(inst) ? load : 0));
     }
-    return start + x86_op_info[inst->op].latency;
+    uint32_t latency = x86_op_info[inst->op].latency;
+    bool is_vector = latency && p->fn->regs.items[inst->result].is_vector;
+    return start + (is_vector ? MAX(latency, p->core->least_vector_latency) : latency);
 }
 
 /* Returns when the last result of the block is ready. */
@@ -121,13 +134,13 @@ static bool fails_to_forward(const X86Function *fn, const X86Inst *store, const 
     return inside < 0 || inside + x86_memory_width(fn, load) > x86_memory_width(fn, store);
 }
 
-static void add_block(const Pricer *p, Work *work, const X86Block *block) {
+static void add_block(const X86Function *fn, Work *work, const X86Block *block) {
     const X86Inst *recent[RECENT_STORES] = {0};
     uint32_t store_count = 0;
     X86_EACH_INST (inst, block) {
-        add_inst(p->fn, work, inst, block->frequency);
+        add_inst(fn, work, inst, block->frequency);
         for (uint32_t i = 0; i < RECENT_STORES && x86_reads_memory(inst); i++) {
-            if (fails_to_forward(p->fn, recent[i], inst)) {
+            if (fails_to_forward(fn, recent[i], inst)) {
                 work->stalls += FORWARDING_STALL * block->frequency;
                 break;
             }
@@ -135,7 +148,6 @@ static void add_block(const Pricer *p, Work *work, const X86Block *block) {
         if (x86_is(inst, X86_STORES))
             recent[store_count++ % RECENT_STORES] = inst;
     }
-    work->path += (double)time_block(p, block, true) * block->frequency;
 }
 
 /* Limits that are close to each other get in each other's way. */
@@ -144,28 +156,43 @@ static double combine(double a, double b) {
     return most > 0 ? most + 0.25 * least * least / most : 0;
 }
 
-static double cycles(const Work *work, double runs, double carried) {
+/* `path` is the sum of the blocks' longest chains, and `carried` the chain between two runs. */
+static double cycles(const Core *core, const Work *work, double runs, double path, double carried) {
     double ports = work->divider;
     for (uint32_t i = 0; i < COUNT(port_groups); i++)
         ports = MAX(ports, work->by_group[i] / __builtin_popcount(port_groups[i]));
-    double length = work->issued / runs;
-    double exposed = work->path * length / (length + WINDOW);
-    return combine(combine(work->issued / ISSUE_WIDTH, ports), MAX(exposed, carried * runs)) +
-           work->stalls;
+    double busy = combine(work->issued / ISSUE_WIDTH, ports) / core->throughput;
+    double length = work->issued / runs, exposed = path * length / (length + core->window);
+    return combine(busy, MAX(exposed, carried * runs)) + work->stalls;
+}
+
+/* Each loop has a place in the tables below, after that of the code outside all loops. */
+static uint32_t place_of(const X86Loop *loop) {
+    return loop ? loop->id + 1 : 0;
+}
+
+static double cycles_on(const Core *core, const X86Function *fn, const Work *work, Arena *arena) {
+    Pricer p = {fn, core, NEW_ARRAY(arena, uint32_t, fn->regs.count)};
+    double *paths = NEW_ARRAY(arena, double, fn->loops.count + 1);
+    VEC_EACH (block, fn->blocks)
+        paths[place_of(block->loop)] += (double)time_block(&p, block, true) * block->frequency;
+    double total = cycles(core, work, 1, paths[0], 0);
+    memset(p.ready, 0, fn->regs.count * sizeof *p.ready);
+    VEC_EACH (loop, fn->loops)
+        total += cycles(core, &work[place_of(loop)], loop->header->frequency, paths[place_of(loop)],
+                        loop->has_inner ? 0 : recurrence(&p, loop));
+    return total;
 }
 
 static double price_function(const X86Function *fn, Arena *arena) {
-    Pricer p = {fn, NEW_ARRAY(arena, uint32_t, fn->regs.count)};
-    Work *loops = NEW_ARRAY(arena, Work, fn->loops.count), outside = {0};
+    Work *work = NEW_ARRAY(arena, Work, fn->loops.count + 1);
     VEC_EACH (block, fn->blocks)
-        add_block(&p, block->loop ? &loops[block->loop->id] : &outside, block);
-    outside.issued += 2 * __builtin_popcount(fn->frame.used & CALLEE_SAVED);
-    double total = cycles(&outside, 1, 0);
-    memset(p.ready, 0, fn->regs.count * sizeof *p.ready);
-    VEC_EACH (loop, fn->loops)
-        total += cycles(&loops[loop->id], loop->header->frequency,
-                        loop->has_inner ? 0 : recurrence(&p, loop));
-    return total;
+        add_block(fn, &work[place_of(block->loop)], block);
+    work->issued += 2 * __builtin_popcount(fn->frame.used & CALLEE_SAVED);
+    double mean = 0, count = (double)COUNT(cores);
+    for (const Core *core = cores; core < cores + COUNT(cores); core++)
+        mean += cycles_on(core, fn, work, arena) / count;
+    return mean;
 }
 
 int64_t x86_price(const IrTarget *target, IrFunction *ir) {
