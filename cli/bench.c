@@ -23,7 +23,7 @@ static bool build(Bench *bench, const Options *given, uint32_t version) {
         bench->natives[version] = check_load(&assembly, &bench->program.arena);
     if (bench->natives[version].why_not)
         cli_error("nothing can be timed: %s", bench->natives[version].why_not);
-    bench->backends[version] = x86_new_backend(&file->module);
+    bench->backends[version] = x86_new_backend(&file->module, options.tune);
     text_free(&assembly);
     return bench->natives[version].library;
 }
@@ -95,7 +95,7 @@ const Command cli_bench_command = {
         "Integer arguments are 16, memory holds small positive numbers, and pointers do not\n"
         "overlap. A time is that of one call, in the best of many rounds.\n",
     .example = "slpc bench kernel.ll",
-    .options = "--function --threshold --no-overlap-checks",
+    .options = "--function --threshold --tune --no-overlap-checks",
     .least_operands = 1,
     .most_operands = 1,
     .run = run_bench,

@@ -28,7 +28,7 @@ bool cli_vectorize(Input *input, const Options *options) {
 bool cli_assemble(Input *input, const Options *options, Text *assembly) {
     Compilation compilation = {.input = input, .options = options};
     check_add_callers(&input->module);
-    compilation.backend = x86_new_backend(&input->module);
+    compilation.backend = x86_new_backend(&input->module, options->tune);
     bool ok = true;
     VEC_EACH (global, input->module.globals) {
         if (!ok || !global->body)
@@ -159,7 +159,7 @@ const Command cli_check_command = {
         "the IR; the native code is tested as well. Exits with 3 if a function is wrong.\n",
     .example = "slpc check kernel.ll\n"
                "  slpc check scalar.ir my-answer.ir",
-    .options = "--function --no-slp --threshold --no-overlap-checks --print-after --verify "
+    .options = "--function --no-slp --threshold --tune --no-overlap-checks --print-after --verify "
                "--inputs --no-native "
                "--no-tests --no-proof --no-solver --solver-seconds",
     .least_operands = 1,

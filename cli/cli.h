@@ -9,7 +9,7 @@ enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT };
 
 /* A new option is a field here and a row in options.c. */
 typedef struct {
-    const char *output, *function, *emit, *format, *print_after; /* NULL if not given. */
+    const char *output, *function, *emit, *format, *tune, *print_after; /* NULL if not given. */
     int threshold, steps, inputs, solver_seconds;
     bool no_native, no_tests, no_proof, no_solver;
     bool no_slp, no_overlap_checks, time_passes, verify, help;

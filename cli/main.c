@@ -32,7 +32,7 @@ const Command cli_compile_command = {
     .example = "clang -O2 -march=x86-64-v3 -fno-slp-vectorize -S -emit-llvm kernel.c\n"
                "  slpc kernel.ll -o kernel.s\n"
                "  cc main.c kernel.s",
-    .options = "-o --emit --function --no-slp --threshold --no-overlap-checks --print-after "
+    .options = "-o --emit --function --no-slp --threshold --tune --no-overlap-checks --print-after "
                "--time-passes --verify",
     .least_operands = 1,
     .most_operands = 1,

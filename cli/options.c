@@ -24,6 +24,8 @@ static const Option table[] = {
     {"--no-slp", OPTION_SWITCH, FIELD(no_slp), NULL, "leave the vectorizer out"},
     {"--threshold", OPTION_NUMBER, FIELD(threshold), "N",
      "vectorize where the gain exceeds N instructions; -1000 forces it"},
+    {"--tune", OPTION_CHOICE, FIELD(tune), "generic|skylake|zen5",
+     "the core for which plans are priced; generic takes the mean"},
     {"--no-overlap-checks", OPTION_SWITCH, FIELD(no_overlap_checks), NULL,
      "never test pointers for overlap at run time"},
     {"--print-after", OPTION_CHOICE, FIELD(print_after),

@@ -14,7 +14,7 @@
 
 static X86Backend *backend_of(Compilation *c) {
     if (!c->backend)
-        c->backend = x86_new_backend(&c->input->module);
+        c->backend = x86_new_backend(&c->input->module, c->options->tune);
     return c->backend;
 }
 

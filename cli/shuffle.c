@@ -143,7 +143,7 @@ static int run(const Options *options) {
         add_classes(&out, shuffle.mask, shuffle.length, shuffle.type->lanes);
         add_variants(&out, &shuffle);
         text_add(&out, "instructions:\n");
-        X86Backend *backend = x86_new_backend(&module);
+        X86Backend *backend = x86_new_backend(&module, NULL);
         x86_explain_shuffle(backend, shuffle.type, shuffle.mask, shuffle.length, &out);
         x86_free_backend(backend);
         ok = cli_write(options->output, &out);

@@ -1,11 +1,12 @@
 /* The life of a back end and of the functions that it makes. */
 #include "x86/machine.h"
 
-X86Backend *x86_new_backend(IrModule *module) {
+X86Backend *x86_new_backend(IrModule *module, const char *tune) {
     Arena arena = {0};
     X86Backend *backend = NEW(&arena, X86Backend);
     backend->arena = arena;
     backend->module = module;
+    backend->tune = tune;
     backend->target = (IrTarget){.vector_bits = 256,
                                  .state = backend,
                                  .inst_cost = x86_inst_cost,

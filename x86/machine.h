@@ -252,6 +252,7 @@ struct X86Backend {
     IrTarget target; /* Its `state` is this back end. */
     Arena arena;
     IrModule *module;
+    const char *tune;
     X86Form forms[X86_OP_COUNT];
     Table constants;
     VEC(X86Constant *) pool;    /* Those that have a label. */

@@ -1,5 +1,5 @@
-/* Predicts how long a function takes when it is called again and again: the mean of its
- * cycles on a narrow core and on a wide one.
+/* Predicts how long a function takes when it is called again and again: its cycles on the core
+ * that is tuned for, or their mean on a narrow core and a wide one.
  *
  * The code of each loop, and that outside all loops, is priced as a whole, since the processor
  * overlaps blocks. It takes as long as its busiest resource needs: the front end, a group of
@@ -19,14 +19,14 @@ enum {
 };
 
 typedef struct {
+    const char *name;
     double throughput; /* Of its front end and its ports, over the table's. */
     double window; /* Micro-ops in flight, between the scheduler's size and the reorder buffer's. */
     uint32_t least_vector_latency;
 } Core;
 
-/* Like Skylake, and like Zen 5, where a chain of vector steps takes twice as long as a scalar one.
- */
-static const Core cores[] = {{1, 140, 1}, {1.5, 300, 2}};
+/* On Zen 5, a chain of simple vector steps takes twice as long as one of scalar steps. */
+static const Core cores[] = {{"skylake", 1, 140, 1}, {"zen5", 1.5, 300, 2}};
 
 /* Sets of ports that can be the bottleneck. */
 static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40,       0x03,       0x22,         0x41,
@@ -189,10 +189,14 @@ static double price_function(const X86Function *fn, Arena *arena) {
     VEC_EACH (block, fn->blocks)
         add_block(fn, &work[place_of(block->loop)], block);
     work->issued += 2 * __builtin_popcount(fn->frame.used & CALLEE_SAVED);
-    double mean = 0, count = (double)COUNT(cores);
-    for (const Core *core = cores; core < cores + COUNT(cores); core++)
-        mean += cycles_on(core, fn, work, arena) / count;
-    return mean;
+    double sum = 0;
+    for (const Core *core = cores; core < cores + COUNT(cores); core++) {
+        double time = cycles_on(core, fn, work, arena);
+        if (fn->backend->tune && strcmp(fn->backend->tune, core->name) == 0)
+            return time;
+        sum += time;
+    }
+    return sum / (double)COUNT(cores);
 }
 
 int64_t x86_price(const IrTarget *target, IrFunction *ir) {

@@ -10,8 +10,8 @@
 typedef struct X86Backend X86Backend;
 typedef struct X86Function X86Function;
 
-/* One back end serves one module. */
-X86Backend *x86_new_backend(IrModule *module);
+/* One back end serves one module. `tune` may name the one core that its prices are for. */
+X86Backend *x86_new_backend(IrModule *module, const char *tune);
 void x86_free_backend(X86Backend *backend);
 const IrTarget *x86_target(X86Backend *backend);
 

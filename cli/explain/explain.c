@@ -124,7 +124,7 @@ const Command cli_explain_command = {
         "costs and the plans compared; for each seed left scalar, the cause and advice.\n"
         "The HTML page steps through the algorithm, and works offline.\n",
     .example = "slpc explain kernel.ll --format=html -o kernel.html",
-    .options = "-o --format --function --threshold --no-overlap-checks",
+    .options = "-o --format --function --threshold --tune --no-overlap-checks",
     .least_operands = 1,
     .most_operands = 1,
     .run = explain,

@@ -26,7 +26,7 @@ static bool passes_check(const X86Function *fn) {
 START_TEST(the_checker_misses_no_dropped_copy_or_wrong_register) {
     IrModule module = {0};
     IrFunction *ir = parse_ir(&module, swapping_loop);
-    X86Backend *backend = x86_new_backend(&module);
+    X86Backend *backend = x86_new_backend(&module, NULL);
     X86Function *fn = x86_select(backend, ir, NULL);
     x86_optimize(fn);
     x86_allocate(fn);
@@ -72,7 +72,7 @@ static double cycles_per_trip(const char *body) {
                                     "}",
                                     body);
     IrFunction *fn = parse_ir(&module, text);
-    X86Backend *backend = x86_new_backend(&module);
+    X86Backend *backend = x86_new_backend(&module, NULL);
     int64_t price = x86_target(backend)->price(x86_target(backend), fn);
     x86_free_backend(backend);
     ir_free_module(&module);

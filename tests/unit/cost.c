@@ -6,7 +6,7 @@
 static int first_cost(const char *function) {
     IrModule module = {0};
     const IrFunction *fn = parse_ir(&module, function);
-    X86Backend *backend = x86_new_backend(&module);
+    X86Backend *backend = x86_new_backend(&module, NULL);
     const IrTarget *target = x86_target(backend);
     int cost = target->inst_cost(target, fn->blocks.items[0]->first);
     ck_assert_int_eq(target->inst_cost(target, fn->blocks.items[0]->first), cost);

@@ -90,7 +90,7 @@ END_TEST
 
 START_TEST(prices_follow_the_steps) {
     IrModule module = {0};
-    X86Backend *backend = x86_new_backend(&module);
+    X86Backend *backend = x86_new_backend(&module, NULL);
     const IrTarget *target = x86_target(backend);
     const int32_t in_place[] = {0, 1, 2, 3, 4, 5, 6, 7}, splat[] = {3, 3, 3, 3, 3, 3, 3, 3};
     const int32_t three_sources[] = {0, 9, 18, 3, 12, 21, 6, 15};
