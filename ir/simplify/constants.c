@@ -148,5 +148,5 @@ IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
     }
     /* The C library of the machine that runs the program has the last word on its functions. */
     bool foldable = ir_op_is(inst->op, OP_LANEWISE) && !ir_op_is(inst->op, OP_LIBM);
-    return foldable ? fold_lanes(module, inst) : NULL;
+    return foldable && !ir_is_aggregate(inst->type) ? fold_lanes(module, inst) : NULL;
 }
