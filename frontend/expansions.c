@@ -9,6 +9,15 @@ static IrValue *number(const Call *c, const IrType *type, uint64_t bits) {
     return ir_const(c->r->module, type, bits);
 }
 
+/* The greatest number of the result's type, of any width. */
+static IrValue *greatest(const Call *c, bool is_signed) {
+    uint64_t words[LIMIT_INT_BITS / 64] = {0};
+    for (uint32_t bit = 0; bit < c->type->bits - is_signed; bit++)
+        words[bit / 64] |= (uint64_t)1 << bit % 64;
+    IrModule *module = c->r->module;
+    return ir_const_splat(module, c->type, ir_const_words(module, c->type->lane, words));
+}
+
 static IrValue *compare_with(const Call *c, IrPredicate predicate, IrValue *x, uint64_t y) {
     return ir_compare(c->b, predicate, x, number(c, x->type, y));
 }
@@ -105,24 +114,23 @@ static IrValue *classify(const Call *c) {
 static IrValue *convert_saturating(const Call *c) {
     IrValue *x = c->args[0];
     bool is_signed = c->variant == IR_FPTOSI;
-    if (!ir_is_int(c->type) || c->type->bits > 64)
+    if (!ir_is_int(c->type))
         return NULL;
-    uint64_t most = low_bits(c->type->bits - is_signed);
+    IrValue *most = greatest(c, is_signed), *zero = number(c, c->type, 0);
+    IrValue *least = is_signed ? ir_binary_const(c->b, IR_ADD, most, 1) : zero;
     double bound = ldexp(1, (int)c->type->bits - is_signed);
     IrValue *result = ir_cast(c->b, c->variant, x, c->type);
     IrValue *high = ir_compare(c->b, FCMP_OGE, x, ir_const_float(c->r->module, x->type, bound));
-    result = ir_select(c->b, high, number(c, c->type, most), result);
+    result = ir_select(c->b, high, most, result);
     IrValue *low = ir_compare(c->b, FCMP_OLE, x,
                               ir_const_float(c->r->module, x->type, is_signed ? -bound : 0));
-    result = ir_select(c->b, low, number(c, c->type, is_signed ? ~most : 0), result);
-    return ir_select(c->b, ir_compare(c->b, FCMP_UNO, x, x), number(c, c->type, 0), result);
+    result = ir_select(c->b, low, least, result);
+    return ir_select(c->b, ir_compare(c->b, FCMP_UNO, x, x), zero, result);
 }
 
 static IrValue *shift_saturating(const Call *c) {
     IrValue *x = c->args[0], *shifted = ir_binary(c->b, IR_SHL, x, c->args[1]);
-    if (c->type->bits > 64)
-        return NULL;
-    IrValue *limit = number(c, c->type, low_bits(c->type->bits - (c->variant == IR_ASHR)));
+    IrValue *limit = greatest(c, c->variant == IR_ASHR);
     if (c->variant == IR_ASHR)
         limit =
             ir_binary(c->b, IR_XOR, limit, ir_binary_const(c->b, IR_ASHR, x, c->type->bits - 1));
@@ -133,7 +141,7 @@ static IrValue *shift_saturating(const Call *c) {
 static IrValue *multiply_fixed(const Call *c) {
     uint32_t bits = c->type->bits;
     uint64_t scale = 0;
-    if (!ir_match_const(c->args[2], &scale) || scale > bits || bits > 64)
+    if (!ir_match_const(c->args[2], &scale) || scale > bits || 2 * bits > LIMIT_INT_BITS)
         return NULL;
     IrValue *x = ir_resize(c->b, c->args[0], 2 * bits, c->variant),
             *y = ir_resize(c->b, c->args[1], 2 * bits, c->variant);
@@ -273,11 +281,13 @@ static IrValue *split_exponent(const Call *c) {
 }
 
 const Expansion expansions[] = {
-    {"assume dbg.assign dbg.declare dbg.label dbg.value donothing experimental.noalias.scope.decl "
-     "fake.use invariant.end lifetime.end lifetime.start pseudoprobe sideeffect va_end "
-     "var.annotation",
+    {"assume clear_cache dbg.assign dbg.declare dbg.label dbg.value donothing "
+     "experimental.noalias.scope.decl fake.use invariant.end lifetime.end lifetime.start "
+     "pseudoprobe sideeffect va_end var.annotation",
      NULL, 0, 0, NULL},
     {"ssa.copy launder.invariant.group strip.invariant.group", "T:T", 0, 0, first_argument},
+    {"annotation", "T:Tppn", OP_INT, 0, first_argument},
+    {"ptr.annotation", "p:pppnp", 0, 0, first_argument},
     {"expect", "T:TT", OP_INT, 0, first_argument},
     {"expect.with.probability", "T:TT*", OP_INT, 0, first_argument},
     {"invariant.start", "p:np", 0, 0, null_pointer},
