@@ -52,13 +52,30 @@ static IrValue *saturate(IrBuilder *b, IrOp op, IrValue *x, IrValue *y) {
     return ir_select(b, wraps, limit, result);
 }
 
+/* `x` modulo its own width. No division is wide, so a wide one goes by digits of 32 bits. */
+static IrValue *modulo_width(IrBuilder *b, IrValue *x) {
+    uint32_t bits = x->type->bits;
+    if (is_power_of_two(bits))
+        return ir_binary_const(b, IR_AND, x, bits - 1);
+    if (bits <= 64)
+        return ir_binary_const(b, IR_UREM, x, bits);
+    IrValue *rest = NULL;
+    for (uint64_t digit = (bits + 31) / 32; digit--;) {
+        IrValue *part = ir_resize(b, ir_binary_const(b, IR_LSHR, x, 32 * digit), 32, false);
+        part = ir_resize(b, part, 64, false);
+        if (rest)
+            part = ir_binary(b, IR_OR, ir_binary_const(b, IR_SHL, rest, 32), part);
+        rest = ir_binary_const(b, IR_UREM, part, bits);
+    }
+    return ir_resize(b, rest, bits, false);
+}
+
 /* The side that may move by the whole width moves in two steps. */
 static IrValue *funnel(IrBuilder *b, IrOp op, IrValue *x, IrValue *y, IrValue *count) {
     uint32_t bits = x->type->bits;
     if (bits == 1)
         return op == IR_FSHL ? x : y;
-    IrValue *near = is_power_of_two(bits) ? ir_binary_const(b, IR_AND, count, bits - 1)
-                                          : ir_binary_const(b, IR_UREM, count, bits);
+    IrValue *near = modulo_width(b, count);
     IrValue *far = ir_binary(b, IR_SUB, number(b, x, bits - 1), near);
     if (op == IR_FSHL)
         y = ir_binary_const(b, IR_LSHR, y, 1);
