@@ -186,9 +186,16 @@ IrValue *ir_first_non_phi(const IrBlock *block) {
     return inst;
 }
 
+bool ir_has_byval(const IrSignature *signature) {
+    for (uint32_t i = 0; i < signature->param_count; i++)
+        if (signature->params[i].attributes & ATTR_BYVAL)
+            return true;
+    return false;
+}
+
 bool ir_reads_memory(const IrValue *inst) {
     if (inst->op == IR_CALL)
-        return !(inst->signature->attributes & ATTR_READNONE);
+        return !(inst->signature->attributes & ATTR_READNONE) || ir_has_byval(inst->signature);
     return ir_op_is(inst->op, OP_READS);
 }
 

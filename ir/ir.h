@@ -235,6 +235,8 @@ static inline bool ir_is_undefined(const IrValue *value) {
 static inline uint32_t ir_lane_span_count(const IrValue *inst) {
     return (inst->op == IR_STORE ? inst->args[0] : inst)->type->lanes;
 }
+bool ir_has_byval(const IrSignature *signature);
+/* A call reads its byval arguments to copy them, whatever the callee does. */
 bool ir_reads_memory(const IrValue *inst);
 /* A volatile access counts as a write, and so does a call that may not return. */
 bool ir_writes_memory(const IrValue *inst);

@@ -231,18 +231,11 @@ static void pass_arguments(X86Selector *s, const IrValue *call, const Layout *la
     }
 }
 
-static bool has_byval(const IrSignature *signature) {
-    for (uint32_t i = 0; i < signature->param_count; i++)
-        if (signature->params[i].attributes & ATTR_BYVAL)
-            return true;
-    return false;
-}
-
 static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layout,
                          bool in_memory) {
     const IrSignature *own = s->fn->ir->signature;
     if (call->flags & FLAG_MUSTTAIL) {
-        if (in_memory || own->variadic || has_byval(own))
+        if (in_memory || own->variadic || ir_has_byval(own))
             x86_refuse(s, "musttail with byval, variadic or large values is not supported");
         return true;
     }
