@@ -103,7 +103,6 @@ static void retype_call(Legalizer *l, IrValue *call) {
     if (signature == call->signature)
         return;
     call->signature = signature;
-    call->flags &= ~(uint32_t)(FLAG_TAIL | FLAG_MUSTTAIL);
     for (uint32_t i = 1; i < call->arg_count; i++)
         if (call->args[i]->type != signature->params[i - 1].type)
             call->args[i] = to_passed(l, call->args[i], &signature->params[i - 1]);
