@@ -48,9 +48,13 @@ static IrValue *add_bytes(const Call *c, IrValue *pointer, IrValue *bytes) {
     return moved;
 }
 
+/* The result points into another object than the table, so it is no GEP. */
 static IrValue *load_relative(const Call *c) {
     IrValue *entry = add_bytes(c, c->args[0], c->args[1]);
-    return add_bytes(c, c->args[0], ir_load(c->b, ir_int_type(c->r->module, 32), entry, 4));
+    IrValue *distance = ir_load(c->b, ir_int_type(c->r->module, 32), entry, 4);
+    distance = ir_resize(c->b, distance, 64, true);
+    IrValue *table = ir_cast(c->b, IR_PTRTOINT, c->args[0], distance->type);
+    return ir_cast(c->b, IR_INTTOPTR, ir_binary(c->b, IR_ADD, table, distance), c->type);
 }
 
 /* The result stays based on the pointer, as a round trip through an integer would not. */
