@@ -75,11 +75,12 @@ static bool starts_with(const char *name, const char *prefix) {
 
 static void write_section(Text *out, const IrGlobal *global, const char *usual) {
     const char *name = global->section ? global->section : usual;
-    if (!global->section && !global->comdat && starts_with(usual, ".text")) {
+    if (!global->comdat && !strcmp(name, ".text")) {
         text_add(out, "\t.text\n");
         return;
     }
-    const char *flags = global->kind == GLOBAL_FUNCTION                              ? "ax"
+    bool is_text = starts_with(name, ".text"), is_function = global->kind == GLOBAL_FUNCTION;
+    const char *flags = is_text || is_function                                       ? "ax"
                         : global->tls                                                ? "awT"
                         : starts_with(name, ".rodata") || starts_with(name, ".note") ? "a"
                                                                                      : "aw";
@@ -100,7 +101,8 @@ static void write_section(Text *out, const IrGlobal *global, const char *usual) 
         write_string(out, global->comdat, strlen(global->comdat));
         text_add(out, ",comdat");
     }
-    text_char(out, '\n');
+    /* Variables may name the same section, and the assembler takes one set of flags for each. */
+    text_add(out, is_function && !is_text ? ",unique,1\n" : "\n");
 }
 
 static void write_binding(Text *out, const IrGlobal *global) {
