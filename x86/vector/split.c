@@ -41,6 +41,18 @@ static bool varies_by_register(Legalizer *l, const IrValue *inst, const IrValue 
     return varies && has_special;
 }
 
+/* Whether 64-bit factors fit 32 bits in some register but not in all, which saves a multiply. */
+static bool is_narrow_in_part(Legalizer *l, const IrValue *inst, const IrValue *x) {
+    const uint64_t *factors =
+        inst->op == IR_MUL && x->type->bits == 64 ? vector_numbers(l, x) : NULL;
+    if (!factors || ir_fits(&l->ranges, x, 32, false) || ir_fits(&l->ranges, x, 32, true))
+        return false;
+    for (const uint64_t *at = factors; at + 4 <= factors + x->type->lanes; at += 4)
+        if ((at[0] | at[1] | at[2] | at[3]) <= UINT32_MAX)
+            return true;
+    return false;
+}
+
 /* Some lanes of an operand, in a form in which the rules still recognize it. */
 static IrValue *lanes_of(Legalizer *l, IrValue *x, uint32_t first, uint32_t lanes) {
     IrBuilder *b = l->builder;
@@ -71,7 +83,8 @@ IrValue *vector_split(Legalizer *l, IrValue *inst) {
         return NULL;
     bool pays = false;
     for (uint32_t i = 0; i < inst->arg_count && !pays; i++)
-        pays = varies_by_register(l, inst, inst->args[i]);
+        pays =
+            varies_by_register(l, inst, inst->args[i]) || is_narrow_in_part(l, inst, inst->args[i]);
     if (!pays)
         return NULL;
     uint32_t lanes = inst->type->lanes, half = (uint32_t)next_power_of_two(lanes) / 2;
