@@ -139,7 +139,8 @@ static void resolve_alias(Reader *r, void *subject) {
 }
 
 /* Each entry of llvm.global_ctors or llvm.global_dtors becomes a pointer in the section that the
- * C library runs through. */
+ * C library runs through. It joins the comdat of the global that it is for, to be dropped with it.
+ */
 static void read_constructors(Reader *r, void *subject) {
     const Symbol *symbol = subject;
     const char *section = strcmp(symbol->name, "llvm.global_ctors") ? "fini_array" : "init_array";
@@ -159,6 +160,8 @@ static void read_constructors(Reader *r, void *subject) {
                            .align = 8,
                            .type = entry->args[1]->type,
                            .initializer = entry->args[1]};
+        if (entry->arg_count > 2 && entry->args[2]->op == IR_ADDRESS)
+            slot->comdat = entry->args[2]->global->comdat;
         slot->section = arena_format(&r->module->arena, priority == UINT16_MAX ? ".%s" : ".%s.%05u",
                                      section, priority);
     }
