@@ -116,8 +116,7 @@ char *decode_text(Reader *r, Arena *arena, Span span, size_t *length);
 Symbol *find_symbol(Reader *r, Scope *scope, Span span);
 Symbol *symbol_named(Reader *r, Scope *scope, const char *name, size_t length);
 void define_symbol(Reader *r, Scope *scope, Span name, Node *node);
-/* The first run of digits in `span`, or UINT64_MAX if that is too large, negative or hexadecimal.
- */
+/* The first run of digits in `span`; UINT64_MAX if that is too large, negative or hexadecimal. */
 uint64_t number_in(const Reader *r, Span span);
 bool span_contains(const Reader *r, Span span, const char *text);
 

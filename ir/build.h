@@ -8,8 +8,7 @@ typedef struct {
     IrFunction *fn;
     IrBlock *block;
     IrValue *before; /* NULL for the end of the block. */
-    /* Where new instructions come from. They take the lane spans if they have `lane_count` lanes.
-     */
+    /* Where new instructions come from. Those of `lane_count` lanes take the lane spans too. */
     Span span;
     const Span *lane_spans;
     uint32_t lane_count;

@@ -103,8 +103,7 @@ struct IrValue {
     IrBlock *block; /* NULL for a constant, a parameter or a removed instruction. */
     IrValue *prev, *next;
     IrValue *replacement;
-    const char
-        *name; /* Without the %; may be NULL, and need not be unique. In the module's arena. */
+    const char *name; /* Without the %, in the module's arena. May be NULL, or not unique. */
     Span span;
     const Span *lane_spans; /* NULL, or for each lane the input value that it stands for. */
 };

@@ -27,8 +27,7 @@ typedef struct {
 
 typedef struct IrLinears IrLinears;
 
-/* Lives in `arena`, and remembers each answer: it is stale once a flag of the function is dropped.
- */
+/* Lives in `arena` and remembers each answer, so it is stale once an instruction loses a flag. */
 IrLinears *ir_new_linears(IrFunction *fn, Arena *arena);
 /* The form of a scalar pointer, or of a scalar integer once it is extended to 64 bits. It equals
  * the value wherever the value is not poison. */

@@ -153,8 +153,8 @@ static inline X86Address x86_displace(X86Address address, int64_t bytes) {
 }
 
 /* The indices of an instruction's `uses`. A phi has one from USE_A on for each predecessor. A call
- * or a return lists what it passes in registers from USE_PASSED on; an indirect call goes by %r11.
- */
+ * or a return lists what it passes in registers from USE_PASSED on. An indirect call goes
+ * through %r11. */
 enum { USE_BASE, USE_INDEX, USE_A, USE_B, USE_C, USE_PASSED };
 
 typedef struct X86Block X86Block;

@@ -128,8 +128,8 @@ static void share_and_hoist(Optimizer *o) {
 }
 
 /* Shuffles load a source once for each use, in the hope that each will fold. Returns whether any
- * of those left over could be merged. Folding has left in `position` how many stores come before.
- */
+ * of those left over could be merged. Folding has left in each `position` how many stores come
+ * before it. */
 static bool share_loads(Optimizer *o, X86Block *block) {
     bool merged = false;
     X86_EACH_INST (inst, block) {

@@ -48,8 +48,7 @@ static IrValue *arithmetic(IrFunction *fn, IrValue *inst) {
     if ((op == IR_AND || op == IR_OR) &&
         (x == y || (x->op == op && (x->args[0] == y || x->args[1] == y))))
         return x;
-    /* Before LLVM 18, 4 * i + 1 is written with a plain or. The flag lets addresses be seen
-     * through. */
+    /* Before LLVM 18, 4 * i + 1 has a plain `or`. With the flag, addresses are seen through. */
     if (op == IR_OR && y->op == IR_CONST && !y->words &&
         low_zeros(x, NULL, 4) >= bit_length(y->bits))
         inst->flags |= FLAG_DISJOINT;

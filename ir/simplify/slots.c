@@ -292,8 +292,8 @@ static void make_variable(Splitter *s, const Slot *slot, Piece *piece, const IrT
 static void split_slot(Splitter *s, const Slot *slot) {
     uint32_t count = 0;
     Piece *pieces = cut(s, slot, &count);
-    for (uint32_t sweep = 0; sweep < 2;
-         sweep++) /* The second sees the types that the first gave. */
+    /* The second sweep sees the types that the first gave. */
+    for (uint32_t sweep = 0; sweep < 2; sweep++)
         VEC_EACH (access, slot->accesses)
             if (!fit_access(piece_at(pieces, count, access.start), access))
                 return;

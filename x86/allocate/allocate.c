@@ -144,8 +144,7 @@ static void define(Allocator *a, X86Inst *inst, uint32_t reg) {
     release_dead(a, &inst->result, 1);
 }
 
-/* Calls and returns. What outlives a call goes to a register that the callee saves, or to memory.
- */
+/* Calls and returns. What outlives a call goes to a callee-saved register, or to memory. */
 static void allocate_transfer(Allocator *a, X86Inst *inst) {
     for (uint32_t i = USE_PASSED; i < inst->use_count; i++)
         VEC_PUSH(&a->arena, a->moves,

@@ -232,8 +232,8 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
 }
 
 /* Does the moves of an edge ahead of its branch if the other edge does not mind, which spares a
- * block and a jump. They go before the compare too if they can, so that it fuses with the branch.
- */
+ * block and a jump. They go before the compare too if they can, so that it still fuses with the
+ * branch. */
 static void lift_moves(Allocator *a, X86Block *edge) {
     X86Block *fork = edge->preds.count == 1 ? edge->preds.items[0] : NULL;
     if (!fork || fork->last->op != X86_BRANCH || edge->frequency * 3 < fork->frequency ||

@@ -109,8 +109,7 @@ static X86Block **skip_empty_blocks(X86Function *fn, Arena *arena) {
     return target;
 }
 
-/* A loop that ends by leaving or else jumping back has its last block put first, to fall through.
- */
+/* If a loop ends by leaving or else jumping back, its last block goes first, to fall through. */
 static void finish_loop(X86Blocks *order, uint32_t start, const X86Loop *loop) {
     X86Block **blocks = order->items + start;
     uint32_t count = order->count - start;

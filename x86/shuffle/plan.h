@@ -57,8 +57,7 @@ int x86_network_cost(const Network *network, uint32_t first);
 
 /* The node that holds this step's result, which is added unless there is one. */
 uint32_t x86_add_step(Network *network, Step step);
-/* For thinned goals over vector registers: their cost, if that is below `limit`; and their steps.
- */
+/* For thinned goals over vector registers: their cost, if below `limit`, and their steps. */
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit);
 void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
 

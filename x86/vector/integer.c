@@ -147,13 +147,12 @@ static IrValue *multiply_short_doublewords(Legalizer *l, IrValue *x, IrValue *y)
         x = vector_resize(l, x->args[0], 32, false);
     if (!ir_fits(&l->ranges, x, 16, false) && !ir_fits(&l->ranges, y, 16, false))
         return NULL;
-
     return vector_machine(l, X86_VPMADDWD, x->type, x, y, NULL);
 }
 
 /* Products of extended words are the low and the high products of the words, interleaved. If both
- * factors were shuffled alike, as between an unpack and a pack, the shuffle joins the interleaving.
- */
+ * factors were shuffled alike, as between an unpack and a pack, the shuffle merges with the
+ * interleaving. */
 static IrValue *multiply_words(Legalizer *l, const IrValue *wide_x, const IrValue *wide_y) {
     if (!is_extension(wide_x, 16) || !is_extension(wide_y, 16) || wide_x->op != wide_y->op)
         return NULL;

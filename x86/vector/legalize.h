@@ -19,8 +19,8 @@ typedef struct {
 } Legalizer;
 
 /* Builds what `inst` is to be replaced with; that is lowered in its turn. Returns `inst` if it is
- * legal, and NULL to leave it to its row in the table of direct instructions, or else to scalars.
- */
+ * legal, and NULL to leave it to its row in the table of direct instructions, or else to scalar
+ * code. */
 typedef IrValue *Lowering(Legalizer *l, IrValue *inst);
 
 /* integer.c */

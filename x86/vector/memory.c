@@ -1,5 +1,4 @@
-/* Vectors of addresses, lanes picked at run time, and masked accesses. None of it needs a branch.
- */
+/* Vectors of addresses, lanes picked at run time, and masked accesses. None needs a branch. */
 #include "x86/vector/legalize.h"
 
 IrValue *vector_lower_gep(Legalizer *l, IrValue *inst) {
