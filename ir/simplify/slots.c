@@ -226,10 +226,12 @@ static bool fit_access(Piece *piece, Access access) {
     return fits;
 }
 
-/* The same bits as another type. */
+/* The same bits as another type. In memory a poison lane spoils no other, but in a cast it does. */
 static IrValue *convert(IrBuilder *b, IrValue *value, const IrType *type) {
     if (value->type == type)
         return value;
+    if (type->lanes % value->type->lanes)
+        value = ir_unary(b, IR_FREEZE, value);
     const IrType *word = ir_int_type(b->fn->module, 64);
     if (ir_is_ptr(value->type))
         value = ir_cast(b, IR_PTRTOINT, value, word);
@@ -254,6 +256,7 @@ static IrValue *load_pieces(IrBuilder *b, const Piece *first, Access access) {
         } else if (first[1].start == access.end) {
             whole = part;
         } else {
+            part = ir_is_vector(type) ? ir_unary(b, IR_FREEZE, part) : part;
             part = ir_resize(b, to_bits(b, part), 8 * (uint32_t)type->store_size, false);
             part = ir_binary_const(b, IR_SHL, part, 8 * (piece->start - access.start));
             whole = whole ? ir_binary(b, IR_OR, whole, part) : part;
