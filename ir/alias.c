@@ -74,9 +74,10 @@ static IrValue *object_of(IrAliases *aliases, IrValue *root) {
     return *slot;
 }
 
-static IrAddress address_in(IrAliases *aliases, IrValue *pointer, uint64_t size, uint16_t scope,
-                            uint16_t group) {
-    IrLinear form = ir_linear_form(aliases->linears, pointer, false);
+IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
+    bool stores = access->op == IR_STORE;
+    uint16_t scope = access->scope, group = access->group;
+    IrLinear form = ir_linear_form(aliases->linears, access->args[stores], false);
     uint64_t key = (uint64_t)form.sum->id << 32 | (uint32_t)scope << 16 | group;
     IrBase *base = table_find(&aliases->bases, key, NULL, NULL);
     if (!base) {
@@ -85,18 +86,7 @@ static IrAddress address_in(IrAliases *aliases, IrValue *pointer, uint64_t size,
                          form.sum};
         *table_slot(aliases->arena, &aliases->bases, key, NULL, NULL) = base;
     }
-    return (IrAddress){base, form.offset, size};
-}
-
-IrAddress ir_address_at(IrAliases *aliases, IrValue *pointer, uint64_t size) {
-    return address_in(aliases, pointer, size, 0, 0);
-}
-
-IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
-    bool stores = access->op == IR_STORE;
-    const IrType *type = (stores ? access->args[0] : access)->type;
-    return address_in(aliases, access->args[stores], type->store_size, access->scope,
-                      access->group);
+    return (IrAddress){base, form.offset, (stores ? access->args[0] : access)->type->store_size};
 }
 
 static bool is_local(const IrAliases *aliases, const IrValue *object) {

@@ -33,7 +33,6 @@ static inline bool ir_is_plain_access(const IrValue *inst) {
 }
 /* The bytes that a LOAD or a STORE touches. */
 IrAddress ir_address_of(IrAliases *aliases, const IrValue *access);
-IrAddress ir_address_at(IrAliases *aliases, IrValue *pointer, uint64_t size);
 /* Whether accesses through two different bases, one of them a write, can ever share a byte. */
 bool ir_bases_may_alias(IrAliases *aliases, const IrBase *a, const IrBase *b);
 bool ir_may_alias(IrAliases *aliases, IrAddress a, IrAddress b);

@@ -20,7 +20,8 @@ IrBlock *ir_split_edge(IrFunction *fn, IrBlock *from, IrBlock *to) {
     return middle;
 }
 
-void ir_move_tail(IrValue *first, IrBlock *to) {
+/* Moves `first` and all after it, with the outgoing edges, into an empty block. */
+static void move_tail(IrValue *first, IrBlock *to) {
     IrBlock *from = first->block;
     for (IrValue *inst = first, *next; inst; inst = next) {
         next = inst->next;
@@ -42,7 +43,7 @@ IrBlock *ir_split_block(IrFunction *fn, IrValue *first) {
     IrBlock *head = first->block, *tail = ir_new_block(fn, head->name);
     tail->span = head->span;
     tail->fallback = head->fallback;
-    ir_move_tail(first, tail);
+    move_tail(first, tail);
     ir_jump(&(IrBuilder){.fn = fn, .block = head, .span = first->span}, tail);
     return tail;
 }

@@ -8,8 +8,6 @@
 IrBlock *ir_split_edge(IrFunction *fn, IrBlock *from, IrBlock *to);
 /* Moves `first` and all after it into a new block, to which the old one then jumps. */
 IrBlock *ir_split_block(IrFunction *fn, IrValue *first);
-/* Moves `first` and all after it, with the outgoing edges, to the end of a block that has none. */
-void ir_move_tail(IrValue *first, IrBlock *to);
 /* Makes each edge of `from` that leads to `old` lead to `target`. Leaves `preds` to the caller. */
 void ir_retarget(IrBlock *from, const IrBlock *old, IrBlock *target);
 /* Removes the blocks that the entry does not lead to, and renumbers the rest. Only `succs` count:

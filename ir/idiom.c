@@ -79,14 +79,6 @@ IrValue *ir_expand_idiom(IrBuilder *b, const IrValue *idiom) {
     }
 }
 
-bool ir_has_idioms(const IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (ir_op_is(inst->op, OP_IDIOM))
-                return true;
-    return false;
-}
-
 void ir_expand_idioms(IrFunction *fn) {
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block) {

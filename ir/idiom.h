@@ -7,7 +7,6 @@
 
 /* Builds the plain operations that compute what `idiom` does, and returns the last. */
 IrValue *ir_expand_idiom(IrBuilder *b, const IrValue *idiom);
-bool ir_has_idioms(const IrFunction *fn);
 /* Replaces every idiom with its expansion, which takes over its name. */
 void ir_expand_idioms(IrFunction *fn);
 

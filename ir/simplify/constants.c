@@ -50,7 +50,9 @@ static IrValue *read_scalar(IrModule *module, IrValue *whole, uint64_t offset, c
     return ir_is_ptr(type) && bits ? NULL : ir_const(module, type, bits);
 }
 
-IrValue *ir_read_constant(IrModule *module, IrValue *whole, uint64_t offset, const IrType *type) {
+/* What a load of `type` finds so many bytes into a constant, or NULL. */
+static IrValue *read_constant(IrModule *module, IrValue *whole, uint64_t offset,
+                              const IrType *type) {
     if (!ir_is_vector(type))
         return ir_is_aggregate(type) ? NULL : read_scalar(module, whole, offset, type);
     Arena scratch = {0};
@@ -127,7 +129,7 @@ IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
     case IR_LOAD:
         if (x->op != IR_ADDRESS || !has_fixed_contents(x->global) || (inst->flags & FLAG_VOLATILE))
             return NULL;
-        return ir_read_constant(module, x->global->initializer, (uint64_t)x->offset, inst->type);
+        return read_constant(module, x->global->initializer, (uint64_t)x->offset, inst->type);
     case IR_GEP:
         if (x->op == IR_ADDRESS && last->op == IR_CONST && !x->global->tls) {
             uint64_t offset = (uint64_t)x->offset + last->bits * inst->element->size;
@@ -138,7 +140,7 @@ IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
     case IR_BITCAST:
         if (x->type->lanes == inst->type->lanes)
             return fold_lanes(module, inst);
-        return ir_read_constant(module, x, 0, inst->type);
+        return read_constant(module, x, 0, inst->type);
     case IR_EXTRACT_VALUE: return ir_const_element(module, x, inst->index);
     case IR_INSERT:
         return last->op == IR_CONST && last->bits < x->type->lanes ? fold_lanes(module, inst)

@@ -6,8 +6,6 @@
 #include "ir/cfg.h"
 #include "ir/simplify.h"
 
-/* What a load of `type` finds so many bytes into a constant, or NULL. */
-IrValue *ir_read_constant(IrModule *module, IrValue *whole, uint64_t offset, const IrType *type);
 /* A simpler value for `inst`; `inst` itself if it was changed in place; or NULL. */
 IrValue *ir_apply_rules(IrFunction *fn, IrValue *inst);
 
