@@ -273,12 +273,7 @@ static IrValue *split_exponent(const Call *c) {
     if (ir_is_vector(c->args[0]->type))
         return NULL;
     const IrType *exponent = ir_int_type(c->r->module, 32);
-    IrBuilder entry = {.fn = c->b->fn, .block = c->b->fn->blocks.items[0], .span = c->b->span};
-    entry.before = entry.block->first;
-    IrValue *slot = ir_build(&entry, IR_ALLOCA, ir_ptr_type(c->r->module),
-                             (IrValue *[]){number(c, exponent, 1)}, 1);
-    slot->element = exponent;
-    slot->align = 4;
+    IrValue *slot = ir_slot(c->b, exponent);
     IrValue *fraction =
         call_library(c, c->name, c->args[0]->type, (IrValue *[]){c->args[0], slot}, 2, 0);
     return make_pair(c, fraction, ir_load(c->b, exponent, slot, 4));

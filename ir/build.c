@@ -129,6 +129,17 @@ IrValue *ir_store(IrBuilder *b, IrValue *value, IrValue *pointer, uint32_t align
     return store;
 }
 
+IrValue *ir_slot(IrBuilder *b, const IrType *type) {
+    IrModule *module = b->fn->module;
+    IrBlock *entry = b->fn->blocks.items[0];
+    IrValue *one = ir_const(module, ir_int_type(module, 32), 1);
+    IrBuilder first = {.fn = b->fn, .block = entry, .before = entry->first, .span = b->span};
+    IrValue *slot = ir_build(&first, IR_ALLOCA, ir_ptr_type(module), &one, 1);
+    slot->element = type;
+    slot->align = MIN(type->align, 16); /* More would have the frame realigned. */
+    return slot;
+}
+
 IrValue *ir_phi(IrBuilder *b, const IrType *type) {
     return ir_build(b, IR_PHI, type, NULL, b->block->preds.count);
 }

@@ -41,6 +41,8 @@ IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes);
 IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes);
 IrValue *ir_load(IrBuilder *b, const IrType *type, IrValue *pointer, uint32_t align);
 IrValue *ir_store(IrBuilder *b, IrValue *value, IrValue *pointer, uint32_t align);
+/* A stack slot for one value. It goes first in the function, wherever the builder stands. */
+IrValue *ir_slot(IrBuilder *b, const IrType *type);
 /* Goes first in the block. Its operands start as NULL. */
 IrValue *ir_phi(IrBuilder *b, const IrType *type);
 void ir_jump(IrBuilder *b, IrBlock *target);

@@ -7,16 +7,6 @@ IrValue *vector_lower_gep(Legalizer *l, IrValue *inst) {
     return vector_cast(l, sums, inst->type);
 }
 
-static IrValue *stack_slot(Legalizer *l, const IrType *type) {
-    IrFunction *fn = l->builder->fn;
-    IrValue *one = ir_const(l->module, ir_int_type(l->module, 64), 1);
-    IrValue *slot = ir_new_inst(fn, IR_ALLOCA, ir_ptr_type(l->module), &one, 1);
-    slot->element = type;
-    slot->align = MIN(type->align, 16);
-    ir_insert(fn->blocks.items[0], fn->blocks.items[0]->first, slot);
-    return slot;
-}
-
 static IrValue *element_address(Legalizer *l, IrValue *base, IrValue *index,
                                 const IrType *element) {
     IrValue *address = ir_binary(l->builder, IR_GEP, base, index);
@@ -34,7 +24,7 @@ IrValue *vector_lower_extract(Legalizer *l, IrValue *inst) {
     uint32_t lanes = vector->type->lanes;
     if (is_known_lane(index, vector->type))
         return inst;
-    IrValue *slot = stack_slot(l, vector->type);
+    IrValue *slot = ir_slot(l->builder, vector->type);
     ir_store(l->builder, vector, slot, slot->align);
     index = vector_op_const(l, is_power_of_two(lanes) ? IR_AND : IR_UMIN,
                             ir_resize(l->builder, index, 64, false), lanes - 1);
@@ -79,7 +69,8 @@ static IrValue *lane_by_lane(Legalizer *l, const Access *access) {
     IrBuilder *b = l->builder;
     const IrType *type = access->data->type;
     const uint64_t *known = vector_numbers(l, access->mask);
-    IrValue *dummy = known ? NULL : stack_slot(l, type->lane), *loaded = ir_poison(l->module, type);
+    IrValue *dummy = known ? NULL : ir_slot(l->builder, type->lane),
+            *loaded = ir_poison(l->module, type);
     IrValue *bits = ir_cast(b, IR_BITCAST, access->mask, ir_int_type(l->module, type->lanes));
     for (uint32_t i = 0; i < type->lanes; i++) {
         if (known && !known[i])
