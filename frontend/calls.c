@@ -52,6 +52,34 @@ static void learn_from_callee(IrSignature *signature, const IrValue *callee, boo
     }
 }
 
+/* Stores a value where no pass looks, and returns that slot. */
+static IrValue *hide(IrBuilder *at, IrValue *value) {
+    IrValue *slot = ir_slot(at, value->type);
+    ir_store(at, value, slot, 1)->flags = FLAG_VOLATILE;
+    return slot;
+}
+
+/* Empty inline assembly only hides values and memory from the optimizer. So do volatile accesses.
+ * A result must be tied to the first argument, as by "+r" in C, or it would be anything. */
+static IrValue *read_empty_asm(Reader *r, Span text, const IrValue *call) {
+    IrBuilder *at = &r->body.at;
+    bool has_result = call->type->kind != TYPE_VOID;
+    bool is_tied = call->arg_count > 1 && call->args[1]->type == call->type &&
+                   (span_contains(r, text, "\"=r,0") || span_contains(r, text, "\"=x,0"));
+    if (has_result && !is_tied)
+        refuse(r, (Span){text.start, (uint32_t)strlen("asm")});
+    IrValue *slot =
+        hide(at, call->arg_count > 1 ? call->args[1]
+                                     : ir_const(r->module, ir_int_type(r->module, 8), 0));
+    for (uint32_t i = 2; i < call->arg_count; i++)
+        hide(at, call->args[i]);
+    if (!has_result)
+        return NULL;
+    IrValue *result = ir_load(at, call->type, slot, 1);
+    result->flags = FLAG_VOLATILE;
+    return result;
+}
+
 IrValue *read_call(Reader *r, const Node *node, const Modifiers *modifiers) {
     const Node *callee = node->children, *type = node->argument;
     const Word *intrinsic = find_intrinsic(r, callee);
@@ -77,6 +105,8 @@ IrValue *read_call(Reader *r, const Node *node, const Modifiers *modifiers) {
     const Node *argument = callee->next;
     for (uint32_t i = 0; argument; i++, argument = argument->next)
         call->args[i + 1] = read_value(r, argument, signature->params[i].type);
+    if (callee->kind == NODE_EMPTY_ASM)
+        return read_empty_asm(r, callee->span, call);
     if (intrinsic)
         return read_intrinsic(r, callee->span, intrinsic, call);
     call->args[0] = read_value(r, callee, ir_ptr_type(r->module));

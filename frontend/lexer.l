@@ -124,6 +124,7 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 {_}([-+]?({decimal}|0x{hex}*\.?{hex}*[pP][-+]?[0-9]+)|{special}) return TOKEN_FLOAT;
 {_}(f0x{hex}+|0x[KLMHR]?{hex}+)      return TOKEN_FLOAT;
 {_}{string}                          return TOKEN_STRING;
+{_}asm({blank}+(sideeffect|alignstack|inteldialect))*{blank}+\"\",{blank}*{string} return TOKEN_EMPTY_ASM;
 {_}c{string}                         return TOKEN_BYTES;
 
 {_}[a-zA-Z_][a-zA-Z0-9_.]*           {

@@ -126,7 +126,7 @@ static void yyerror(const Span *span, Lexer *lexer, const char *message) {
 %token LOCAL_DEFINITION GLOBAL_DEFINITION METADATA_DEFINITION
 %token INTEGER "an integer" FLOAT STRING "a string" BYTES INT_TYPE
 %token ATTRIBUTE_GROUP "an attribute group" METADATA "metadata" ATTACHMENT COMMA_ALIGN
-%token BODY "'{'" OPEN_PACKED ELLIPSIS
+%token BODY "'{'" OPEN_PACKED ELLIPSIS EMPTY_ASM
 %token UNKNOWN_WORD REFUSED STRAY UNCLOSED INTRINSIC CLAUSE
 %token DEFINE DECLARE ATTRIBUTES TARGET SOURCE_FILENAME MODULE ASM "'asm'" ALIAS IFUNC PERSONALITY
 %token TYPE "'type'" OPAQUE VOID LABEL_TYPE METADATA_TYPE X "'x'" VSCALE TO "'to'" SPLAT BLOCKADDRESS
@@ -136,7 +136,7 @@ static void yyerror(const Span *span, Lexer *lexer, const char *message) {
 %token <word> BINARY COMPARE CAST UNARY TERNARY PAIR ADDRESSING ALLOCA MEMBER PHI BR SWITCH INDIRECTBR RET UNREACHABLE
 
 %type <node> type result_type value typed label integer parameter argument modifier attribute
-%type <node> instruction call expression header variable count
+%type <node> instruction call callee expression header variable count
 %type <list> types type_list parameters parameter_list arguments argument_list operands operand_list
 %type <list> modifiers attributes trailers variable_trailers predicate indices incoming cases labels bundles
 
@@ -309,8 +309,9 @@ incoming
 cases: %empty { $$ = NONE; } | cases typed ',' label   { $$ = append(append($1, $2), $4); } ;
 labels: label { $$ = one($1); } | labels ',' label     { $$ = append($1, $3); } ;
 
-call: CALL attributes result_type value '(' arguments ')' attributes bundles
+call: CALL attributes result_type callee '(' arguments ')' attributes bundles
     { $$ = operation(R, @1, $1, concat($2, concat($8, $9)), $3, concat(one($4), $6)); } ;
+callee: value | EMPTY_ASM              { $$ = leaf(R, NODE_EMPTY_ASM, @1, NULL); } ;
 arguments: %empty { $$ = NONE; } | argument_list ;
 argument_list: argument { $$ = one($1); } | argument_list ',' argument { $$ = append($1, $3); } ;
 argument

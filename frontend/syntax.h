@@ -58,6 +58,7 @@ typedef enum {
     NODE_PACKED_STRUCT,
     NODE_SPLAT,
     NODE_BLOCK_ADDRESS,
+    NODE_EMPTY_ASM, /* Inline assembly with no instruction, up to the end of its constraints. */
     NODE_OPERATION, /* An instruction or a constant expression. */
     NODE_VARIABLE,
     NODE_ALIAS,
