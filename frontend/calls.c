@@ -42,7 +42,7 @@ static void learn_from_callee(IrSignature *signature, const IrValue *callee, boo
         callee->op == IR_ADDRESS && !callee->offset ? callee->global->signature : NULL;
     if (!declared || !fits(signature, declared))
         return;
-    signature->attributes |= declared->attributes & ~(uint32_t)ATTR_NO_RED_ZONE;
+    signature->attributes |= declared->attributes & ~(uint32_t)(ATTR_NO_RED_ZONE | ATTR_REALIGNS);
     inherit(&signature->result, &declared->result);
     for (uint32_t i = 0; i < declared->param_count; i++)
         inherit(&signature->params[i], &declared->params[i]);

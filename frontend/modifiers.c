@@ -80,21 +80,10 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
     }
 }
 
-/* Attributes in quotes only inform or harden, but for those that change the convention. */
-static void read_quoted(Reader *r, Span span) {
-    static const char *const refused[] = {"\"no_caller_saved_registers\"",
-                                          "\"no_callee_saved_registers\"", "\"split-stack\""};
-    for (size_t i = 0; i < COUNT(refused); i++)
-        if (span.length == strlen(refused[i]) && span_contains(r, span, refused[i]))
-            refuse(r, (Span){span.start + 1, span.length - 2});
-}
-
 void read_modifiers(Reader *r, const Node *first, Modifiers *into) {
     EACH_NODE (node, first) {
         if (node->kind == NODE_WORD) {
             read_word(r, node, into);
-        } else if (node->kind == NODE_STRING) {
-            read_quoted(r, node->span);
         } else if (node->kind == NODE_INTEGER) {
             into->param.align = read_alignment(r, node->span);
         } else if (node->kind == NODE_ATTRIBUTE_GROUP) {
@@ -102,8 +91,6 @@ void read_modifiers(Reader *r, const Node *first, Modifiers *into) {
             EACH_NODE (member, find_symbol(r, &r->attribute_groups, node->span)->node)
                 if (member->kind == NODE_WORD)
                     read_word(r, member, into);
-                else if (member->kind == NODE_STRING)
-                    read_quoted(r, member->span);
         } else if (node->kind == NODE_METADATA && span_contains(r, node->span, "!prof")) {
             into->profile = node->argument;
         } else if (node->kind == NODE_ARRAY) {

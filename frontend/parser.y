@@ -62,6 +62,12 @@ static Node *leaf(Reader *r, NodeKind kind, Span span, const Word *word) {
     return node;
 }
 
+/* The few that change meaning are among the words. */
+static Node *quoted_attribute(Reader *r, Span span) {
+    const Word *word = find_word(&r->words, r->chars + span.start, span.length);
+    return leaf(r, word ? NODE_WORD : NODE_STRING, span, word);
+}
+
 static NodeList one(Node *node) {
     return node->next = node;
 }
@@ -225,7 +231,7 @@ attribute
     | SECTION STRING                   { $$ = attribute(R, @1, $1, leaf(R, NODE_STRING, @2, NULL)); }
     | TYPE_ATTRIBUTE '(' type ')'      { $$ = attribute(R, @1, $1, $3); }
     | ATTRIBUTE_GROUP                  { $$ = leaf(R, NODE_ATTRIBUTE_GROUP, @1, NULL); }
-    | STRING                           { $$ = leaf(R, NODE_STRING, @1, NULL); }
+    | STRING                           { $$ = quoted_attribute(R, @1); }
     | STRING '=' STRING                { $$ = leaf(R, NODE_STRING, @$, NULL); }
     | METADATA                         { $$ = leaf(R, NODE_STRING, @1, NULL); }
     ;

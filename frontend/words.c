@@ -93,6 +93,8 @@ static const struct {
      "spir_func spir_kernel swiftasync swiftcc swifterror swiftself swifttailcc tailcc win64cc "
      "x86_fastcallcc x86_intrcc x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",
      TOKEN_MODIFIER, WORD_REFUSED, 0},
+    {"\"no_callee_saved_registers\" \"no_caller_saved_registers\" \"split-stack\"", TOKEN_MODIFIER,
+     WORD_REFUSED, 0},
     {"gc", TOKEN_SECTION, WORD_REFUSED, 0},
     {"asm", TOKEN_ASM, WORD_REFUSED, 0},
     {"atomicrmw callbr catchpad catchret catchswitch cc cleanuppad cleanupret cmpxchg fence invoke "

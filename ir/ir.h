@@ -36,6 +36,7 @@ typedef enum {
     ATTR_RETURNS_TWICE = 1 << 11,
     ATTR_COLD = 1 << 12,
     ATTR_NO_RED_ZONE = 1 << 13,
+    ATTR_REALIGNS = 1 << 14, /* Its callers may leave the stack misaligned. */
 } IrAttribute;
 
 /* A parameter or a result, as a function or a call declares it. */

@@ -7,8 +7,9 @@ const char *const ir_flag_spelling[] = {"nsw",      "nuw",      "exact", "disjoi
                                         "inbounds", NULL,       "nnan",  "ninf",     "nsz",
                                         "arcp",     "contract", "afn",   "reassoc",  "volatile"};
 const char *const ir_attribute_spelling[] = {
-    "zeroext",  "signext",    "noalias",  "byval",    "sret",          "noundef", "readnone",
-    "readonly", "willreturn", "nounwind", "noreturn", "returns_twice", "cold",    "noredzone"};
+    "zeroext",  "signext",       "noalias",  "byval",      "sret",
+    "noundef",  "readnone",      "readonly", "willreturn", "nounwind",
+    "noreturn", "returns_twice", "cold",     "noredzone",  "\"stackrealign\""};
 const char *const ir_linkage_spelling[] = {
     "external", "private", "internal",  "available_externally", "linkonce", "linkonce_odr", "weak",
     "weak_odr", "common",  "appending", "extern_weak"};

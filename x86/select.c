@@ -205,7 +205,9 @@ static void select_block(X86Selector *s, IrBlock *block) {
 static X86Function *new_function(X86Backend *backend, IrFunction *ir) {
     Arena arena = {0};
     X86Function *fn = NEW(&arena, X86Function);
-    *fn = (X86Function){.arena = arena, .backend = backend, .ir = ir, .frame.align = 16};
+    *fn = (X86Function){.arena = arena, .backend = backend, .ir = ir};
+    /* The prologue aligns a frame only if it asks for more than the 16 bytes of the ABI. */
+    fn->frame.align = ir->signature->attributes & ATTR_REALIGNS ? 32 : 16;
     fn->cfg = ir_analyze_cfg(ir, &fn->arena);
     fn->aliases = ir_analyze_aliases(ir, &fn->arena);
     VEC_PUSH(&fn->arena, fn->regs, {0});

@@ -239,8 +239,9 @@ static void select_alloca(X86Selector *s, IrValue *alloca) {
     survey_stack(s);
     uint32_t align = alloca->align ? alloca->align : alloca->element->align;
     uint64_t bytes = MAX(alloca->args[0]->bits * alloca->element->size, 1);
+    uint32_t base_align = s->fn->ir->signature->attributes & ATTR_REALIGNS ? 1 : 16; /* Of %rbp. */
     if (is_static(alloca) &&
-        !(frame->is_dynamic && (align > 16 || bytes > s->scalars->static_room))) {
+        !(frame->is_dynamic && (align > base_align || bytes > s->scalars->static_room))) {
         s->scalars->static_room -= bytes;
         frame->align = MAX(frame->align, align);
         X86Place place = {.anchor = AT_SLOT, .slot = x86_new_slot(s->fn, bytes, align)};
