@@ -209,6 +209,8 @@ struct X86Block {
     float frequency; /* How often it is expected to run in one call. */
     bool is_rare;    /* Only unlikely branches lead here. */
     bool aligned;
+    bool in_frame,
+        opens_frame; /* The prologue has run by its first instruction, or runs just there. */
 };
 
 typedef struct {

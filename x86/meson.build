@@ -7,6 +7,7 @@ sources += files(
   'allocate/slots.c',
   'backend.c',
   'emit/data.c',
+  'emit/frame.c',
   'emit/function.c',
   'emit/instruction.c',
   'emit/layout.c',

@@ -18,4 +18,7 @@ void x86_write_inst(Text *out, const X86Function *fn, const X86Inst *inst);
 void x86_write_register(Text *out, uint32_t reg, uint32_t width);
 extern const char *const x86_condition_names[];
 
+/* frame.c: sets the offsets of the slots, and the blocks' `in_frame` and `opens_frame`. */
+void x86_plan_frame(X86Function *fn, Arena *arena);
+
 #endif

@@ -8,6 +8,7 @@ typedef struct {
     X86Function *fn;
     Text *out;
     bool *is_target; /* By block id. */
+    bool is_open;    /* Whether the unwinding rules so far are those of an open frame. */
 } Emitter;
 
 static void write_number_line(Text *out, const char *before, int64_t number, const char *after) {
@@ -28,9 +29,32 @@ static void note_depth(const Emitter *e, int64_t depth) {
         write_number_line(e->out, "\t.cfi_def_cfa_offset ", depth, "\n");
 }
 
-static void write_prologue(const Emitter *e) {
+static void note_saved(const Emitter *e, uint32_t reg, int64_t depth) {
+    write_register_line(e->out, "\t.cfi_offset ", reg, "");
+    write_number_line(e->out, ", ", -depth, "\n");
+}
+
+/* Tells unwinders of a frame that other code than the lines above has opened, or left unopened. */
+static void describe_frame(Emitter *e, bool is_open) {
     const X86Frame *frame = &e->fn->frame;
     int64_t depth = frame->has_pointer ? 16 : 8;
+    e->is_open = is_open;
+    if (frame->has_pointer)
+        text_add(e->out, is_open ? "\t.cfi_def_cfa %rbp, 16\n\t.cfi_offset %rbp, -16\n"
+                                 : "\t.cfi_def_cfa %rsp, 8\n\t.cfi_restore %rbp\n");
+    for (uint32_t reg = 0; reg < XMM0; reg++) {
+        if (frame->pushed >> reg & 1 && is_open)
+            note_saved(e, reg, depth += 8);
+        else if (frame->pushed >> reg & 1)
+            write_register_line(e->out, "\t.cfi_restore ", reg, "\n");
+    }
+    note_depth(e, is_open ? depth + (int64_t)frame->size : 8);
+}
+
+static void write_prologue(Emitter *e) {
+    const X86Frame *frame = &e->fn->frame;
+    int64_t depth = frame->has_pointer ? 16 : 8;
+    e->is_open = true;
     if (frame->has_pointer)
         text_add(e->out, "\tpushq %rbp\n\t.cfi_def_cfa_offset 16\n\t.cfi_offset %rbp, -16\n"
                          "\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n");
@@ -39,8 +63,7 @@ static void write_prologue(const Emitter *e) {
             continue;
         write_register_line(e->out, "\tpushq ", reg, "\n");
         note_depth(e, depth += 8);
-        write_register_line(e->out, "\t.cfi_offset ", reg, "");
-        write_number_line(e->out, ", ", -depth, "\n");
+        note_saved(e, reg, depth);
     }
     if (frame->size) {
         write_number_line(e->out, "\tsubq $", (int64_t)frame->size, ", %rsp\n");
@@ -83,10 +106,10 @@ static void write_call(Text *out, const char *mnemonic, const X86Inst *inst) {
 }
 
 static void write_exit(const Emitter *e, const X86Inst *inst, bool is_last) {
-    const X86Frame *frame = &e->fn->frame;
-    bool changes_rules = !is_last && (frame->size || frame->pushed || frame->has_pointer);
+    bool changes_rules = !is_last && e->is_open;
     text_add(e->out, changes_rules ? "\t.cfi_remember_state\n" : "");
-    write_epilogue(e);
+    if (e->is_open)
+        write_epilogue(e);
     if (inst->op == X86_RET)
         text_add(e->out, "\tretq\n");
     else
@@ -175,14 +198,17 @@ static void keep_branch_in_line(Text *out, const X86Inst *first, const X86Inst *
     write_number_line(out, "\t.p2align 5,,", length, "\n");
 }
 
-static void write_block(const Emitter *e, const X86Block *block, const X86Block *next,
-                        X86Lines *lines) {
+static void write_block(Emitter *e, const X86Block *block, const X86Block *next, X86Lines *lines) {
+    if (e->is_open != (block->in_frame && !block->opens_frame))
+        describe_frame(e, !e->is_open);
     if (block->aligned)
         text_add(e->out, "\t.p2align 4\n");
     if (e->is_target[block->id]) {
         x86_write_block_label(e->out, e->fn, ".LBB", block);
         text_add(e->out, ":\n");
     }
+    if (block->opens_frame)
+        write_prologue(e);
     const X86Inst *branch = block->last, *fused = NULL;
     if (branch->op == X86_BRANCH && block->loop && !block->loop->has_inner && !block->is_rare)
         fused = branch->prev && x86_is(branch->prev, X86_SETS_FLAGS) ? branch->prev : branch;
@@ -225,7 +251,7 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
     uint32_t id_count = 0;
     VEC_EACH (block, fn->blocks)
         id_count = MAX(id_count, block->id + 1);
-    Emitter e = {fn, NULL, NEW_ARRAY(&fn->arena, bool, id_count)};
+    Emitter e = {fn, NULL, NEW_ARRAY(&fn->arena, bool, id_count), false};
     VEC_EACH (block, fn->blocks) {
         if (block->last->op == X86_JUMP || block->last->op == X86_BRANCH)
             write_jumps(&e, block, block_after(fn, block_index));
@@ -235,7 +261,7 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
     e.out = out;
     x86_begin_global(out, global, ".text", MAX(global->align, 16));
     text_add(out, "\t.cfi_startproc\n");
-    write_prologue(&e);
+
     VEC_EACH (block, fn->blocks)
         write_block(&e, block, block_after(fn, block_index), lines);
     text_add(out, "\t.cfi_endproc\n\t.size ");

@@ -1,8 +1,7 @@
-/* The last steps before emission: peepholes, vzeroupper, the order of the blocks, and the frame. */
-#include "base/bits.h"
-#include "x86/machine.h"
+/* The last steps before emission: peepholes, the frame, vzeroupper and the order of the blocks. */
+#include "x86/emit/emit.h"
 
-enum { RED_ZONE = 128, WIDE_SPILLS_WORTH_ALIGNING = 4, LOOK_BACK = 12 };
+enum { LOOK_BACK = 12 };
 
 /* The instruction whose flags stand before `inst`, if none since has written its operands. */
 static const X86Inst *flags_before(const X86Inst *inst) {
@@ -100,7 +99,7 @@ static X86Block **skip_empty_blocks(X86Function *fn, Arena *arena) {
         bool is_header = false;
         VEC_EACH (pred, block->preds)
             is_header |= pred->id >= id;
-        if (block->first->op == X86_JUMP && !is_header)
+        if (block->first->op == X86_JUMP && !is_header && !block->opens_frame)
             target[id] = target[block->succs.items[0]->id];
     }
     VEC_EACH (block, fn->blocks)
@@ -141,46 +140,14 @@ static void order_blocks(X86Function *fn, Arena *arena) {
     fn->blocks = order;
 }
 
-/* Small slots come first, where their offsets fit in a byte. */
-static void size_frame(X86Function *fn) {
-    X86Frame *frame = &fn->frame;
-    uint32_t wide = 0;
-    VEC_EACH (slot, frame->slots)
-        wide += slot.align == 32;
-    if (wide >= WIDE_SPILLS_WORTH_ALIGNING && !(frame->used & 1 << RBP) && !frame->is_dynamic) {
-        frame->has_pointer = true;
-        frame->align = MAX(frame->align, 32);
-    }
-    uint64_t end = frame->outgoing;
-    for (int is_large = 0; is_large < 2; is_large++) {
-        for (X86Slot *slot = frame->slots.items; slot < frame->slots.items + frame->slots.count;
-             slot++) {
-            if ((slot->size > 32) != is_large)
-                continue;
-            slot->offset = (int64_t)round_up(end, MIN(slot->align, frame->align));
-            end = (uint64_t)slot->offset + slot->size;
-        }
-    }
-    frame->pushed = frame->used & CALLEE_SAVED;
-    uint64_t above = 8 * (1 + (uint64_t)__builtin_popcount(frame->pushed) + frame->has_pointer);
-    frame->size =
-        end || frame->has_calls || frame->is_dynamic ? round_up(end + above, 16) - above : 0;
-    if (frame->has_calls || frame->has_pointer || frame->size > RED_ZONE ||
-        fn->ir->signature->attributes & ATTR_NO_RED_ZONE)
-        return;
-    for (uint32_t i = 0; i < frame->slots.count; i++)
-        frame->slots.items[i].offset -= (int64_t)frame->size;
-    frame->size = 0;
-}
-
 void x86_lay_out(X86Function *fn) {
     Arena arena = {0};
     bool is_wide = false;
     VEC_EACH (block, fn->blocks)
         is_wide |= tidy_block(block);
+    x86_plan_frame(fn, &arena);
     if (is_wide)
         add_vzeroupper(fn, &arena);
     order_blocks(fn, &arena);
-    size_frame(fn);
     arena_free(&arena);
 }
