@@ -128,8 +128,7 @@ static void share_and_hoist(Optimizer *o) {
 }
 
 /* Shuffles load a source once for each use, in the hope that each will fold. Returns whether any
- * of those left over could be merged. Folding has left in each `position` how many stores come
- * before it. */
+ * could be merged. A `position` is how many stores come before. */
 static bool share_loads(Optimizer *o, X86Block *block) {
     bool merged = false;
     X86_EACH_INST (inst, block) {
@@ -150,16 +149,34 @@ static bool share_loads(Optimizer *o, X86Block *block) {
     return merged;
 }
 
+/* Whether two load ports would take longer than three ports for the rest. Numbers the stores. */
+static bool is_bound_by_loads(X86Block *block) {
+    uint32_t loads = 0, others = 0, stores = 0;
+    X86_EACH_INST (inst, block) {
+        inst->position = stores;
+        stores += x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
+        loads += x86_reads_memory(inst);
+        others += inst->size >= 16 && !x86_is(inst, X86_LOADS | X86_STORES);
+    }
+    return 3 * loads > 2 * others;
+}
+
+/* Before folding where loads are the bottleneck, and else only those that did not fold. */
+static void share_all_loads(Optimizer *o, bool is_folded) {
+    bool merged = false;
+    VEC_EACH (block, o->fn->blocks)
+        merged |= (is_folded || is_bound_by_loads(block)) && share_loads(o, block);
+    for (uint32_t id = 0; merged && id < o->fn->blocks.count; id++)
+        X86_EACH_INST (inst, o->fn->blocks.items[id])
+            rename_uses(inst, o->renamed);
+}
+
 void x86_optimize(X86Function *fn) {
     Optimizer o = {.fn = fn};
     remove_dead(&o);
     share_and_hoist(&o);
+    share_all_loads(&o, false);
     x86_fold_memory(fn, &o.arena);
-    bool merged = false;
-    VEC_EACH (block, fn->blocks)
-        merged |= share_loads(&o, block);
-    for (uint32_t id = 0; merged && id < fn->blocks.count; id++)
-        X86_EACH_INST (inst, fn->blocks.items[id])
-            rename_uses(inst, o.renamed);
+    share_all_loads(&o, true);
     arena_free(&o.arena);
 }
