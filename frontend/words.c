@@ -66,10 +66,10 @@ static const struct {
     {"unnamed_addr", TOKEN_MODIFIER, WORD_UNNAMED_ADDR, 0},
 
     KEYWORD(
-        "alignstack allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
+        "allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
         "builtin captures ccc convergent dead_on_return dead_on_unwind denormal_fpenv "
         "dereferenceable_or_null disable_sanitizer_instrumentation dso_preemptable "
-        "elementtype externally_initialized fastcc flatten hot immarg "
+        "elementtype fastcc flatten hot immarg "
         "inaccessiblemem_or_argmemonly "
         "inaccessiblememonly initializes inlinehint inrange jumptable local_unnamed_addr "
         "minsize mustprogress no_sanitize_address no_sanitize_hwaddress nobuiltin nocallback "
@@ -86,7 +86,8 @@ static const struct {
     /* These are refused only when they are used, so that `--function` can pass over them. */
     {"half bfloat x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token", TOKEN_SCALAR_TYPE, WORD_REFUSED,
      0},
-    {"acquire release acq_rel seq_cst byref coldcc cxx_fast_tlscc dllexport dllimport "
+    {"acquire release acq_rel seq_cst alignstack byref coldcc cxx_fast_tlscc dllexport dllimport "
+     "externally_initialized "
      "fn_ret_thunk_extern ghccc inalloca inreg intel_ocl_bicc naked nest preallocated "
      "preserve_allcc "
      "preserve_mostcc preserve_nonecc safestack shadowcallstack speculative_load_hardening "
