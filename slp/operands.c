@@ -54,6 +54,15 @@ static uint32_t read_lane(Graph *g, Pack *pack, PackLane *lane, bool flatten, Te
     return slp_read_as(g, form, scalar, true, row);
 }
 
+/* A term that changes nothing in a sum. A float minimum or maximum repeats one that it has: its
+ * identity, if any, is an infinity, which `ninf` would make poison. */
+static Term filler(Graph *g, const Pack *pack, Term present) {
+    IrOp op = pack->forms[0].op;
+    return op >= IR_MINNUM && op <= IR_MAXIMUM
+               ? present
+               : (Term){ir_identity(g->module, op, pack->type), false};
+}
+
 static void fold_sign(Graph *g, Term *term) {
     IrValue *value = term->value;
     if (value->op != IR_CONST)
@@ -156,9 +165,7 @@ void slp_find_operands(Graph *g, Pack *pack) {
     for (uint32_t i = 0; flatten && i < pack->count; i++)
         for (uint32_t n = 0; n < width && pack->lanes[i].scalar; n++)
             if (!rows[i][n].value)
-                rows[i][n].value = pack->forms[0].op == IR_MINNUM || pack->forms[0].op == IR_MAXNUM
-                                       ? rows[i][0].value
-                                       : ir_identity(g->module, pack->forms[0].op, pack->type);
+                rows[i][n] = filler(g, pack, rows[i][0]);
     if (width > 1)
         slp_match_operands(g, pack, rows, flatten ? width : 2, commuting);
     settle_signs(g, pack, rows, width);

@@ -112,6 +112,8 @@ Pack *slp_pack_scan(Graph *g, Bundle *bundle) {
     Pack *pack = new_sum(g, PACK_SCAN, model, bundle->count);
     Bundle *operand = slp_add_operand(g, pack, pack->type, bundle->count);
     operand->lanes[0].value = lanes[0].value;
+    /* The first lane goes through the steps too, and the identity may be an infinity. */
+    pack->flags[0] &= lanes[0].value->flags & ~(uint32_t)FLAG_NINF;
     for (uint32_t i = 1; i < bundle->count; i++) {
         IrValue *value = pack->lanes[i].scalar = lanes[i].value;
         operand->lanes[i] = slp_term(value->args[value->args[0] == lanes[i - 1].value], false);
