@@ -88,6 +88,12 @@ static Version carve(IrFunction *fn, const SlpOverlap *o) {
     return v;
 }
 
+/* A look-up in a table has no say in the size of an area, so it may lie outside of its row. */
+static bool is_tested(const SlpRow *row, IrAddress address) {
+    return row->base == address.base && row->area->tested && address.offset >= row->area->low &&
+           address.offset <= row->area->high - (int64_t)address.size;
+}
+
 /* A written area is a group, or one for each row if those were tested. What is only read is group
  * 0. */
 static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version *v,
@@ -95,9 +101,9 @@ static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version
     IR_EACH_INST (inst, v->body) {
         if (inst->op != IR_LOAD && inst->op != IR_STORE)
             continue;
-        const IrBase *base = ir_address_of(aliases, inst).base;
+        IrAddress address = ir_address_of(aliases, inst);
         VEC_EACH (row, o->rows)
-            if (row.base == base && row.area->tested) {
+            if (is_tested(&row, address)) {
                 inst->scope = scope;
                 inst->group = row.area->first_store ? row.area->group : 0;
                 if (row.area->rows_meet)
