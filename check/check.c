@@ -22,8 +22,8 @@ typedef struct {
     IrFunction *source, *target;
     Inventor inventor;
     uint64_t steps;
-    uint32_t attempts,
-        completed; /* Inputs that were tried, and those on which the source returned. */
+    uint32_t attempts;  /* Inputs that were tried. */
+    uint32_t completed; /* Those on which the source returned. */
     Verdict verdict;
     /* The inputs that wait for the native code, and what the source made of them. */
     Arena arena;
@@ -219,12 +219,33 @@ static bool same_signature(Arena *arena, const IrSignature *a, const IrSignature
     return same;
 }
 
+/* Tests and proofs both take their inputs from the source's attributes, and so would miss these. */
+static const char *find_new_assumption(const IrSignature *source, const IrSignature *target) {
+    enum { EXTENDS = ATTR_ZEROEXT | ATTR_SIGNEXT };
+    for (uint32_t i = 0; i < source->param_count; i++) {
+        const IrParam *a = &source->params[i], *b = &target->params[i];
+        if (b->attributes & ~a->attributes & ATTR_NOALIAS)
+            return "only the output marks a parameter noalias";
+        if (MAX(b->align, 1) > MAX(a->align, 1) || b->dereferenceable > a->dereferenceable)
+            return "the output gives a parameter a greater align or dereferenceable";
+        if ((b->attributes & ~a->attributes & EXTENDS) ||
+            ((a->attributes ^ b->attributes) & ATTR_BYVAL))
+            return "the output takes a parameter with another zeroext, signext or byval";
+    }
+    return source->result.attributes & ~target->result.attributes & EXTENDS
+               ? "the output does not extend its result as the source does"
+               : NULL;
+}
+
 Verdict check_function(Checker *checker, IrFunction *fn) {
     const IrGlobal *twin = ir_find_global(checker->target.module, fn->global->name);
     if (!twin || !twin->body)
         return (Verdict){VERDICT_SKIPPED, .why = "the other file does not define it"};
     if (!same_signature(&checker->source.arena, fn->signature, twin->signature))
         return (Verdict){VERDICT_WRONG, .why = "its parameters or its result have other types"};
+    const char *assumption = find_new_assumption(fn->signature, twin->signature);
+    if (assumption)
+        return (Verdict){VERDICT_WRONG, .why = assumption};
     if (!checker->inputs)
         return (Verdict){checker->prove && check_prove(checker, fn, twin->body) ? VERDICT_PROVED
                                                                                 : VERDICT_SKIPPED,

@@ -455,10 +455,11 @@ static const Term *float_breach(Terms *t, uint32_t flags, const Term *value, uin
 }
 
 /* The source is taken to use none of its liberties. The target may have those that the source has
- * for the same term; with any other its result is open. */
+ * for the same term; with any other its result is open. Where the grouping is free, partial results
+ * are no common terms, so `nnan` and `ninf` count as liberties too. */
 static const Term *with_liberties(Meaning *m, const IrOperation *does, const Term *result) {
     Terms *t = m->terms;
-    uint32_t flags = does->flags & FLAGS_LIBERTY;
+    uint32_t flags = does->flags & (may_regroup(m, does) ? FLAGS_FAST : FLAGS_LIBERTY);
     uint64_t key =
         may_regroup(m, does) ? UINT64_MAX : read_float(t, result, does->result_bits).size->id;
     uint32_t *allowed = table_find(&m->liberties, key, NULL, NULL);
@@ -528,7 +529,7 @@ Symbolic check_meaning(Meaning *m, const IrOperation *does, const Symbolic *args
     }
     bool gives_float =
         (on_floats && op != IR_FCMP) || (op == IR_SELECT && (does->flags & FLAGS_FAST));
-    if ((does->flags & (FLAG_NNAN | FLAG_NINF)) && !may_regroup(m, does)) {
+    if ((does->flags & (FLAG_NNAN | FLAG_NINF)) && !(gives_float && may_regroup(m, does))) {
         for (uint32_t n = 0; on_floats && n < does->arg_count; n++)
             result.poison =
                 either(t, result.poison, float_breach(t, does->flags, args[n].bits, does->bits));

@@ -325,8 +325,14 @@ static bool find_goals(Prover *p, IrFunction *source) {
                 undefined_if(w, term_const(t, 1), term_not(t, given));
     }
     check_require(w, (Goal){.fault = w->sides[1].undefined, .excuse = term_const(t, 0)});
-    VEC_EACH (piece, check_routine(&p->checker->source, source)->result_pieces)
+    uint32_t promised =
+        p->target->signature->result.attributes & ~source->signature->result.attributes;
+    VEC_EACH (piece, check_routine(&p->checker->source, source)->result_pieces) {
         require_equal(w, results[0][piece_index], results[1][piece_index], piece.bits);
+        if (promised & ATTR_NOUNDEF)
+            check_require(
+                w, (Goal){.fault = results[1][piece_index].poison, .excuse = term_const(t, 0)});
+    }
     VEC_EACH (extent, w->written) {
         Symbolic values[2];
         for (uint32_t n = 0; n < 2; n++) {

@@ -145,12 +145,16 @@ static void give_or_need(World *w, const Term *base, uint64_t offset, uint32_t k
         check_require(w, (Goal){.fault = when, .excuse = permit->when});
 }
 
-/* Whether a constant that is read at an unknown place has the same bytes in both files. */
+static bool is_table(const IrGlobal *global) {
+    return global && global->constant && global->initializer;
+}
+
+/* Whether a global is the same constant in the source as in the target, which is running. */
 static bool has_same_contents(World *w, Address address) {
     const IrGlobal *a = check_global_in(w->sides[0].program, address.region),
                    *b = global_at(w, address);
     Permit *permit = permit_for(w, check_pointer(w, address.region), 0, SAME_CONTENTS);
-    if (!a || !a->initializer || a->type->size != b->type->size ||
+    if (!is_table(a) || !is_table(b) || a->type->size != b->type->size ||
         a->type->size > MOST_COMPARED_SIZE)
         return false;
     for (uint64_t i = 0; term_is(permit->when, 0) && i < a->type->size; i++) {
@@ -160,7 +164,7 @@ static bool has_same_contents(World *w, Address address) {
             return false;
     }
     permit->when = term_const(&w->terms, 1);
-    return a->constant;
+    return true;
 }
 
 void check_touch(World *w, Address address, uint32_t size, bool writes, const Term *when) {
@@ -211,12 +215,13 @@ static Byte initial_byte(World *w, Address address) {
     /* A fresh stack slot holds undef, and poison can stand for that in the target. */
     bool is_poison = address.region >= FIRST_STACK_REGION && w->side != w->sides;
     Byte byte = {{term_unknown(t, NAME_BYTE, 8, &pointer, 1), term_const(t, is_poison), NULL}, 0};
-    if (!global || !global->constant || !global->initializer)
-        return byte;
-    Lane known = check_initial_byte(w->side->program, global->initializer, address.offset);
-    if (is_direct(address) && known.certainty == EXACT)
+    Lane known = {0, LOOSE};
+    if (is_table(global) && is_direct(address))
+        known = check_initial_byte(w->side->program, global->initializer, address.offset);
+    if (known.certainty == EXACT)
         byte.value.bits = term_const(t, known.bits);
-    else
+    else if (w->side != w->sides &&
+             (is_table(global) || is_table(check_global_in(w->sides[0].program, address.region))))
         w->stuck |= !has_same_contents(w, address);
     return byte;
 }
