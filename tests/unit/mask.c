@@ -108,6 +108,9 @@ START_TEST(a_change_of_length_rules_out_the_classes) {
     ck_assert(ir_mask_increases_length(5, 4) && !ir_mask_changes_length(4, 4));
     ck_assert_uint_eq(classes_of(M(0, 1), 4), 0);
     ck_assert_uint_eq(classes_of(M(0, 0, 0, 0, 0), 4), 0);
+    ck_assert_uint_eq(classes_of(M(0, 5), 4), 0);
+    ck_assert_uint_eq(classes_of(M(0, 4), 4), 0);
+    ck_assert_uint_eq(classes_of(M(0, 4, 5, 3, U), 4), 0);
 }
 END_TEST
 
@@ -116,6 +119,7 @@ START_TEST(identity_with_padding) {
     ck_assert(ir_mask_is_padding(M(U, 5, U, 7, U, U, U, U), 4));
     ck_assert(!ir_mask_is_padding(M(0, 1, 2, 3, 0, U), 4));
     ck_assert(!ir_mask_is_padding(M(0, 5, 2, 3, U), 4));
+    ck_assert(!ir_mask_is_padding(M(0, 1, 2, 3), 4));
 }
 END_TEST
 
@@ -134,9 +138,11 @@ START_TEST(concatenation) {
         "define void @f(<2 x i8> %a) {\n"
         "%x = shufflevector <2 x i8> %a, <2 x i8> %a, <4 x i32> <i32 0, i32 1, i32 2, i32 3>\n"
         "%y = shufflevector <2 x i8> %a, <2 x i8> undef, <4 x i32> <i32 0, i32 1, i32 2, i32 3>\n"
+        "%z = shufflevector <2 x i8> undef, <2 x i8> %a, <4 x i32> <i32 0, i32 1, i32 2, i32 3>\n"
         "ret void\n}");
     const IrValue *whole = fn->blocks.items[0]->first, *padded = whole->next;
     ck_assert(ir_shuffle_is_concat(whole) && !ir_shuffle_is_concat(padded));
+    ck_assert(!ir_shuffle_is_concat(padded->next));
     ck_assert(!ir_mask_is_padding(M(0, 1, 2, 3), 2));
     ir_free_module(&module);
 }
@@ -148,6 +154,9 @@ START_TEST(extract_subvector) {
     ck_assert(ir_mask_is_extract(M(U, 6, 7), 4, &offset) && offset == 1);
     ck_assert(!ir_mask_is_extract(M(3, U), 4, &offset));
     ck_assert(!ir_mask_is_extract(M(U, 0, 2), 4, &offset));
+    ck_assert(!ir_mask_is_extract(M(U, 0, 1), 4, &offset));
+    ck_assert(!ir_mask_is_extract(M(1, 3), 4, &offset));
+    ck_assert(!ir_mask_is_extract(M(0, 1, 2, 3), 4, &offset));
 }
 END_TEST
 
@@ -155,6 +164,8 @@ START_TEST(insert_subvector) {
     uint32_t count, at;
     ck_assert(ir_mask_is_insert(M(0, 4, 5, 3), 4, &count, &at) && count == 2 && at == 1);
     ck_assert(ir_mask_is_insert(M(4, 5, 6, 0), 4, &count, &at) && count == 1 && at == 3);
+    ck_assert(ir_mask_is_insert(M(0, 4, U, 6), 4, &count, &at) && count == 3 && at == 1);
+    ck_assert(!ir_mask_is_insert(M(4, 5, 6, 7), 4, &count, &at));
     ck_assert(!ir_mask_is_insert(M(0, 5, 4, 3), 4, &count, &at));
     ck_assert(!ir_mask_is_insert(M(0, 1, 5, 3), 4, &count, &at));
 }
@@ -208,6 +219,8 @@ END_TEST
 START_TEST(narrowing) {
     ir_mask_narrow(out, M(3, U, 0, Z), 2);
     ck_assert(gives(M(6, 7, U, U, 0, 1, Z, Z)));
+    ir_mask_narrow(out, M(2, U), 3);
+    ck_assert(gives(M(6, 7, 8, U, U, U)));
 }
 END_TEST
 
@@ -216,7 +229,9 @@ START_TEST(widening) {
     ck_assert(ir_mask_widen(out, M(Z, U, 2, U), 4) && gives(M(Z, 1)));
     ck_assert(!ir_mask_widen(out, M(1, 2, 4, 5), 4));
     ck_assert(!ir_mask_widen(out, M(0, Z, 2, 3), 4));
-    ck_assert(!ir_mask_widen(out, M(0, 1), 3));
+    ck_assert(ir_mask_widen(out, M(U, Z, U, U), 4) && gives(M(Z, U)));
+    ck_assert(!ir_mask_widen(out, M(0, 3), 4) && !ir_mask_widen(out, M(Z, 1), 4));
+    ck_assert(!ir_mask_widen(out, M(0, 1), 3) && !ir_mask_widen(out, M(0, 1, 2), 4));
 }
 END_TEST
 
