@@ -17,6 +17,17 @@ typedef struct {
     Table shared; /* The bundles that are paid for already. */
 } Scales;
 
+static bool lanes_fit(Graph *g, const Bundle *bundle, uint32_t bits, bool is_signed) {
+    for (uint32_t i = 0; i < bundle->count; i++) {
+        const IrValue *value = bundle->lanes[i].value;
+        while (value && slp_facts(g, value)->original)
+            value = slp_facts(g, value)->original;
+        if (value && !ir_fits(&g->ranges, value, bits, is_signed))
+            return false;
+    }
+    return true;
+}
+
 /* Integers that are small enough will have been narrowed by the time that they are shuffled. */
 static uint32_t shuffled_bits(Graph *g, const Bundle *bundle, bool in_memory) {
     uint32_t bits = bundle->type->bits;
@@ -24,16 +35,8 @@ static uint32_t shuffled_bits(Graph *g, const Bundle *bundle, bool in_memory) {
         return MAX(
             MIN(g->options->target->vector_bits / (uint32_t)next_power_of_two(bundle->count), 32),
             8);
-    if (bits != 32 || in_memory || !ir_is_int(bundle->type))
-        return bits;
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        const IrValue *value = bundle->lanes[i].value;
-        while (value && slp_facts(g, value)->original)
-            value = slp_facts(g, value)->original;
-        if (value && !ir_fits(&g->ranges, value, 16, true))
-            return bits;
-    }
-    return 16;
+    bool narrows = bits == 32 && !in_memory && ir_is_int(bundle->type);
+    return narrows && lanes_fit(g, bundle, 16, true) ? 16 : bits;
 }
 
 int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly) {
@@ -57,6 +60,10 @@ int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly) {
     return (exactly ? target->shuffle_cost : target->shuffle_estimate)(target, bits, mask,
                                                                        bundle->count, in_memory) +
            (in_memory ? 0 : (int)loads * COST_UNIT);
+}
+
+static int registers_for(const Graph *g, const IrType *lane, uint32_t count) {
+    return (int)((count - 1) / slp_register_lanes(g, lane) + 1);
 }
 
 static IrValue *placeholder(Scales *s, const IrType *type) {
@@ -130,7 +137,7 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
     if (*paid)
         return 0;
     *paid = s;
-    int registers = (int)((bundle->count - 1) / slp_register_lanes(g, bundle->type) + 1);
+    int registers = registers_for(g, bundle->type, bundle->count);
     if (distinct < bundle->insert_count && !(distinct == 1 && ir_is_float(bundle->type)))
         cost += COST_UNIT * (distinct == 1 ? 1 : registers);
     if (constants)
@@ -138,9 +145,22 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
     return (cost + slp_shuffle_cost(g, bundle, slp_is_small(g))) * bundle_weight(g, bundle);
 }
 
+/* The table prices a 64-bit product by its type, as several of 32 bits. Often one will do. */
+static bool multiplies_halves(Graph *g, const Pack *pack) {
+    if (pack->kind != PACK_OPERATION || pack->forms[0].op != IR_MUL || pack->type->bits != 64 ||
+        pack->operands.count != 2)
+        return false;
+    const Bundle *x = pack->operands.items[0], *y = pack->operands.items[1];
+    return (lanes_fit(g, x, 32, false) && lanes_fit(g, y, 32, false)) ||
+           (lanes_fit(g, x, 32, true) && lanes_fit(g, y, 32, true));
+}
+
 static int operation_cost(Scales *s, const Pack *pack) {
     if (pack->kind == PACK_LOAD || pack->kind == PACK_PHI)
         return 0; /* A load is part of the cost of the bundles that read it. */
+    if (multiplies_halves(s->g, pack))
+        return COST_UNIT * registers_for(s->g, pack->type, pack->count) *
+               slp_weight(s->g, pack->block);
     IrValue **operands = NEW_ARRAY(&s->scratch.arena, IrValue *, pack->operands.count);
     for (uint32_t n = 0; n < pack->operands.count; n++) {
         const Bundle *operand = pack->operands.items[n];
