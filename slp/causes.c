@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "slp/recorder.h"
 
+enum { LEAST_STEPS = 3 }; /* Of a chain or a stride that is worth a remark. */
+
 /* "the store on line 12" */
 static const char *describe(const Recorder *r, const IrValue *inst) {
     const char *what = ir_op_info[inst->op].spelling;
@@ -131,12 +133,7 @@ SlpRemark slp_find_cause(const Recorder *r, const Pack *root) {
     return cause;
 }
 
-static int compare_stores(const void *a, const void *b, const void *g) {
-    IrAddress x = slp_facts(g, ((const Term *)a)->value)->access->address,
-              y = slp_facts(g, ((const Term *)b)->value)->access->address;
-    return x.base != y.base ? (x.base->id < y.base->id ? -1 : 1)
-                            : (x.offset > y.offset) - (x.offset < y.offset);
-}
+/* Near seeds: what a reader would take for a seed. */
 
 static void add_refused_seed(Recorder *r, const char *kind, const Term *terms, uint32_t count,
                              SlpRemark cause) {
@@ -144,72 +141,172 @@ static void add_refused_seed(Recorder *r, const char *kind, const Term *terms, u
              (SlpSeed){kind, slp_lanes_of(r, terms, count), count, SLP_NO_NODE, .cause = cause});
 }
 
+static const Access *access_of(const Graph *g, Term store) {
+    return slp_facts(g, store.value)->access;
+}
+
+/* The stores of a lane type that no seed has taken. */
+static Terms find_lone_stores(Graph *g, const IrBlock *block, uint32_t in_seed, bool is_volatile) {
+    Terms stores = {0};
+    IR_EACH_INST (inst, block)
+        if (inst->op == IR_STORE && !slp_facts(g, inst)->access == is_volatile &&
+            slp_facts(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
+            VEC_PUSH(&g->arena, stores, (Term){inst, false});
+    return stores;
+}
+
+static int compare_stores(const void *a, const void *b, const void *g) {
+    IrAddress x = access_of(g, *(const Term *)a)->address,
+              y = access_of(g, *(const Term *)b)->address;
+    return x.base != y.base ? (x.base->id < y.base->id ? -1 : 1)
+                            : (x.offset > y.offset) - (x.offset < y.offset);
+}
+
 /* Adjacent stores that never became a run, because something stands between them. */
 static void record_parted_stores(Recorder *r, const IrBlock *block, uint32_t in_seed) {
     Graph *g = r->g;
-    Terms stores = {0};
-    IR_EACH_INST (inst, block)
-        if (inst->op == IR_STORE && slp_facts(g, inst)->access &&
-            slp_facts(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
-            VEC_PUSH(&g->arena, stores, (Term){inst, false});
+    Terms stores = find_lone_stores(g, block, in_seed, false);
     sort_items(stores.items, stores.count, sizeof(Term), compare_stores, g);
     for (uint32_t start = 0, end = 1; start < stores.count; start = end++) {
-        const Access *first = slp_facts(g, stores.items[start].value)->access, *earliest = first;
+        const Access *first = access_of(g, stores.items[start]), *earliest = first;
         for (; end < stores.count && end - start < MAX_PACK_LANES; end++) {
-            const Access *next = slp_facts(g, stores.items[end].value)->access;
+            const Access *next = access_of(g, stores.items[end]);
             if (next->address.base != first->address.base ||
                 next->address.offset !=
                     first->address.offset + (int64_t)((end - start) * first->address.size))
                 break;
             earliest = next->latest < earliest->latest ? next : earliest;
         }
+        for (uint32_t i = start; end - start > 1 && i < end; i++)
+            slp_facts(g, stores.items[i].value)->stamp = in_seed;
         if (end - start > 1 && earliest->before)
             add_refused_seed(r, "stores", stores.items + start, end - start,
                              overlap_remark(r, earliest->inst, earliest->before));
     }
 }
 
-static bool is_ordered(const IrValue *value) {
-    return (value->op == IR_FADD || value->op == IR_FMA || value->op == IR_FMUL) &&
-           !(value->flags & FLAG_REASSOC) && !ir_is_vector(value->type);
+/* Whether `b` puts the same kind of value elsewhere in the object that `a` writes. */
+static bool continues_stride(const Access *a, const Access *b) {
+    const IrValue *x = a->inst->args[0], *y = b->inst->args[0];
+    return a->address.base->object == b->address.base->object && x->op == y->op &&
+           x->type == y->type &&
+           (a->address.base != b->address.base ||
+            (uint64_t)b->address.offset - (uint64_t)a->address.offset > a->address.size);
 }
 
-/* Float sums and products that would be reductions if they could be regrouped. */
-static void record_ordered_sums(Recorder *r, const IrBlock *block) {
+static SlpRemark stride_remark(const Recorder *r, const Access *a, const Access *b) {
+    SlpRemark remark = {
+        "the distance between the stores is not a constant, so they are not known to be adjacent",
+        "store to consecutive elements, and index them with a type that cannot wrap (size_t in C)",
+        {a->inst->span, b->inst->span}};
+    if (a->address.base == b->address.base) {
+        remark.text = arena_format(
+            r->arena,
+            "the stores are %llu bytes apart, and a vector would overwrite what is between",
+            (unsigned long long)b->address.offset - (unsigned long long)a->address.offset);
+        remark.advice = "keep the results next to each other, or store the elements between too";
+    }
+    return remark;
+}
+
+static void record_strided_stores(Recorder *r, const IrBlock *block, uint32_t in_seed) {
+    Graph *g = r->g;
+    Terms stores = find_lone_stores(g, block, in_seed, false);
+    sort_items(stores.items, stores.count, sizeof(Term), compare_stores, g);
+    for (uint32_t start = 0, end = 1; start < stores.count; start = end++) {
+        const Term *row = stores.items + start;
+        while (
+            end < stores.count && end - start < MAX_PACK_LANES &&
+            continues_stride(access_of(g, stores.items[end - 1]), access_of(g, stores.items[end])))
+            end++;
+        if (end - start >= LEAST_STEPS)
+            add_refused_seed(r, "stores", row, end - start,
+                             stride_remark(r, access_of(g, row[0]), access_of(g, row[1])));
+    }
+}
+
+static void record_volatile_stores(Recorder *r, const IrBlock *block, uint32_t in_seed) {
+    Terms stores = find_lone_stores(r->g, block, in_seed, true);
+    if (stores.count > 1)
+        add_refused_seed(r, "stores", stores.items, MIN(stores.count, MAX_PACK_LANES),
+                         (SlpRemark){"volatile stores must happen one by one, as written",
+                                     "drop volatile, unless a device or a signal handler needs it",
+                                     {stores.items[0].value->span, stores.items[1].value->span}});
+}
+
+/* `x < y ? x : y` and its like, on floats. */
+static bool selects_extreme(const IrValue *value) {
+    const IrValue *test = value->op == IR_SELECT ? value->args[0] : value;
+    if (test == value || test->op != IR_FCMP || ir_mirror(test->predicate) == test->predicate)
+        return false;
+    bool crossed = test->args[0] != value->args[1];
+    return test->args[crossed] == value->args[1] && test->args[!crossed] == value->args[2];
+}
+
+/* Why a chain of such float steps must keep its order; NULL if it need not, or this is no step. */
+static const SlpRemark *why_ordered(const IrValue *value) {
+    static const char reassoc[] = "put reassoc on each step of it (-ffast-math in C)";
+    static const SlpRemark
+        sum = {.text = "a float sum rounds differently in another order, so it needs reassoc",
+               .advice = reassoc},
+        product = {.text =
+                       "a float product rounds differently in another order, so it needs reassoc",
+                   .advice = reassoc},
+        selects = {.text = "with a NaN or zeros of both signs, a float minimum or maximum made of "
+                           "selects depends on the order, so it needs nnan and nsz",
+                   .advice = "put nnan and nsz on each compare and select (-ffast-math in C)"},
+        calls = {.text =
+                     "with a signalling NaN, minnum and maxnum depend on the order, so they need "
+                     "nnan",
+                 .advice = "put nnan on each call (-ffinite-math-only in C)"};
+    if (ir_is_vector(value->type))
+        return NULL;
+    switch (value->op) {
+    case IR_FADD:
+    case IR_FMA: return value->flags & FLAG_REASSOC ? NULL : &sum;
+    case IR_FMUL: return value->flags & FLAG_REASSOC ? NULL : &product;
+    case IR_MINNUM:
+    case IR_MAXNUM: return value->flags & FLAG_NNAN ? NULL : &calls;
+    default: return selects_extreme(value) ? &selects : NULL;
+    }
+}
+
+/* The operand that is the step before in a chain, and serves nothing else; or NULL. */
+static IrValue *step_before(const Graph *g, const IrValue *step) {
+    uint32_t uses = step->op == IR_SELECT ? 2 : 1; /* The compare is one. */
+    IrValue *before = NULL;
+    for (uint32_t n = step->op == IR_FMA ? 2 : 0; n < step->arg_count; n++)
+        if (why_ordered(step->args[n]) == why_ordered(step) &&
+            ir_use_count(&g->uses, step->args[n]) == uses)
+            before = step->args[n];
+    return before;
+}
+
+/* Chains that would be reductions if they could be regrouped. */
+static void record_ordered_chains(Recorder *r, const IrBlock *block) {
     Graph *g = r->g;
     uint32_t in_chain = slp_new_stamp(g);
     for (IrValue *root = block->last; root; root = root->prev) {
+        const SlpRemark *why = why_ordered(root);
         uint32_t length = 0;
-        IrValue *first = root;
-        bool is_product = root->op == IR_FMUL;
-        for (IrValue *link = root; link && is_ordered(link) && slp_facts(g, link)->kept &&
-                                   slp_facts(g, link)->stamp != in_chain;
-             length++) {
-            slp_facts(g, first = link)->stamp = in_chain;
-            link = NULL;
-            for (uint32_t n = first->op == IR_FMA ? 2 : 0; n < first->arg_count; n++)
-                if (is_ordered(first->args[n]) && (first->args[n]->op == IR_FMUL) == is_product &&
-                    ir_use_count(&g->uses, first->args[n]) == 1)
-                    link = first->args[n];
-        }
-        if (length >= 3)
-            add_refused_seed(
-                r, "reduction", &(Term){root, false}, 1,
-                (SlpRemark){
-                    arena_format(
-                        r->arena,
-                        "a float %s rounds differently in another order, so it needs reassoc",
-                        is_product ? "product" : "sum"),
-                    "put reassoc on each step of it (-ffast-math in C)",
-                    {first->span, root->span}});
+        const IrValue *first = root;
+        for (const IrValue *step = why ? root : NULL;
+             step && slp_facts(g, step)->kept && slp_facts(g, step)->stamp != in_chain;
+             step = step_before(g, step), length++)
+            slp_facts(g, first = step)->stamp = in_chain;
+        if (why && length >= LEAST_STEPS)
+            add_refused_seed(r, "reduction", &(Term){root, false}, 1,
+                             (SlpRemark){why->text, why->advice, {first->span, root->span}});
     }
 }
 
 void slp_record_near_seeds(Recorder *r, uint32_t in_seed) {
-    VEC_EACH (block, r->g->cfg.order)
-        if (!block->fallback)
-            record_parted_stores(r, block, in_seed);
-    VEC_EACH (block, r->g->cfg.order)
-        if (!block->fallback)
-            record_ordered_sums(r, block);
+    VEC_EACH (block, r->g->cfg.order) {
+        if (block->fallback)
+            continue;
+        record_parted_stores(r, block, in_seed);
+        record_strided_stores(r, block, in_seed);
+        record_volatile_stores(r, block, in_seed);
+        record_ordered_chains(r, block);
+    }
 }

@@ -168,13 +168,24 @@ static void plant_reduction(Graph *g, IrValue *root) {
     }
 }
 
+/* The comparison of an overlap test, or one of its sides. */
+static bool decides_overlap(const IrValue *inst) {
+    const IrValue *branch = inst->block->last;
+    if (branch->op != IR_BRANCH || !inst->block->succs.items[0]->fallback)
+        return false;
+    const IrValue *test = branch->args[0];
+    return test == inst ||
+           (test->op == IR_ICMP && (test->args[0] == inst || test->args[1] == inst));
+}
+
 /* Visits users before their operands. */
 static void plant_everywhere(Graph *g, void (*plant)(Graph *, IrValue *)) {
     for (uint32_t rank = g->cfg.order.count; rank--;) {
         const IrBlock *block = g->cfg.order.items[rank];
         if (!block->fallback)
             IR_EACH_INST_BACKWARDS (inst, block)
-                plant(g, inst);
+                if (!decides_overlap(inst))
+                    plant(g, inst);
     }
 }
 
