@@ -192,8 +192,7 @@ static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool 
 bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInput *input) {
     const IrSignature *signature = inventor->fn->signature;
     inventor->state = hash_mix(number, inventor->fn->value_count);
-    /* The first inputs have small numbers, as those are easy to read; then each style has a turn.
-     */
+    /* The first inputs have small numbers, which are easy to read; then each style has a turn. */
     uint32_t turn = number < PLAIN_INPUTS ? SMALL : number - PLAIN_INPUTS + 1;
     for (uint32_t i = 0; i < COUNT(inventor->styles); i++)
         inventor->styles[i] = inventor->for_timing ? POSITIVE

@@ -1,6 +1,5 @@
 /* Finds why scalars were gathered or a seed stayed scalar, and what would change it. This runs only
- * for a record, after the decisions, so the vectorizer itself keeps no more than a short refusal.
- */
+ * for a record, after the decisions, so the vectorizer itself keeps just a short refusal. */
 #include "base/sort.h"
 #include "slp/recorder.h"
 

@@ -20,9 +20,7 @@ typedef struct {
 static bool lanes_fit(Graph *g, const Bundle *bundle, uint32_t bits, bool is_signed) {
     for (uint32_t i = 0; i < bundle->count; i++) {
         const IrValue *value = bundle->lanes[i].value;
-        while (value && slp_facts(g, value)->original)
-            value = slp_facts(g, value)->original;
-        if (value && !ir_fits(&g->ranges, value, bits, is_signed))
+        if (value && !ir_fits(&g->ranges, slp_original(g, value), bits, is_signed))
             return false;
     }
     return true;
@@ -110,8 +108,7 @@ static int bundle_weight(const Graph *g, const Bundle *bundle) {
     return MIN(weight, slp_weight(g, bundle->block));
 }
 
-/* A load that nothing else uses becomes part of the insert, and passes through no other register.
- */
+/* A load that nothing else uses becomes part of the insert. */
 static int insert_cost(Scales *s, const Bundle *bundle, const IrValue *scalar, uint32_t lane) {
     if (scalar->op == IR_LOAD && ir_use_count(&s->g->uses, scalar) == 1)
         return lane ? COST_UNIT * 3 / 4 : 0;
@@ -248,8 +245,8 @@ static void price_packs(Scales *s) {
 static bool throttle(Scales *s) {
     Graph *g = s->g;
     uint32_t *users = NEW_ARRAY(&g->arena, uint32_t, g->packs.count);
-    int64_t *benefit =
-        NEW_ARRAY(&g->arena, int64_t, g->packs.count); /* With its share of its inputs'. */
+    /* Of each pack, with its share of its inputs'. */
+    int64_t *benefit = NEW_ARRAY(&g->arena, int64_t, g->packs.count);
     VEC_EACH (pack, g->order)
         VEC_EACH (need, pack->needs)
             users[need->id] += pack->live;
@@ -302,8 +299,7 @@ static int64_t sum_parts(Graph *g) {
     return total;
 }
 
-/* The table knows nothing of idioms or ports, so a bold strategy leaves close calls to the price.
- */
+/* The table knows nothing of idioms or ports, so a bold plan leaves close calls to the price. */
 static bool pays(Graph *g, const Pack *pack) {
     int64_t excess = pack->gain - (int64_t)g->options->threshold * COST_UNIT;
     bool is_close = excess <= 0 && excess > -CLOSE_CALL;

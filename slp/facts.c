@@ -31,8 +31,7 @@ void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count) {
     sort_items(terms, count, sizeof *terms, compare_terms, g);
 }
 
-/* What a value is, leaving its operands aside. Loads are told apart by the object that they read.
- */
+/* What a value is, leaving its operands aside. Loads differ by the object that they read. */
 static uint32_t own_shape(const Graph *g, const IrValue *value, bool with_constants) {
     uint64_t hash = value->op | (uint64_t)value->type->bits << 8 | (uint64_t)value->predicate << 24;
     const Access *access = slp_facts(g, value)->access;

@@ -40,6 +40,7 @@ typedef struct {
 } Term;
 typedef VEC(Term) Terms;
 typedef VEC(Terms) TermGroups;
+typedef Term Row[MAX_TERMS]; /* The operands of one lane. */
 
 /* Loads of adjacent addresses that can all be done at the place of the first. */
 typedef struct {
@@ -180,11 +181,11 @@ typedef struct {
 
 /* The choices that shape a graph. Each is a bit of Graph.mattered, set once it has had a say. */
 typedef enum {
-    CHOICE_REGROUP = 2,
-    CHOICE_DEEP = 4,
-    CHOICE_RECOMPUTE = 8,
-    CHOICE_TURN_SUMS = 16,
-    CHOICE_BOLD = 32,
+    CHOICE_REGROUP = 1,
+    CHOICE_DEEP = 2,
+    CHOICE_RECOMPUTE = 4,
+    CHOICE_TURN_SUMS = 8,
+    CHOICE_BOLD = 16,
 } Choice;
 
 typedef struct {
@@ -236,6 +237,12 @@ void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left);
 static inline Facts *slp_facts(const Graph *g, const IrValue *value) {
     return &g->facts[value->id];
 }
+/* The value of the function behind any stand-ins. */
+static inline const IrValue *slp_original(const Graph *g, const IrValue *value) {
+    while (slp_facts(g, value)->original)
+        value = slp_facts(g, value)->original;
+    return value;
+}
 /* A number that no value's `stamp` holds yet. */
 static inline uint32_t slp_new_stamp(Graph *g) {
     return ++g->stamp;
@@ -246,6 +253,9 @@ static inline bool slp_is_literal(const IrValue *value) {
 }
 static inline bool slp_is_variable(Term term) {
     return term.value && !slp_is_literal(term.value);
+}
+static inline bool slp_is_float_arithmetic(IrOp op) {
+    return op == IR_FADD || op == IR_FSUB || op == IR_FMUL || op == IR_FDIV || op == IR_FMA;
 }
 static inline uint32_t slp_register_lanes(const Graph *g, const IrType *lane) {
     return g->options->target->vector_bits / MAX(lane->bits, 8);
@@ -268,8 +278,7 @@ void slp_dissolve(Graph *g, Pack *pack, const char *why);
 bool slp_has_room(const Graph *g, uint32_t stand_ins);
 /* A stand-in that repeats `original`'s instruction, or with `block` one that only passes it on. */
 IrValue *slp_stand_in(Graph *g, IrValue *original, IrBlock *block);
-/* Whether the lanes of its operands correspond to its own, so that they can be permuted together.
- */
+/* Whether the lanes of its operands correspond to its own, so that all can be permuted alike. */
 bool slp_is_lanewise(const Pack *pack);
 /* The one value in all of the bundle's busy lanes, or NULL. */
 IrValue *slp_splat_value(const Bundle *bundle);
@@ -322,8 +331,7 @@ void slp_find_operands(Graph *g, Pack *pack);
 
 /* matching.c: in a table with a row for each lane, permutes the first `width` terms of each
  * row that is `commuting`, so that each column is as alike as can be. */
-void slp_match_operands(Graph *g, Pack *pack, Term (*rows)[MAX_TERMS], uint32_t width,
-                        const bool *commuting);
+void slp_match_operands(Graph *g, Pack *pack, Row *rows, uint32_t width, const bool *commuting);
 
 /* regroup.c */
 uint32_t slp_least_lanes(const Graph *g, const IrType *lane);

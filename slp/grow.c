@@ -77,8 +77,7 @@ static void recompute_scattered_lanes(Graph *g, Bundle *bundle) {
             value->block != first->block || slp_facts(g, value)->height > RECOMPUTE_HEIGHT ||
             !slp_facts(g, value)->anchor)
             return;
-        const Facts *facts = slp_facts(g, value);
-        cheap &= facts->cheap;
+        cheap &= slp_facts(g, value)->cheap;
     }
     if (!is_scattered(g, bundle) || !slp_has_room(g, bundle->count))
         return;

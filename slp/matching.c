@@ -5,9 +5,7 @@
  * the place of a deep search, so that only two levels are compared one by one. */
 #include "slp/graph.h"
 
-typedef Term Row[MAX_TERMS];
-
-/* Each outweighs those after it. */
+/* A term's score is a sum of these, the weightiest first. */
 enum {
     SCORE_SPLAT = 1024,
     SCORE_EXACT_SHAPE = 192,

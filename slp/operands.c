@@ -6,8 +6,6 @@
  * Porpodas and others, "Super-Node SLP", CGO 2019. */
 #include "slp/graph.h"
 
-typedef Term Row[MAX_TERMS];
-
 static bool is_padding(const IrValue *scalar) {
     return scalar->op == IR_PARAM;
 }
@@ -73,8 +71,7 @@ static void fold_sign(Graph *g, Term *term) {
     *term = (Term){term->negated ? ir_const(g->module, value->type, opposite) : value, false};
 }
 
-/* `x + a * -b` is `x - a * b`: a sum takes a sign for free, whereas a product needs an instruction.
- */
+/* `x + a * -b` is `x - a * b`: a sum takes a sign for free, and a product does not. */
 static void pull_sign_out_of_product(Graph *g, Term *term) {
     IrValue *product = term->value;
     if (product->op != IR_FMUL || slp_facts(g, product)->home ||
@@ -128,9 +125,7 @@ static bool commutes(Form form) {
 static void add_column(Graph *g, Pack *pack, Row *rows, uint32_t n, const IrType *type) {
     IrOp op = pack->forms[0].op;
     Bundle *operand = slp_add_operand(g, pack, type, pack->count);
-    operand->feeds_arithmetic =
-        pack->kind == PACK_OPERATION &&
-        (op == IR_FADD || op == IR_FSUB || op == IR_FMUL || op == IR_FDIV || op == IR_FMA);
+    operand->feeds_arithmetic = pack->kind == PACK_OPERATION && slp_is_float_arithmetic(op);
     for (uint32_t i = 0; i < pack->count; i++) {
         operand->lanes[i] = rows[i][n];
         if (!rows[i][n].value && n == 1 && ir_op_is(op, OP_TRAPS))

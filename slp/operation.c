@@ -179,8 +179,7 @@ typedef struct {
     uint32_t meaning[8], count, term_bits;
 } IndexBits;
 
-/* Lane `i` of the result is the one with the same meaning in `from`, with the bits of `also` set.
- */
+/* Each lane of the result is the one that means the same in `from`, with the bits `also` set. */
 static IrValue *relay(IrBuilder *b, IrValue *vector, const IndexBits *from, const IndexBits *to,
                       uint32_t also, uint32_t lanes) {
     int32_t mask[MAX_LANES];

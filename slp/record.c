@@ -1,16 +1,10 @@
 /* Copies a weighed graph into the record, under the names of the input. */
 #include "slp/recorder.h"
 
-static const IrValue *original(const Recorder *r, const IrValue *value) {
-    while (slp_facts(r->g, value)->original)
-        value = slp_facts(r->g, value)->original;
-    return value;
-}
-
 /* A store goes by the element that it writes, and a float by a few digits. */
 const char *slp_name_of(const Recorder *r, const IrValue *value) {
     Text text = {0};
-    value = original(r, value);
+    value = slp_original(r->g, value);
     if (value->op == IR_CONST && ir_is_float(value->type))
         return arena_format(r->arena, "%g", ir_float_value(value));
     const Access *access = value->op == IR_STORE ? slp_facts(r->g, value)->access : NULL;

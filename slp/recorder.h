@@ -40,8 +40,8 @@ SlpLane *slp_lanes_of(const Recorder *r, const Term *terms, uint32_t count);
 SlpRemark slp_gather_remark(const Recorder *r, const Bundle *bundle);
 /* Why the seed with this root stays scalar, once all nodes are recorded. */
 SlpRemark slp_find_cause(const Recorder *r, const Pack *root);
-/* Adds what a reader would take for a seed but never became one. `in_seed` stamps those that did.
- */
+/* Adds what a reader would take for a seed but never became one. `in_seed` stamps the stores that
+ * did. */
 void slp_record_near_seeds(Recorder *r, uint32_t in_seed);
 
 #endif

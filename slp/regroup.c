@@ -19,10 +19,7 @@ static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
     case BY_LEVEL: return facts->level;
     case BY_SHAPE: return facts->shape;
     case BY_EXACT_SHAPE: return facts->exact_shape;
-    default:
-        while (slp_facts(g, value)->original)
-            value = slp_facts(g, value)->original;
-        return slp_shapes_at(g, key - BY_DEPTH)[value->id];
+    default: return slp_shapes_at(g, key - BY_DEPTH)[slp_original(g, value)->id];
     }
 }
 

@@ -9,7 +9,6 @@
 #include "ir/simplify.h"
 #include "slp/combine/combine.h"
 #include "slp/plan.h"
-
 #include "slp/record.h"
 
 enum {
@@ -37,10 +36,6 @@ static const Strategy strategies[] = {
 };
 // clang-format on
 
-static bool test_overlaps(IrFunction *fn, SlpChanges *changes) {
-    return slp_version_blocks(fn, NULL, changes);
-}
-
 static bool has_branches(IrFunction *fn) {
     return fn->blocks.count > 1;
 }
@@ -54,7 +49,7 @@ static const struct {
 } preparations[] = {
     {has_branches, slp_unroll_loops, "loops unrolled; ", false},
     {has_branches, slp_convert_branches, "branches turned into selects; ", false},
-    {slp_wants_versions, test_overlaps, "pointers tested for overlap; ", false},
+    {slp_wants_versions, slp_version_blocks, "pointers tested for overlap; ", false},
     {slp_has_uneven_sums, slp_even_out_sums, "sums evened out; ", true},
     {slp_has_small_tables, slp_inline_tables, "small tables held in registers; ", true},
 };
@@ -99,8 +94,8 @@ static uint32_t count_instructions(const IrFunction *fn) {
 
 /* Without prices, only the gain of an overlap test can be judged. */
 static bool may_apply(const Planner *p, IrFunction *fn, size_t preparation) {
-    bool allowed =
-        preparations[preparation].apply == test_overlaps ? p->options->overlap_checks : !p->large;
+    bool tests_overlap = preparations[preparation].apply == slp_version_blocks;
+    bool allowed = tests_overlap ? p->options->overlap_checks : !p->large;
     return allowed && preparations[preparation].may_apply(fn);
 }
 

@@ -34,8 +34,7 @@ static Pack *new_load(Graph *g, IrValue **loads, uint32_t count) {
         const Access *access = facts->access;
         if (facts->position < slp_facts(g, loads[first])->position)
             first = i;
-        if (access->after) { /* One further, since a store may have sunk to just after its `latest`.
-                              */
+        if (access->after) { /* One further: a store may have sunk to just after its `latest`. */
             const Facts *writer = slp_facts(g, access->after);
             pack->earliest = MAX(pack->earliest,
                                  (writer->access ? writer->access->latest : writer->position) + 1);

@@ -1,6 +1,5 @@
 /* Packs for sums whose terms lie side by side in a vector: one sum (a reduction), several at once
- * (a fold), and all the partial sums of one (a scan). "Sum" stands for any associative operation.
- */
+ * (a fold), and all the partial sums of one (a scan). "Sum" is any associative operation. */
 #include "slp/graph.h"
 
 #include "base/bits.h"

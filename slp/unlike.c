@@ -17,10 +17,10 @@ static bool fits(Graph *g, Form form, IrValue *value, bool stretch) {
     return slp_read_as(g, form, value, stretch, terms) > 0;
 }
 
-static uint32_t count_fitting(Graph *g, Form form, const Terms *values, bool stretch) {
+static uint32_t count_fitting(Graph *g, Form form, const Terms *values) {
     uint32_t count = 0;
     VEC_EACH (term, *values)
-        count += fits(g, form, term.value, stretch);
+        count += fits(g, form, term.value, false);
     return count;
 }
 
@@ -37,11 +37,10 @@ static Forms list_forms(Graph *g, const Terms *values) {
     return forms;
 }
 
-static bool find_form_for_all(Graph *g, const Forms *forms, const Terms *values, bool stretch,
-                              Form *form) {
+static bool find_form_for_all(Graph *g, const Forms *forms, const Terms *values, Form *form) {
     for (uint32_t i = 0; i < forms->count; i++) {
         *form = forms->items[i];
-        if (forms->count == 1 || count_fitting(g, *form, values, stretch) == values->count)
+        if (forms->count == 1 || count_fitting(g, *form, values) == values->count)
             return true;
     }
     return false;
@@ -52,7 +51,7 @@ bool slp_common_form(Graph *g, const Terms *values, Form *form) {
         if (term.value->block != values->items[0].value->block)
             return false;
     Forms forms = list_forms(g, values);
-    return find_form_for_all(g, &forms, values, false, form);
+    return find_form_for_all(g, &forms, values, form);
 }
 
 /* How many of the lanes that lack the form would meet their like among the operands of those that
@@ -98,7 +97,7 @@ static Form most_promising_form(Graph *g, const Forms *forms, const Terms *value
     for (uint32_t i = 0; i < forms->count; i++) {
         Term terms[3];
         Form form = forms->items[i];
-        uint32_t score = count_fitting(g, form, values, false);
+        uint32_t score = count_fitting(g, form, values);
         if (slp_pad_as(g, form, values->items[0].value, terms))
             score += 1 + 4 * count_one_step_behind(g, form, values);
         if (score > best_score) {
@@ -109,11 +108,6 @@ static Form most_promising_form(Graph *g, const Forms *forms, const Terms *value
     return best;
 }
 
-static bool is_float_arithmetic(const IrValue *value) {
-    return value->op == IR_FADD || value->op == IR_FSUB || value->op == IR_FMUL ||
-           value->op == IR_FDIV || value->op == IR_FMA;
-}
-
 /* Float arithmetic changes the bits of a NaN, so it pads only what is computed anyway. */
 static bool can_pad(Graph *g, const Pack *pack, const Bundle *bundle, IrValue *value) {
     Term terms[3];
@@ -122,7 +116,8 @@ static bool can_pad(Graph *g, const Pack *pack, const Bundle *bundle, IrValue *v
         return false;
     if (value->block && !ir_dominates(&g->cfg, value->block, pack->block))
         return false;
-    if (ir_is_float(value->type) && !bundle->feeds_arithmetic && !is_float_arithmetic(value))
+    if (ir_is_float(value->type) && !bundle->feeds_arithmetic &&
+        !slp_is_float_arithmetic(value->op))
         return false;
     return slp_pad_as(g, pack->forms[0], value, terms) > 0;
 }
@@ -199,7 +194,7 @@ Pack *slp_make_alike(Graph *g, Bundle *bundle, const Terms *open) {
     Forms forms = list_forms(g, &members);
     Pack *pack = slp_new_pack(g, PACK_OPERATION, bundle->type, bundle->count, block);
     Form *form = &pack->forms[0];
-    bool alike = find_form_for_all(g, &forms, &members, false, form);
+    bool alike = find_form_for_all(g, &forms, &members, form);
     if (!alike && can_alternate(g, &forms, &members)) {
         pack->kind = PACK_ALTERNATE;
         memcpy(pack->forms, forms.items, sizeof pack->forms);

@@ -311,8 +311,7 @@ static bool may_regroup(const Meaning *m, const IrOperation *does) {
     return m->uses_flags && (does->flags & FLAG_REASSOC);
 }
 
-/* Sorts the operands, and where the grouping is free, takes in those of operands of its own kind.
- */
+/* Sorts the operands and, where the grouping is free, opens those of its own kind. */
 static Float commuting(Meaning *m, const IrOperation *does, IrOp op, const Term *a, const Term *b) {
     Terms *t = m->terms;
     bool regroups = may_regroup(m, does) || op == IR_MINIMUM || op == IR_MAXIMUM;

@@ -30,8 +30,7 @@ static inline bool is_named(const Term *term, uint32_t name) {
 typedef struct {
     Terms *terms;
     bool is_target;
-    /* Whether to lean on `nsw` and `reassoc`, which hinders a proof where they are merely dropped.
-     */
+    /* Whether to lean on `nsw` and `reassoc`, which hinders a proof where they are dropped. */
     bool uses_flags, met_flags;
     Table liberties; /* The fast-math flags that the source has wherever it computes a term. */
     Table frozen;    /* How often the target has frozen each term. */

@@ -20,7 +20,6 @@ typedef struct {
 static const Rule rules[] = {
     {{IR_TRUNC, IR_ZEXT, IR_SEXT}, combine_casts, NULL, NULL},
     {{IR_AND}, combine_needless_mask, NULL, NULL},
-    
     {{IR_LSHR, IR_ASHR}, combine_shift_pair, NULL, NULL},
     {{IR_ADD, IR_MUL}, combine_constant_pair, NULL, NULL},
     {{IR_SHUFFLE}, combine_permutations, NULL, NULL},
@@ -47,7 +46,6 @@ static const Rule rules[] = {
     {{IR_REDUCE_ADD}, combine_summed_fields, "fields", "the terms are the fields of wider lanes"},
     {{IR_REDUCE_ADD}, combine_split_sum, NULL, NULL},
     {{IR_REDUCE_ADD, IR_ADD}, combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
-    
     {{IR_ADD}, combine_merged, "merged sums", "two vectors are added and reduced once"},
     {{0}, combine_permute_later, NULL, NULL},
     {{IR_ADD}, combine_permute_once, NULL, NULL},
@@ -167,7 +165,7 @@ static void begin_step(Combiner *c) {
             count_uses(c, inst);
 }
 
-/* If the step changed anything, lets the rules tidy up, and starts afresh. */
+/* If the step changed anything, removes what died and starts afresh. */
 static bool end_step(Combiner *c) {
     if (!c->changed)
         return false;
@@ -177,12 +175,12 @@ static bool end_step(Combiner *c) {
     return true;
 }
 
-static bool settle(Combiner *c) {
+/* Ends a step, and lets the rules tidy up after it. */
+static void settle(Combiner *c) {
     if (!end_step(c))
-        return false;
+        return;
     run_rules(c);
     end_step(c);
-    return true;
 }
 
 /* The widest lane of any vector of integers, or 0. */

@@ -90,8 +90,7 @@ bool combine_is_sum(Combiner *c, const IrValue *value);
 bool combine_match(const IrValue *value, IrOp op, uint64_t *number);
 /* Whether `value` is a constant with a number in this lane, and which. */
 bool combine_lane(const IrValue *value, uint32_t lane, uint64_t *number);
-/* What each lane is a copy of: a scalar, or a vector with the lane. NULL if the lanes may differ.
- */
+/* What each lane is a copy of: a scalar, or a vector with the lane. NULL if they may differ. */
 IrValue *combine_splat_source(IrValue *value);
 uint32_t combine_registers(const Combiner *c, uint32_t lanes, uint32_t bits);
 
@@ -126,8 +125,7 @@ IrValue *combine_field(Combiner *c, IrValue *value, uint32_t position, uint32_t 
 typedef struct {
     const IrValue *source;
     int32_t lane, stride;
-    uint32_t
-        field_bits; /* If not 0, the value is a field of wider lanes, and is counted in those. */
+    uint32_t field_bits; /* If not 0, it is a field of wider lanes, and counted in such fields. */
 } Home;
 Home combine_home(IrValue *value);
 /* Whether the lanes come in pairs, all from memory: times 0, a poison one would spoil its pair. */

@@ -96,8 +96,7 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
 }
 
 /* Small fields of loaded bytes, widened to 32 bits. If those of each register lie in one double
- * word, its lanes shift copies of that, and a broadcast from memory takes the place of a shuffle.
- */
+ * word, its lanes shift copies of that, and a broadcast from memory replaces a shuffle. */
 IrValue *combine_shared_words(Combiner *c, IrValue *inst) {
     uint32_t lanes = inst->type->lanes, each = c->target->vector_bits / 32;
     if (inst->type->bits != 32 || lanes % each || inst->args[0]->op != IR_LSHR ||

@@ -113,14 +113,12 @@ static Form as_field(Sums *s, IrValue *inst) {
 }
 
 Form sums_find_form(Sums *s, IrValue *inst) {
-    uint64_t shift = 0;
-    if (inst->op == IR_AND ||
-        (combine_match(inst, IR_SHL, &shift) &&
-         (inst->type->bits == 8 || shift >= inst->type->bits / 2) &&
-         !combine_fits(s->c, inst->args[0], inst->type->bits - (uint32_t)shift, false)))
-        return as_field(s, inst);
     uint32_t bits = inst->type->bits;
     uint64_t number = 0;
+    if (inst->op == IR_AND ||
+        (combine_match(inst, IR_SHL, &number) && (bits == 8 || number >= bits / 2) &&
+         !combine_fits(s->c, inst->args[0], bits - (uint32_t)number, false)))
+        return as_field(s, inst);
     Form none = {0};
     if (combine_is_extension(inst))
         return extended(s, inst);

@@ -120,8 +120,7 @@ static bool join(Sums *s, Term *a, Term b, uint32_t bits) {
         divisor %= rest;
         SWAP(divisor, rest);
     }
-    /* Any other factor than a power of two takes a multiplication, unless a later join absorbs it.
-     */
+    /* A factor that is no power of two takes a multiplication, unless a later join absorbs it. */
     if (!s->filled_bits && a->scale != b.scale)
         divisor &= -divisor;
     int64_t common = (int64_t)(a->scale < 0 && b.scale < 0 ? -divisor : divisor);

@@ -91,8 +91,7 @@ static IrValue *build(Combiner *c, const Product *p) {
         factors[i] =
             combine_binary_const(c, IR_SHL, combine_resize(c, p->factors[i], 16, false), p->ups[i]);
     IrValue *high = combine_binary(c, p->op, factors[0], factors[1]);
-    if (p->is_mixed) { /* Where the unsigned factor has its top bit set, it was read 2^16 too low.
-                        */
+    if (p->is_mixed) { /* An unsigned factor with its top bit set was read 2^16 too low. */
         IrValue *misread = combine_binary_const(c, IR_ASHR, factors[1], 15);
         high = combine_binary(c, IR_ADD, high, combine_binary(c, IR_AND, factors[0], misread));
     }
@@ -124,8 +123,7 @@ IrValue *combine_high_product(Combiner *c, IrValue *inst) {
         !combine_addends(c, shifted->args[0], &sum) || sum.count != 1 ||
         !plan(c, &p, sum.terms[0], sum.constant, (uint32_t)shift))
         return NULL;
-    /* A product that 16 bits hold whole is no worse shifted, if it is needed or a factor must move.
-     */
+    /* A product that fits 16 bits is no worse shifted, if it is needed or a factor must move. */
     if (interval_fits(p.sum, 16, p.sum.least < 0) &&
         (*combine_uses(c, shifted->args[0]) > 1 || (p.ups[0] && !p.rounding)))
         return NULL;

@@ -15,7 +15,6 @@ static bool leaves_unchanged(const IrValue *inst) {
 
 /* Folds constants, moves a constant to the right, and drops an operation that does nothing. */
 IrValue *combine_constants(Combiner *c, IrValue *inst) {
-
     if (!ir_is_vector(inst->type))
         return NULL;
     if (ir_op_is(inst->op, OP_COMMUTES) && ir_is_constant(inst->args[0]))

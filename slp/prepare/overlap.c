@@ -16,8 +16,7 @@ enum {
     MAX_OFFSET = 1 << 29
 };
 
-/* Makes a distance the area's step, with positive scales. Mixed signs, as in j - i, are no stride.
- */
+/* Makes a distance the area's step, with positive scales. Mixed signs, as in j - i, fail. */
 static bool set_step(SlpArea *area, const IrSum *distance) {
     bool backwards = (int64_t)distance->terms[0].scale < 0;
     for (uint32_t i = 0; i < distance->term_count; i++)
@@ -190,8 +189,7 @@ static bool rewind_sum(IrLinears *linears, const IrBlock *loop, IrSum *sum, uint
     return regular;
 }
 
-/* Areas that move in step keep their distance, so one test before the loop serves each iteration.
- */
+/* Areas that move in step keep their distance, so one test before the loop serves all trips. */
 static bool move_before_loop(SlpOverlaps *all, SlpOverlap *o) {
     const IrBlock *loop = o->first->block;
     if (loop->preds.count != 2 || ir_pred_index(loop, loop) == 2 || o->end != loop->last ||

@@ -40,9 +40,8 @@ bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes);
 bool slp_convert_branches(IrFunction *fn, SlpChanges *changes);
 
 /* Where pointers that may overlap keep adjacent accesses apart, tests them at run time and runs a
- * copy in which they do not. The original becomes a block marked `fallback`. `chosen` is by block
- * id, or NULL for all blocks. */
-bool slp_version_blocks(IrFunction *fn, const bool *chosen, SlpChanges *changes);
+ * copy in which they do not. The original becomes a block marked `fallback`. */
+bool slp_version_blocks(IrFunction *fn, SlpChanges *changes);
 /* Whether that would change anything, which saves making the scratch copy. */
 bool slp_wants_versions(IrFunction *fn);
 

@@ -5,8 +5,7 @@
 #include "ir/ir.h"
 
 /* Replaces each such select on `(a | b | ...) == 0` with its false arm, in a simplified function.
- * Every freeze in it must come from if-conversion, and so hide only what the source never tested.
- */
+ * Every freeze in it must come from if-conversion, so that it hides nothing the source tests. */
 void slp_drop_shortcuts(IrFunction *fn);
 
 #endif

@@ -15,8 +15,8 @@ typedef struct {
 } Extent;
 
 typedef struct {
-    IrBlock *head, *gate,
-        *body; /* The tests go after `head`; `gate` is an empty way into `body`. */
+    /* The tests go after `head`; `gate` is an empty way into `body`. */
+    IrBlock *head, *gate, *body;
     IrBlock *tests[MAX_OVERLAP_TESTS];
     IrValue *clashes[MAX_OVERLAP_TESTS];
 } Version;
@@ -94,8 +94,7 @@ static bool is_tested(const SlpRow *row, IrAddress address) {
            address.offset <= row->area->high - (int64_t)address.size;
 }
 
-/* A written area is a group, or one for each row if those were tested. What is only read is group
- * 0. */
+/* A written area is a group, or one for each row if those were tested. The others are group 0. */
 static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version *v,
                           uint16_t scope) {
     IR_EACH_INST (inst, v->body) {
@@ -147,11 +146,11 @@ static void report_tests(SlpChanges *changes, const SlpOverlap *o) {
     }
 }
 
-static void search(SlpOverlaps *all, IrFunction *fn, const bool *chosen) {
+static void search(SlpOverlaps *all, IrFunction *fn) {
     all->aliases = ir_analyze_aliases(fn, &all->arena);
     all->positions = NEW_ARRAY(&all->arena, uint32_t, fn->value_count);
     IR_EACH_BLOCK (block, fn)
-        if (all->found.count < MAX_VERSIONS && !block->fallback && (!chosen || chosen[block->id]))
+        if (all->found.count < MAX_VERSIONS && !block->fallback)
             slp_find_overlaps(all, block);
     uint32_t scopes_left = UINT16_MAX - fn->scope_count;
     all->found.count = MIN(all->found.count, MIN(scopes_left, MAX_VERSIONS));
@@ -159,7 +158,7 @@ static void search(SlpOverlaps *all, IrFunction *fn, const bool *chosen) {
 
 bool slp_wants_versions(IrFunction *fn) {
     SlpOverlaps all = {0};
-    search(&all, fn, NULL);
+    search(&all, fn);
     arena_free(&all.arena);
     return all.found.count > 0;
 }
@@ -182,9 +181,9 @@ static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
     }
 }
 
-bool slp_version_blocks(IrFunction *fn, const bool *chosen, SlpChanges *changes) {
+bool slp_version_blocks(IrFunction *fn, SlpChanges *changes) {
     SlpOverlaps all = {0};
-    search(&all, fn, chosen);
+    search(&all, fn);
     if (all.found.count)
         version_all(fn, &all, changes);
     arena_free(&all.arena);

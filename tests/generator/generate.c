@@ -217,8 +217,7 @@ static Row constants(Generator *g, Type type, uint32_t least, uint32_t end) {
     return constant_row(g, type, lanes);
 }
 
-/* Where each lane comes from, among `end`: in order, reversed, rotated, swapped, reused or jumbled.
- */
+/* Each lane's source, among `end`: in order, reversed, rotated, swapped, reused or jumbled. */
 static void choose_order(Generator *g, uint32_t *order, uint32_t end, bool may_repeat) {
     uint32_t kind = below(g, may_repeat ? 8 : 4), turn = below(g, end), lanes = g->lanes;
     for (uint32_t i = 0; i < lanes; i++) {
@@ -485,8 +484,8 @@ static Row expression(Generator *g, Type type, uint32_t depth);
 
 /* Idioms in postfix. x is a narrow row; p0 and p1 are the even and odd elements of one array, and
  * q0 and q1 of another. u, s and e widen (e as the coin fell) and t narrows again. B is the narrow
- * width, b one less, H half the unit of b bits, U and S the greatest narrow numbers, L the least.
- */
+ * width, b one less, H half the unit of b bits, U and S the greatest narrow numbers, L the
+ * least. */
 static const char *const idioms[] = {
     "x e x e add 1 add 1 lshr t",
     "x e x e add 1 ashr t",

@@ -27,7 +27,7 @@ static bool prepare(IrFunction *fn, const char *steps, SlpChanges *changes, Diag
     if (strstr(steps, "convert") && slp_convert_branches(fn, changes) && !is_sound(fn, diags))
         return false;
     if (strstr(steps, "version") && slp_wants_versions(fn) &&
-        !(slp_version_blocks(fn, NULL, changes) && is_sound(fn, diags)))
+        !(slp_version_blocks(fn, changes) && is_sound(fn, diags)))
         return false;
     if (strstr(steps, "tidy"))
         ir_tidy(fn);
