@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "slp/combine/sums.h"
+#include "slp/combine/trace.h"
 
 IrValue *sums_build_factor(Sums *s, const Factor *factor, uint32_t bits) {
     if (!factor->position)
@@ -64,6 +65,8 @@ static IrValue *build_dot(Sums *s, const Term pair[2], uint32_t bits, bool swapp
     Combiner *c = s->c;
     IrValue *xs[2], *ys[2];
     for (int i = 0; i < 2; i++) {
+        if (s->slides) /* A tap's lanes go into their neighbours' results too. */
+            field_drop_flags(pair[i].x->value);
         xs[i] = sums_build_factor(s, pair[i].x, bits);
         ys[i] =
             pair[i].y ? sums_build_factor(s, pair[i].y, bits) : ir_const(c->module, xs[i]->type, 1);

@@ -149,6 +149,18 @@ Field field_trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t len
                               0);
 }
 
+void field_drop_flags(IrValue *value) {
+    for (uint32_t lane = 0; lane < value->type->lanes; lane++) {
+        Field field = {.source = value, .lane = lane, .length = value->type->bits};
+        for (int steps = 0; steps < MAX_STEPS; steps++) {
+            IrValue *passed = field.source;
+            if (!step(&field, value->type->bits, 0))
+                break;
+            passed->flags &= ~(uint32_t)FLAGS_POISON;
+        }
+    }
+}
+
 Field field_past_bit_test(Field field) {
     const IrValue *test = field.source;
     if (!test || test->op != IR_ICMP || !combine_takes(test->args[0]->type))

@@ -20,6 +20,8 @@ typedef struct {
  * joins of two parts it may look through. */
 Field field_trace_within(IrValue *value, Field part, uint32_t depth);
 Field field_trace(IrValue *value, uint32_t lane, uint32_t position, uint32_t length);
+/* Drops the flags along each lane's trace, so that the lane is poison only where its source is. */
+void field_drop_flags(IrValue *value);
 /* Goes on through a comparison that tests one bit. */
 Field field_past_bit_test(Field field);
 /* `x` as a vector of `bits`-bit lanes. */
