@@ -154,17 +154,16 @@ static Interval of_pairs(Interval x, Interval y) {
     return interval_product(interval_product(x, y), (Interval){2, 2});
 }
 
-/* DOT_BYTES takes an unsigned and a signed byte. A small signed one is first made unsigned. */
+/* DOT_BYTES takes an unsigned and a signed byte. A small signed one is first made unsigned by a
+ * bias, whose own products are then subtracted. Both sums and their difference must fit a word. */
 static bool plan_bytes(Combiner *c, IrValue *x, IrValue *y, bool may_bias, Shortening *plan) {
-    Interval left = combine_interval(c, x, true);
+    Interval left = combine_interval(c, x, true), right = combine_interval(c, y, true);
     int64_t bias = may_bias ? MAX(-left.least, 0) : 0;
-    left = interval_sum(left, (Interval){bias, bias});
+    Interval biased = interval_sum(left, (Interval){bias, bias});
     *plan = (Shortening){IR_DOT_BYTES, x, y, bias, false};
-    return interval_fits(left, 8, false) && bias <= UINT8_MAX && combine_starts_narrow(x, 8) &&
+    return interval_fits(biased, 8, false) && bias <= UINT8_MAX && combine_starts_narrow(x, 8) &&
            combine_is_narrow(c, y, 8, true) &&
-           interval_fits(
-               of_pairs((Interval){0, MAX(left.most, bias)}, combine_interval(c, y, true)), 16,
-               true);
+           interval_fits(of_pairs((Interval){-bias, MAX(biased.most, bias)}, right), 16, true);
 }
 
 static bool plan_products(Combiner *c, IrValue *terms, Shortening *plan) {
