@@ -159,6 +159,7 @@ static void begin_step(Combiner *c) {
     c->uses.items = NEW_ARRAY(&c->arena, uint32_t, c->fn->value_count);
     c->uses.count = c->uses.capacity = c->fn->value_count;
     c->dead = (IrValues){0};
+    c->gathers = (Table){0};
     c->changed = false;
     IR_EACH_BLOCK (block, c->fn)
         IR_EACH_INST (inst, block)

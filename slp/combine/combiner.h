@@ -22,6 +22,7 @@ typedef struct {
     Arena arena;
     IrRanges ranges;
     VEC(uint32_t) uses; /* By value id. */
+    Table gathers;      /* The set of shuffles that bring fields together, by id. */
     IrValues dead;      /* A worklist. */
     IrBuilder b;        /* Builds before the instruction that is being rewritten. */
     bool changed;

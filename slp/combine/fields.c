@@ -65,6 +65,9 @@ IrValue *combine_pick_fields(Combiner *c, IrValue *inst) {
     uint32_t lanes = inst->type->lanes, bits = inst->type->bits;
     if (lanes < 4 || !is_power_of_two(bits) || (bits > 1 && bits < 8))
         return NULL;
+    /* A gather's sources may hold fields too, and fetching those would take a gather again. */
+    if (table_find(&c->gathers, inst->id, NULL, NULL))
+        return NULL;
     Field sample = field_of(inst, 1);
     if (!sample.source || sample.position == field_of(inst, 2).position)
         return NULL;

@@ -218,9 +218,13 @@ IrValue *field_gather(Combiner *c, const Field *fields, uint32_t count, uint32_t
     }
     if (!source_count || !parts || MAX(starts[source_count], count * parts) > COMBINE_MAX_LANES)
         return NULL;
+    uint32_t first_id = c->fn->value_count;
     for (uint32_t n = 0; n < source_count; n++) {
         IrValue *more = field_split(c, sources[n], unit);
         row = row ? ir_concat(&c->b, row, more) : more;
     }
-    return field_split(c, ir_shuffle(&c->b, row, NULL, mask, count * parts), bits);
+    row = ir_shuffle(&c->b, row, NULL, mask, count * parts);
+    for (uint32_t id = first_id; id < c->fn->value_count; id++)
+        *table_slot(&c->arena, &c->gathers, id, NULL, NULL) = c;
+    return field_split(c, row, bits);
 }
