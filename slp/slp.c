@@ -33,6 +33,7 @@ static const Strategy strategies[] = {
     {"stores cut to 128 bits",                         128, 128, .deep = true},
     {"stores cut to 128 bits, unlike lanes padded",    128,   0, .deep = false},
     {"close calls taken",                             WIDE,   0, .bold = true},
+    {"stores cut to 256 bits, close calls taken",      256, 256, .deep = true, .bold = true},
 };
 // clang-format on
 
