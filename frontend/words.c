@@ -65,23 +65,22 @@ static const struct {
     {"dso_local", TOKEN_MODIFIER, WORD_DSO_LOCAL, 0},
     {"unnamed_addr", TOKEN_MODIFIER, WORD_UNNAMED_ADDR, 0},
 
-    KEYWORD(
-        "allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
-        "builtin captures ccc convergent dead_on_return dead_on_unwind denormal_fpenv "
-        "dereferenceable_or_null disable_sanitizer_instrumentation dso_preemptable "
-        "elementtype fastcc flatten hot immarg "
-        "inaccessiblemem_or_argmemonly "
-        "inaccessiblememonly initializes inlinehint inrange jumptable local_unnamed_addr "
-        "minsize mustprogress no_sanitize_address no_sanitize_hwaddress nobuiltin nocallback "
-        "nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext "
-        "nofpclass nofree noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline "
-        "noprofile "
-        "norecurse nosanitize_bounds nosanitize_coverage nosync null_pointer_is_valid nusw "
-        "optdebug optforfuzzing optnone optsize prefalign range returned samesign sanitize_address "
-        "sanitize_address_dyninit sanitize_memory sanitize_thread skipprofile speculatable "
-        "ssp sspreq sspstrong strictfp syncscope uwtable vscale_range writable writeonly "
-        "x86_64_sysvcc",
-        MODIFIER),
+    KEYWORD("allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
+            "builtin captures ccc convergent dead_on_return dead_on_unwind denormal_fpenv "
+            "dereferenceable_or_null disable_sanitizer_instrumentation dso_preemptable "
+            "elementtype fastcc flatten hot immarg "
+            "inaccessiblemem_or_argmemonly "
+            "inaccessiblememonly initializes inlinehint inrange jumptable local_unnamed_addr "
+            "minsize mustprogress no_sanitize_address no_sanitize_hwaddress nobuiltin nocallback "
+            "nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext "
+            "nofpclass nofree noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline "
+            "noprofile "
+            "norecurse nosanitize_bounds nosanitize_coverage nosync null_pointer_is_valid nusw "
+            "optdebug optforfuzzing optnone optsize prefalign range returned sanitize_address "
+            "sanitize_address_dyninit sanitize_memory sanitize_thread skipprofile speculatable "
+            "ssp sspreq sspstrong strictfp syncscope uwtable vscale_range writable writeonly "
+            "x86_64_sysvcc",
+            MODIFIER),
 
     /* These are refused only when they are used, so that `--function` can pass over them. */
     {"half bfloat x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token", TOKEN_SCALAR_TYPE, WORD_REFUSED,

@@ -126,6 +126,7 @@ static bool int_is_poison(const IrOperation *o, uint64_t a, uint64_t b) {
     case IR_SDIV: return (flags & FLAG_EXACT) && x % sign_extend(b, bits);
     case IR_OR: return (flags & FLAG_DISJOINT) && (a & b);
     case IR_ZEXT: return (flags & FLAG_NNEG) && x < 0;
+    case IR_ICMP: return (flags & FLAG_SAMESIGN) && sign_extend(a ^ b, bits) < 0;
     case IR_ABS: return (flags & FLAG_EDGE_POISON) && a == (uint64_t)1 << (bits - 1);
     case IR_CTLZ:
     case IR_CTTZ: return (flags & FLAG_EDGE_POISON) && a == 0;

@@ -3,9 +3,9 @@
 
 #include "ir/print.h"
 
-const char *const ir_flag_spelling[] = {"nsw",      "nuw",      "exact", "disjoint", "nneg",
-                                        "inbounds", NULL,       "nnan",  "ninf",     "nsz",
-                                        "arcp",     "contract", "afn",   "reassoc",  "volatile"};
+const char *const ir_flag_spelling[] = {
+    "nsw",  "nuw", "exact", "disjoint", "nneg", "inbounds", NULL,       "nnan",
+    "ninf", "nsz", "arcp",  "contract", "afn",  "reassoc",  "volatile", "samesign"};
 const char *const ir_attribute_spelling[] = {
     "zeroext",  "signext",       "noalias",  "byval",      "sret",
     "noundef",  "readnone",      "readonly", "willreturn", "nounwind",
@@ -34,6 +34,7 @@ uint32_t ir_allowed_flags(const IrValue *inst) {
     case IR_GEP: return FLAG_INBOUNDS;
     case IR_LOAD:
     case IR_STORE: return FLAG_VOLATILE;
+    case IR_ICMP: return FLAG_SAMESIGN;
     case IR_FCMP: return FLAGS_FAST;
     case IR_CALL: return fast | FLAG_TAIL | FLAG_MUSTTAIL;
     case IR_PHI:

@@ -282,13 +282,14 @@ typedef enum {
     FLAG_AFN = 1 << 12,
     FLAG_REASSOC = 1 << 13,
     FLAG_VOLATILE = 1 << 14,
-    FLAG_TAIL = 1 << 15,
-    FLAG_MUSTTAIL = 1 << 16,
+    FLAG_SAMESIGN = 1 << 15, /* For the checker alone: the clean-ups drop it. */
+    FLAG_TAIL = 1 << 16,
+    FLAG_MUSTTAIL = 1 << 17,
     FLAGS_FAST =
         FLAG_NNAN | FLAG_NINF | FLAG_NSZ | FLAG_ARCP | FLAG_CONTRACT | FLAG_AFN | FLAG_REASSOC,
     /* The promises whose breach makes the result poison. Dropping them is always right. */
     FLAGS_POISON = FLAG_NSW | FLAG_NUW | FLAG_EXACT | FLAG_DISJOINT | FLAG_NNEG | FLAG_INBOUNDS |
-                   FLAG_EDGE_POISON | FLAG_NNAN | FLAG_NINF,
+                   FLAG_EDGE_POISON | FLAG_NNAN | FLAG_NINF | FLAG_SAMESIGN,
 } IrFlag;
 
 #endif

@@ -266,6 +266,8 @@ static const Term *integer_breach(Terms *t, const IrOperation *does, const Term 
                     term_plus(t, arithmetic(t, IR_SHL, bits, term_const(t, 1), b), MINUS));
     if (flags & FLAG_NNEG)
         breach = compare(t, ICMP_SLT, bits, a, term_const(t, 0));
+    if (flags & FLAG_SAMESIGN)
+        breach = compare(t, ICMP_SLT, bits, bitwise(t, IR_XOR, bits, a, b), term_const(t, 0));
     if (flags & FLAG_EDGE_POISON)
         breach = equals(t, a, op == IR_ABS ? sign_bit(bits) : 0, bits);
     return either(t, breach, term_differ(t, must_be_zero, term_const(t, 0), bits));

@@ -300,6 +300,7 @@ static Rule *const rules[IR_OP_COUNT] = {
 
 IrValue *ir_apply_rules(IrFunction *fn, IrValue *inst) {
     bool compares = inst->op == IR_ICMP || inst->op == IR_FCMP;
+    inst->flags &= ~(uint32_t)FLAG_SAMESIGN;
     if ((compares || ir_op_is(inst->op, OP_COMMUTES)) && ir_is_constant(inst->args[0]) &&
         !ir_is_constant(inst->args[1])) {
         SWAP(inst->args[0], inst->args[1]);

@@ -141,6 +141,7 @@ static IrOperation any_operation(Chain *c, uint32_t bits) {
                      : op == IR_LSHR || op == IR_ASHR || op == IR_SDIV || op == IR_UDIV ? FLAG_EXACT
                      : op == IR_OR            ? FLAG_DISJOINT
                      : op == IR_ZEXT          ? FLAG_NNEG
+                     : op == IR_ICMP          ? FLAG_SAMESIGN
                      : op == IR_ABS           ? FLAG_EDGE_POISON
                      : ir_op_is(op, OP_FLOAT) ? FLAG_NNAN | FLAG_NINF
                                               : 0;
