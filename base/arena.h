@@ -54,7 +54,7 @@ void arena_free(Arena *arena);
  * that is at `piece`, going up (1) or down (-1), can ask for what it will soon need. Returns true.
  */
 static inline bool fetch_ahead(const void *piece, int direction) {
-    enum { DISTANCE = 3072, CACHE_LINE = 64 };
+    enum { DISTANCE = 8192, CACHE_LINE = 64 };
     uintptr_t ahead = (uintptr_t)piece + (uintptr_t)(direction * DISTANCE);
     __builtin_prefetch((const void *)ahead);
     __builtin_prefetch((const void *)(ahead + CACHE_LINE));

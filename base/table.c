@@ -8,8 +8,10 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
+/* Hashes that differ only in their last bits, as those of a run of addresses do, stay together. */
 static uint64_t first_index(uint64_t hash) {
-    return hash * 0x9e3779b97f4a7c15U >> 32;
+    enum { NEIGHBOURS = 8 };
+    return (hash / NEIGHBOURS * 0x9e3779b97f4a7c15U >> 32) + hash % NEIGHBOURS;
 }
 
 void table_prefetch(const Table *table, uint64_t hash) {

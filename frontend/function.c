@@ -109,8 +109,6 @@ void name_result(Reader *r, Span name) {
     if (!r->body.at.block)
         start_block(r, (Span){0}, name);
     r->body.result = name;
-    table_prefetch(&r->body.locals.table,
-                   hash_bytes(0, r->chars + name.start + 1, name.length - 1));
 }
 
 static void bind(Reader *r, Symbol *symbol, IrValue *value) {

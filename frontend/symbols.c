@@ -42,7 +42,8 @@ static bool has_name(const void *item, const void *key) {
 }
 
 Symbol *symbol_named(Reader *r, Scope *scope, const char *name, size_t length) {
-    uint64_t hash = hash_bytes(0, name, length);
+    /* Names that are numbered in a row get hashes in a row, and so lie together in the table. */
+    uint64_t hash = length ? hash_bytes(0, name, length - 1) + (uint8_t)name[length - 1] : 0;
     void **slot = table_slot(&scope->arena, &scope->table, hash, has_name, &(Name){name, length});
     if (!*slot) {
         Symbol *symbol = *slot = NEW(&scope->arena, Symbol);

@@ -38,7 +38,9 @@ static bool same_constant(const void *item, const void *key) {
 static IrValue *intern(IrModule *module, const IrValue *key) {
     size_t size = 0;
     const void *data = contents(key, &size);
-    uint64_t hash = hash_bytes((uintptr_t)key->type + key->op, data, size);
+    uint64_t hash = key->op == IR_CONST && !key->words
+                        ? hash_mix(0, (uintptr_t)key->type) + key->bits
+                        : hash_bytes((uintptr_t)key->type + key->op, data, size);
     void **slot = table_slot(&module->arena, &module->constants, hash, same_constant, key);
     if (!*slot) {
         IrValue *constant = *slot = COPY_ARRAY(&module->arena, IrValue, key, 1);

@@ -3,6 +3,8 @@
 
 #include "base/bits.h"
 
+enum { CACHED_VALUES = 20000 }; /* A function with fewer has no need to fetch ahead. */
+
 bool slp_is_lane_type(const IrType *type) {
     bool scalar = type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type->kind == TYPE_PTR;
     return scalar && (type->bits == 1 ||
@@ -43,7 +45,7 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term) {
 }
 
 void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left) {
-    enum { STEP = 2, CACHED_VALUES = 20000, PACK_BYTES = 768, CACHE_LINE = 64 };
+    enum { STEP = 4, PACK_BYTES = 768, CACHE_LINE = 64 };
     if (left <= 3 * STEP || g->uses.value_count < CACHED_VALUES)
         return;
     for (uintptr_t at = 0; at < PACK_BYTES; at += CACHE_LINE)
@@ -53,6 +55,20 @@ void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left) {
     for (uint32_t i = 0; i < packs[STEP]->count; i++)
         if (packs[STEP]->lanes[i].scalar)
             __builtin_prefetch(&slp_facts(g, packs[STEP]->lanes[i].scalar)->home);
+}
+
+void slp_fetch_operands(const Graph *g, const Pack *pack) {
+    for (uint32_t i = 0; i < pack->count && g->uses.value_count >= CACHED_VALUES; i++) {
+        const IrValue *scalar = pack->lanes[i].scalar;
+        for (uint32_t n = 0; scalar && n < scalar->arg_count; n++) {
+            const Facts *facts = slp_facts(g, scalar->args[n]);
+            __builtin_prefetch(&scalar->args[n]->span);
+            __builtin_prefetch(facts);
+            __builtin_prefetch(&facts->kept);
+            fetch_ahead(scalar->args[n], -1); /* The graph mostly grows backwards. */
+            fetch_ahead(facts, -1);
+        }
+    }
 }
 
 void slp_claim(Graph *g, Pack *pack) {

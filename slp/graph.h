@@ -230,6 +230,8 @@ typedef struct {
 /* A large graph lies outside the caches, so a walk asks early for the packs to come: first for a
  * pack and what was made with it, then for its scalars, then for their facts. */
 void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left);
+/* The same for the operands of its scalars, all at once rather than one after the other. */
+void slp_fetch_operands(const Graph *g, const Pack *pack);
 #define EACH_PACK(pack, g, packs) \
     VEC_EACH (pack, packs)        \
         if (slp_fetch_ahead(g, (packs).items + pack##_index, (packs).count - pack##_index), true)

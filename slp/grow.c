@@ -178,8 +178,10 @@ static Pack *find_pack(Graph *g, Bundle *bundle) {
     if (set_aside(g, bundle, &open))
         return NULL;
     Pack *pack = slp_make_alike(g, bundle, &open);
-    if (pack)
+    if (pack) {
+        slp_fetch_operands(g, pack);
         slp_find_operands(g, pack);
+    }
     return pack;
 }
 

@@ -76,7 +76,8 @@ static bool starts_at(const void *cell, const void *key) {
 }
 
 static uint64_t hash_address(IrAddress address) {
-    return hash_mix(address.base->id * 0x100000001U, (uint64_t)address.offset);
+    uint64_t offset = (uint64_t)address.offset; /* Adjacent words get adjacent hashes. */
+    return hash_mix(address.base->id, offset % 4) + offset / 4;
 }
 
 static Grid widen_grid(Memory *m, IrAddress address) {
