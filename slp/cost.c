@@ -272,7 +272,7 @@ static bool throttle(Scales *s) {
         if (benefit[pack->id] + inserts < (int64_t)MIN(g->options->threshold, 0) * COST_UNIT) {
             slp_dissolve(g, pack, "gathering its operands costs more than gathering its results");
             g->mattered |= slp_is_small(g) ? CHOICE_BOLD : 0;
- benefit[pack->id] = -inserts;
+            benefit[pack->id] = -inserts;
             changed = true;
         }
     }

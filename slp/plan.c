@@ -36,7 +36,8 @@ static void summarize(const Graph *g, Outcome *outcome) {
         }
         outcome->fingerprint += hash;
     }
-    outcome->flawless &= 2 * outcome->gain >= scalar_cost && !(g->mattered & (CHOICE_BOLD | CHOICE_REGROUP));
+    outcome->flawless &=
+        2 * outcome->gain >= scalar_cost && !(g->mattered & (CHOICE_BOLD | CHOICE_REGROUP));
     outcome->promising |= lanes * PROMISING_SHARE >= g->uses.value_count;
     outcome->mattered |= g->mattered;
     outcome->widest_seed = MAX(outcome->widest_seed, g->widest_seed);

@@ -196,7 +196,8 @@ static double price_function(const X86Function *fn, Arena *arena) {
             return time;
         sum += time;
     }
-    return sum / (double)COUNT(cores);
+    uint32_t count = COUNT(cores);
+    return sum / count;
 }
 
 int64_t x86_price(const IrTarget *target, IrFunction *ir) {
