@@ -50,11 +50,12 @@ char *arena_string(Arena *arena, const char *text, size_t length);
 /* Frees everything, and leaves the arena empty and usable. */
 void arena_free(Arena *arena);
 
-/* Pieces lie in the order in which they were taken, and lists mostly keep that order. So a walk
- * that is at `piece`, going up (1) or down (-1), can ask for what it will soon need. Returns true.
- */
+enum { CACHE_LINE = 64 };
+
+/* Pieces lie in the order in which they were taken, and lists mostly keep it. So a walk at `piece`,
+ * going up (1) or down (-1), can ask for what it will soon need. Returns true. */
 static inline bool fetch_ahead(const void *piece, int direction) {
-    enum { DISTANCE = 8192, CACHE_LINE = 64 };
+    enum { DISTANCE = 8192 };
     uintptr_t ahead = (uintptr_t)piece + (uintptr_t)(direction * DISTANCE);
     __builtin_prefetch((const void *)ahead);
     __builtin_prefetch((const void *)(ahead + CACHE_LINE));

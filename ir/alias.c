@@ -86,7 +86,7 @@ IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
                          form.sum};
         *table_slot(aliases->arena, &aliases->bases, key, NULL, NULL) = base;
     }
-    return (IrAddress){base, form.offset, (stores ? access->args[0] : access)->type->store_size};
+    return (IrAddress){base, form.offset, ir_data_type(access)->store_size};
 }
 
 static bool is_local(const IrAliases *aliases, const IrValue *object) {

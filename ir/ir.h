@@ -231,9 +231,13 @@ static inline bool ir_is_constant(const IrValue *value) {
 static inline bool ir_is_undefined(const IrValue *value) {
     return value->op == IR_UNDEF || value->op == IR_POISON;
 }
-/* How many `lane_spans` it has, if any: a store has those of the value that it stores. */
+/* The type of the value that a store writes, or of any other instruction's result. */
+static inline const IrType *ir_data_type(const IrValue *inst) {
+    return (inst->op == IR_STORE ? inst->args[0] : inst)->type;
+}
+/* How many `lane_spans` it has, if any. */
 static inline uint32_t ir_lane_span_count(const IrValue *inst) {
-    return (inst->op == IR_STORE ? inst->args[0] : inst)->type->lanes;
+    return ir_data_type(inst)->lanes;
 }
 bool ir_has_byval(const IrSignature *signature);
 /* A call reads its byval arguments to copy them, whatever the callee does. */

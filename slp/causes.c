@@ -155,10 +155,7 @@ static Terms find_lone_stores(Graph *g, const IrBlock *block, uint32_t in_seed, 
 }
 
 static int compare_stores(const void *a, const void *b, const void *g) {
-    IrAddress x = access_of(g, *(const Term *)a)->address,
-              y = access_of(g, *(const Term *)b)->address;
-    return x.base != y.base ? (x.base->id < y.base->id ? -1 : 1)
-                            : (x.offset > y.offset) - (x.offset < y.offset);
+    return slp_compare_accesses(access_of(g, *(const Term *)a), access_of(g, *(const Term *)b));
 }
 
 /* Adjacent stores that never became a run, because something stands between them. */

@@ -7,7 +7,7 @@
 
 enum { CHEAP_HEIGHT = 2 };
 
-static int compare_accesses(const Access *a, const Access *b) {
+int slp_compare_accesses(const Access *a, const Access *b) {
     if (a->address.base != b->address.base)
         return a->address.base->id < b->address.base->id ? -1 : 1;
     return (a->address.offset > b->address.offset) - (a->address.offset < b->address.offset);
@@ -15,8 +15,8 @@ static int compare_accesses(const Access *a, const Access *b) {
 
 int slp_compare_anchors(const Graph *g, const IrValue *a, const IrValue *b) {
     const Facts *x = slp_facts(g, a), *y = slp_facts(g, b);
-    int order =
-        x->anchor && y->anchor ? compare_accesses(x->anchor, y->anchor) : !x->anchor - !y->anchor;
+    int order = x->anchor && y->anchor ? slp_compare_accesses(x->anchor, y->anchor)
+                                       : !x->anchor - !y->anchor;
     if (order)
         return order;
     return x->position != y->position ? (x->position < y->position ? -1 : 1)
@@ -96,7 +96,8 @@ static void measure(Graph *g, IrValue *inst) {
         const Facts *below = slp_facts(g, arg);
         facts->height = MAX(facts->height, below->height + (inst->op != IR_FNEG));
 
-        if (below->anchor && (!facts->anchor || compare_accesses(below->anchor, facts->anchor) < 0))
+        if (below->anchor &&
+            (!facts->anchor || slp_compare_accesses(below->anchor, facts->anchor) < 0))
             facts->anchor = below->anchor;
         if (!shape_has_operands(inst))
             continue;

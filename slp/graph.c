@@ -45,7 +45,7 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term) {
 }
 
 void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left) {
-    enum { STEP = 4, PACK_BYTES = 768, CACHE_LINE = 64 };
+    enum { STEP = 4, PACK_BYTES = 768 };
     if (left <= 3 * STEP || g->uses.value_count < CACHED_VALUES)
         return;
     for (uintptr_t at = 0; at < PACK_BYTES; at += CACHE_LINE)

@@ -291,6 +291,8 @@ int slp_weight(const Graph *g, const IrBlock *block);
 /* facts.c */
 void slp_gather_facts(Graph *g);
 const uint32_t *slp_shapes_at(Graph *g, uint32_t depth);
+/* Orders accesses by their bases, then by their offsets. */
+int slp_compare_accesses(const Access *a, const Access *b);
 /* Orders values by the addresses that they load, then by their places. */
 int slp_compare_anchors(const Graph *g, const IrValue *a, const IrValue *b);
 void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count);

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     Graph *g;
     Arena scratch;
-    int64_t steps; /* What is left of the budget, in lanes visited. */
+    int64_t steps;              /* What is left of the budget, in lanes visited. */
+    int32_t unmoved[MAX_LANES]; /* The order that leaves a group as it stands. */
 } Search;
 
 /* The pack that an operand takes as it stands, if its lanes can be permuted. */
@@ -141,13 +142,10 @@ static int64_t bundle_cost(Search *s, Trial *trial, const Bundle *bundle, bool i
            slp_weight(s->g, bundle->block);
 }
 
-/* With no `order`, of the group as it stands. */
 static int64_t border_cost(Search *s, const Group *group, const int32_t *order, bool exactly) {
-    uint32_t count = group->members.items[0]->count;
     int32_t inverse[MAX_LANES];
-    for (uint32_t i = 0; i < count; i++)
-        inverse[order ? (uint32_t)order[i] : i] = (int32_t)i;
-    Trial trial = {group, order ? order : inverse, inverse, exactly, {0}};
+    ir_mask_invert(inverse, order, group->members.items[0]->count);
+    Trial trial = {group, order, inverse, exactly, {0}};
     int64_t cost = 0;
     VEC_EACH (bundle, group->inputs)
         cost += bundle_cost(s, &trial, bundle, true);
@@ -196,7 +194,7 @@ static bool try_order(Search *s, const Group *group, const int32_t *order, int64
         return false;
     int64_t estimate = border_cost(s, group, order, false);
     if (estimate >= *cost || (slp_is_small(s->g) && border_cost(s, group, order, true) >=
-                                                        border_cost(s, group, NULL, true)))
+                                                        border_cost(s, group, s->unmoved, true)))
         return false;
     permute(s, group, order);
     *cost = estimate;
@@ -216,7 +214,7 @@ static bool needs_shuffles(const Group *group) {
 static bool improve(Search *s, const Group *group) {
     uint32_t count = group->members.items[0]->count;
     int32_t order[MAX_LANES];
-    int64_t cost = border_cost(s, group, NULL, false);
+    int64_t cost = border_cost(s, group, s->unmoved, false);
     bool improved = false;
     for (uint32_t n = 0; n < MIN(group->inputs.count, MOST_BORDERS_TRIED); n++) {
         order_of_sources(order, group->inputs.items[n]);
@@ -247,6 +245,8 @@ static void sort_reduction_terms(Graph *g, const Pack *pack) {
 
 void slp_choose_layouts(Graph *g) {
     Search s = {.g = g, .steps = FREE_STEPS + (int64_t)STEPS_PER_VALUE * g->uses.value_count};
+    for (int32_t i = 0; i < MAX_LANES; i++)
+        s.unmoved[i] = i;
     bool again = true;
     for (int round = 0; round < ROUNDS && again && s.steps > 0; round++) {
         Group *groups = find_groups(&s);

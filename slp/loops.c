@@ -23,7 +23,7 @@ static uint32_t choose_trips(const IrBlock *body, uint32_t vector_bits) {
     uint32_t size = 0;
     bool vectorized = false;
     IR_EACH_INST (inst, body) {
-        const IrType *type = (inst->op == IR_STORE ? inst->args[0] : inst)->type;
+        const IrType *type = ir_data_type(inst);
         if (inst->op == IR_CALL || inst->op == IR_ALLOCA ||
             ir_op_is(inst->op, OP_LIBM | OP_REDUCES))
             return 1;

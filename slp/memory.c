@@ -52,10 +52,6 @@ static uint32_t position(const Memory *m, const IrValue *inst) {
     return slp_facts(m->g, inst)->position;
 }
 
-static const IrType *accessed_type(const IrValue *inst) {
-    return (inst->op == IR_STORE ? inst->args[0] : inst)->type;
-}
-
 /* The first cell of an access and how many it covers; 0 if it is not tracked. */
 static uint64_t cells_of(const Memory *m, const Access *access, uint64_t *first) {
     if (!access)
@@ -239,7 +235,7 @@ static void find_runs(Memory *m, IrOp op) {
         Access *access = slp_facts(m->g, inst)->access;
         if (!access || inst->op != op)
             continue;
-        const IrType *type = accessed_type(inst);
+        const IrType *type = ir_data_type(inst);
         if (!slp_is_lane_type(type) || type->bits == 1)
             continue;
         uint64_t phase = (uint64_t)access->address.offset % type->size;

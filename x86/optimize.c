@@ -128,10 +128,13 @@ static void share_and_hoist(Optimizer *o) {
 }
 
 /* Shuffles load a source once for each use, in the hope that each will fold. Returns whether any
- * could be merged. A `position` is how many stores come before. */
+ * could be merged. It sets each `position` to how many stores come before. */
 static bool share_loads(Optimizer *o, X86Block *block) {
     bool merged = false;
+    uint32_t stores = 0;
     X86_EACH_INST (inst, block) {
+        inst->position = stores;
+        stores += x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
         if (!inst->result || inst->size < 16 || !x86_reads_memory(inst) || inst->place.is_volatile)
             continue;
         const X86Inst *twin = inst->prev;
@@ -149,12 +152,10 @@ static bool share_loads(Optimizer *o, X86Block *block) {
     return merged;
 }
 
-/* Whether two load ports would take longer than three ports for the rest. Numbers the stores. */
-static bool is_bound_by_loads(X86Block *block) {
-    uint32_t loads = 0, others = 0, stores = 0;
+/* Whether two load ports would take longer than three ports for the rest. */
+static bool is_bound_by_loads(const X86Block *block) {
+    uint32_t loads = 0, others = 0;
     X86_EACH_INST (inst, block) {
-        inst->position = stores;
-        stores += x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
         loads += x86_reads_memory(inst);
         others += inst->size >= 16 && !x86_is(inst, X86_LOADS | X86_STORES);
     }

@@ -39,10 +39,6 @@ typedef struct {
     IrValues variables;
 } Splitter;
 
-static const IrType *accessed_type(const IrValue *access) {
-    return (access->op == IR_STORE ? access->args[0] : access)->type;
-}
-
 static bool is_plain(const IrValue *inst) {
     return inst->op == IR_LOAD || inst->op == IR_STORE;
 }
@@ -52,7 +48,7 @@ static uint64_t access_size(const IrValue *inst, uint32_t operand) {
     if (inst->flags & FLAG_VOLATILE)
         return 0;
     if (is_plain(inst))
-        return operand == (inst->op == IR_STORE) ? accessed_type(inst)->store_size : 0;
+        return operand == (inst->op == IR_STORE) ? ir_data_type(inst)->store_size : 0;
     bool bulk = inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE ||
                 (inst->op == IR_MEMSET && inst->args[1]->op == IR_CONST);
     return bulk && inst->args[2]->op == IR_CONST ? inst->args[2]->bits : 0;
@@ -70,7 +66,7 @@ static void note_use(Splitter *s, IrValue *inst, uint32_t operand) {
     uint64_t start = (uint64_t)form.offset, size = access_size(inst, operand);
     uint64_t room = slot->alloca->element->size * slot->alloca->args[0]->bits;
     slot->pinned = !size || size > room || start > room - size;
-    slot->has_bulk |= !is_plain(inst) || ir_is_aggregate(accessed_type(inst));
+    slot->has_bulk |= !is_plain(inst) || ir_is_aggregate(ir_data_type(inst));
     VEC_PUSH(&s->arena, slot->accesses, (Access){inst, start, start + size});
 }
 
@@ -113,7 +109,7 @@ static const IrType *part_type(IrModule *module, const IrType *type, uint64_t of
 }
 
 static bool expand_aggregate(IrBuilder *b, IrValue *access) {
-    const IrType *type = accessed_type(access);
+    const IrType *type = ir_data_type(access);
     for (uint32_t i = 0; i < type->count; i++)
         if (i == MAX_PARTS || ir_is_aggregate(ir_member_type(type, i)))
             return false;
@@ -164,7 +160,7 @@ static bool expand_accesses(Splitter *s, const Slot *slot) {
     bool changed = false;
     VEC_EACH (access, slot->accesses) {
         IrValue *inst = access.inst;
-        if (!inst->block || (is_plain(inst) && !ir_is_aggregate(accessed_type(inst))))
+        if (!inst->block || (is_plain(inst) && !ir_is_aggregate(ir_data_type(inst))))
             continue;
         IrBuilder b = ir_builder_before(s->fn, inst);
         if (!(is_plain(inst) ? expand_aggregate(&b, inst) : expand_bulk(&b, slot, access)))
@@ -215,7 +211,7 @@ static bool converts(const IrType *type) {
 
 /* Gives a piece the type of the first access to it alone. Fails if the access cannot be split. */
 static bool fit_access(Piece *piece, Access access) {
-    const IrType *type = accessed_type(access.inst);
+    const IrType *type = ir_data_type(access.inst);
     if (piece[1].start == access.end) {
         piece->type = piece->type ? piece->type : type;
         return piece->type == type || (converts(type) && converts(piece->type));
@@ -304,7 +300,7 @@ static void split_slot(Splitter *s, const Slot *slot) {
         Piece *first = piece_at(pieces, count, access.start);
         for (Piece *piece = first; piece->start < access.end; piece++)
             if (!piece->alloca)
-                make_variable(s, slot, piece, accessed_type(access.inst)->lane);
+                make_variable(s, slot, piece, ir_data_type(access.inst)->lane);
         IrBuilder b = ir_builder_before(s->fn, access.inst);
         if (access.inst->op == IR_LOAD)
             access.inst->replacement = load_pieces(&b, first, access);

@@ -4,15 +4,9 @@
 #include "ir/build.h"
 
 static IrValue *slot_holding(IrFunction *fn, IrValue *value) {
-    IrModule *module = fn->module;
-    IrBuilder b = {fn, fn->blocks.items[0], fn->blocks.items[0]->first, value->span, NULL, 0};
-    IrValue *one = ir_const(module, ir_int_type(module, 32), 1);
-    IrValue *slot = ir_build(&b, IR_ALLOCA, ir_ptr_type(module), &one, 1);
-    slot->element = value->type;
-    slot->align = value->type->align;
+    IrBuilder b = {fn, value->block, value->block->last, value->span, NULL, 0};
+    IrValue *slot = ir_slot(&b, value->type);
     slot->name = value->name;
-    b.block = value->block;
-    b.before = value->block->last;
     ir_store(&b, value, slot, 1);
     return slot;
 }
