@@ -15,7 +15,7 @@ static const char *describe(const Recorder *r, const IrValue *inst) {
 }
 
 static SlpRemark overlap_remark(const Recorder *r, const IrValue *access, const IrValue *obstacle) {
-    const Access *own = slp_facts(r->g, access)->access, *other = slp_facts(r->g, obstacle)->access;
+    const Access *own = slp_access(r->g, access), *other = slp_access(r->g, obstacle);
     SlpRemark remark = {.places = {access->span, obstacle->span}};
     bool certain = other && other->address.base == own->address.base;
     const char *verb = !other ? "cannot move past" : certain ? "overlaps" : "may overlap";
@@ -56,11 +56,11 @@ SlpRemark slp_gather_remark(const Recorder *r, const Bundle *bundle) {
         const IrValue *value = bundle->lanes[i].value;
         if (!is_inserted(bundle, i))
             continue;
-        const Access *access = slp_facts(r->g, value)->access,
-                     *before = inserted.last ? slp_facts(r->g, inserted.last)->access : NULL;
+        const Access *access = slp_access(r->g, value),
+                     *before = inserted.last ? slp_access(r->g, inserted.last) : NULL;
         if (access && before && access->after && access->address.base == before->address.base &&
             access->address.offset - before->address.offset == (int64_t)access->address.size)
-            return overlap_remark(r, value, access->after);
+            return overlap_remark(r, value, access->after->inst);
         include(&inserted, value);
     }
     const IrValue *first = inserted.first, *last = inserted.last;
@@ -141,15 +141,15 @@ static void add_refused_seed(Recorder *r, const char *kind, const Term *terms, u
 }
 
 static const Access *access_of(const Graph *g, Term store) {
-    return slp_facts(g, store.value)->access;
+    return slp_access(g, store.value);
 }
 
 /* The stores of a lane type that no seed has taken. */
 static Terms find_lone_stores(Graph *g, const IrBlock *block, uint32_t in_seed, bool is_volatile) {
     Terms stores = {0};
     IR_EACH_INST (inst, block)
-        if (inst->op == IR_STORE && !slp_facts(g, inst)->access == is_volatile &&
-            slp_facts(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
+        if (inst->op == IR_STORE && !slp_access(g, inst) == is_volatile &&
+            slp_fate(g, inst)->stamp != in_seed && slp_is_lane_type(inst->args[0]->type))
             VEC_PUSH(&g->arena, stores, (Term){inst, false});
     return stores;
 }
@@ -174,10 +174,10 @@ static void record_parted_stores(Recorder *r, const IrBlock *block, uint32_t in_
             earliest = next->latest < earliest->latest ? next : earliest;
         }
         for (uint32_t i = start; end - start > 1 && i < end; i++)
-            slp_facts(g, stores.items[i].value)->stamp = in_seed;
+            slp_fate(g, stores.items[i].value)->stamp = in_seed;
         if (end - start > 1 && earliest->before)
             add_refused_seed(r, "stores", stores.items + start, end - start,
-                             overlap_remark(r, earliest->inst, earliest->before));
+                             overlap_remark(r, earliest->inst, earliest->before->inst));
     }
 }
 
@@ -287,9 +287,9 @@ static void record_ordered_chains(Recorder *r, const IrBlock *block) {
         uint32_t length = 0;
         const IrValue *first = root;
         for (const IrValue *step = why ? root : NULL;
-             step && slp_facts(g, step)->kept && slp_facts(g, step)->stamp != in_chain;
+             step && slp_fate(g, step)->kept && slp_fate(g, step)->stamp != in_chain;
              step = step_before(g, step), length++)
-            slp_facts(g, first = step)->stamp = in_chain;
+            slp_fate(g, first = step)->stamp = in_chain;
         if (why && length >= LEAST_STEPS)
             add_refused_seed(r, "reduction", &(Term){root, false}, 1,
                              (SlpRemark){why->text, why->advice, {first->span, root->span}});

@@ -101,11 +101,11 @@ static int lane_cost(Scales *s, IrOp op, const IrType *type, uint32_t lanes, uin
 /* The weight of the block where the bundle will be built, which is outside of the loops in which
  * nothing of it changes. */
 static int bundle_weight(const Graph *g, const Bundle *bundle) {
-    int weight = 1;
-    for (uint32_t i = 0; i < bundle->count; i++)
+    int weight = 1, most = slp_weight(g, bundle->block);
+    for (uint32_t i = 0; i < bundle->count && weight < most; i++)
         if (bundle->lanes[i].value)
             weight = MAX(weight, slp_weight(g, bundle->lanes[i].value->block));
-    return MIN(weight, slp_weight(g, bundle->block));
+    return MIN(weight, most);
 }
 
 /* A load that nothing else uses becomes part of the insert. */
@@ -126,9 +126,9 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
             continue;
         hash = hash_mix(hash, (uintptr_t)value);
         constants += value->op == IR_CONST;
-        if (!slp_is_literal(value) && slp_facts(g, value)->stamp != stamp)
+        if (!slp_is_literal(value) && slp_fate(g, value)->stamp != stamp)
             cost += insert_cost(s, bundle, value, distinct++);
-        slp_facts(g, value)->stamp = ir_is_constant(value) ? 0 : stamp;
+        slp_fate(g, value)->stamp = ir_is_constant(value) ? 0 : stamp;
     }
     void **paid = table_slot(&g->arena, &s->shared, hash_mix(hash, bundle->block->id), NULL, NULL);
     if (*paid)
@@ -175,16 +175,16 @@ static int operation_cost(Scales *s, const Pack *pack) {
 }
 
 static int extract_cost(Scales *s, const Pack *pack) {
+    if (!pack->extracted || pack->kind == PACK_REDUCTION || pack->kind == PACK_BUILD)
+        return 0;
     int cost = 0;
-    for (uint32_t i = 0; i < pack->count && pack->kind != PACK_REDUCTION &&
-                         pack->kind != PACK_BUILD && pack->kind != PACK_LOAD;
-         i++) {
+    for (uint32_t i = 0; i < pack->count; i++) {
         const IrValue *scalar = pack->lanes[i].scalar;
-        if (!scalar || !slp_facts(s->g, scalar)->extracted)
+        if (!scalar || !slp_fate(s->g, scalar)->extracted)
             continue;
         int weight = 1; /* What is only used after a loop is extracted there. */
         for (uint32_t n = 0; n < ir_use_count(&s->g->uses, scalar); n++)
-            weight = MAX(weight, slp_facts(s->g, ir_user(&s->g->uses, scalar, n))->kept
+            weight = MAX(weight, slp_fate(s->g, ir_user(&s->g->uses, scalar, n))->kept
                                      ? slp_weight(s->g, ir_user(&s->g->uses, scalar, n)->block)
                                      : 1);
         cost += lane_cost(s, IR_EXTRACT, pack->type, pack->count, i) *
@@ -193,50 +193,49 @@ static int extract_cost(Scales *s, const Pack *pack) {
     return cost;
 }
 
-/* A scalar that dies counts for its home, or else for the pack that its last user counts for. */
+static Pack *owner_of(const Graph *g, const IrValue *value) {
+    Pack *home = slp_fate(g, value)->home;
+    return home && home->live ? home : g->owners[value->id];
+}
+
+/* A scalar that dies counts for its home, for that of a stand-in which repeats it, or else for the
+ * pack that its last user counts for. */
 static void credit_dead_scalars(Scales *s) {
     Graph *g = s->g;
-    for (Facts *facts = g->facts; facts < g->facts + g->fn->value_count; facts++)
-        facts->owner = NULL;
-    EACH_PACK (pack, g, g->order)
-        for (uint32_t i = 0; pack->live && pack->kind != PACK_LOAD && i < pack->count; i++) {
-            const IrValue *scalar = pack->lanes[i].scalar;
-            const IrValue *original =
-                scalar && scalar->op != IR_PARAM ? slp_facts(g, scalar)->original : NULL;
-            if (original && !slp_facts(g, original)->owner)
-                slp_facts(g, original)->owner = pack;
-            if (scalar)
-                slp_facts(g, scalar)->owner = pack;
-        }
+    memset(g->owners, 0, g->fn->value_count * sizeof(Pack *));
+    VEC_EACH (stand_in, g->stand_ins) {
+        Pack **owner = &g->owners[stand_in.original.value->id];
+        if (stand_in.value->op != IR_PARAM && !*owner)
+            *owner = owner_of(g, stand_in.value);
+    }
     for (uint32_t rank = g->cfg.order.count; rank--;)
         IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
-            const Facts *facts = slp_facts(g, inst);
-            if (facts->kept || !facts->owner)
+            Pack *owner = slp_fate(g, inst)->kept ? NULL : owner_of(g, inst);
+            if (!owner)
                 continue;
-            facts->owner->scalar_cost += inst_cost(s, inst) * slp_weight(g, inst->block);
+            owner->scalar_cost += inst_cost(s, inst) * slp_weight(g, inst->block);
             for (uint32_t n = 0; n < inst->arg_count; n++)
-                if (!slp_facts(g, inst->args[n])->owner)
-                    slp_facts(g, inst->args[n])->owner = facts->owner;
+                if (!g->owners[inst->args[n]->id])
+                    g->owners[inst->args[n]->id] = owner;
         }
 }
 
 static int64_t own_gain(const Pack *pack) {
-    int64_t gain = (int64_t)pack->scalar_cost - pack->vector_cost - pack->extract_cost;
-    VEC_EACH (operand, pack->operands)
-        gain -= operand->cost;
-    return gain;
+    return (int64_t)pack->scalar_cost - pack->vector_cost - pack->extract_cost - pack->operand_cost;
 }
 
 static void price_packs(Scales *s) {
     s->shared = (Table){0};
-    EACH_PACK (pack, s->g, s->g->order) {
+    VEC_EACH (pack, s->g->order) {
         if (!pack->live)
             continue;
-        pack->scalar_cost = 0;
+        pack->scalar_cost = pack->operand_cost = 0;
         pack->vector_cost = operation_cost(s, pack);
         pack->extract_cost = extract_cost(s, pack);
-        VEC_EACH (operand, pack->operands)
+        VEC_EACH (operand, pack->operands) {
             operand->cost = bundle_cost(s, operand);
+            pack->operand_cost += operand->cost;
+        }
         arena_free(&s->scratch.arena);
     }
     credit_dead_scalars(s);
@@ -327,6 +326,7 @@ static bool drop_losses(Graph *g) {
 int64_t slp_weigh(Graph *g) {
     Scales s = {
         .g = g, .target = g->options->target, .scratch = {.module = g->module, .value_count = 1}};
+    g->owners = arena_take(&g->arena, g->fn->value_count * sizeof(Pack *));
     int64_t gain = 0;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         price_packs(&s);

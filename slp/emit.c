@@ -58,13 +58,15 @@ static void finish(Graph *g, IrBuilder *b, Pack *pack, IrValue *result) {
     pack->vector = result;
     if (pack->kind != PACK_STORE && result->id >= g->uses.value_count && !result->name)
         result->name = whole ? pack->lanes[0].scalar->name : vector_name(g, pack);
-    for (uint32_t i = 0; i < pack->count && pack->kind != PACK_LOAD; i++) {
+    if (!pack->extracted)
+        return;
+    pack->extracts = NEW_ARRAY(&g->arena, IrValue *, pack->count);
+    for (uint32_t i = 0; i < pack->count; i++) {
         const IrValue *scalar = pack->lanes[i].scalar;
-        if (!scalar || !slp_facts(g, scalar)->extracted)
+        if (!scalar || !slp_fate(g, scalar)->extracted)
             continue;
         b->span = scalar->span;
-        IrValue *extract = slp_facts(g, scalar)->extract =
-            whole ? result : ir_extract(b, result, i);
+        IrValue *extract = pack->extracts[i] = whole ? result : ir_extract(b, result, i);
         if (!whole)
             extract->name = scalar->name;
     }
@@ -123,11 +125,11 @@ static void emit_block(Emitter *e, Pack **packs, uint32_t count) {
         }
     uint32_t next = 0;
     for (IrValue *inst = start; inst && fetch_ahead(inst, 1); inst = inst->next) {
-        const Facts *facts = slp_facts(g, inst);
-        while (next < count && (due(packs[next]) < facts->position || inst == block->last))
+        uint32_t position = slp_facts(g, inst)->position;
+        while (next < count && (due(packs[next]) < position || inst == block->last))
             force(e, packs[next++], inst);
-        for (uint32_t n = 0; facts->kept && n < inst->arg_count; n++) {
-            const Facts *operand = slp_facts(g, inst->args[n]);
+        for (uint32_t n = 0; slp_fate(g, inst)->kept && n < inst->arg_count; n++) {
+            const Fate *operand = slp_fate(g, inst->args[n]);
             if (operand->extracted && !operand->kept)
                 force(e, operand->home, inst);
         }
@@ -143,13 +145,13 @@ static void fill_phi(Graph *g, const Pack *pack) {
 }
 
 static void retire_scalars(Graph *g, const Pack *pack) {
-    for (uint32_t i = 0; i < pack->count && pack->kind != PACK_LOAD; i++) {
+    for (uint32_t i = 0; i < pack->count && (pack->extracted || pack->kind == PACK_STORE); i++) {
         IrValue *scalar = pack->lanes[i].scalar;
         if (pack->kind == PACK_STORE)
             ir_remove(scalar);
-        else if (scalar && slp_facts(g, scalar)->extracted && !slp_facts(g, scalar)->kept &&
-                 !slp_facts(g, scalar)->original)
-            ir_replace(scalar, slp_facts(g, scalar)->extract);
+        else if (scalar && slp_fate(g, scalar)->extracted && !slp_fate(g, scalar)->kept &&
+                 !slp_stood_for(g, scalar).value)
+            ir_replace(scalar, pack->extracts[i]);
     }
 }
 
@@ -168,7 +170,7 @@ void slp_emit(Graph *g) {
     VEC_EACH (pack, live)
         if (pack->kind == PACK_PHI)
             fill_phi(g, pack);
-    EACH_PACK (pack, g, live)
+    VEC_EACH (pack, live)
         retire_scalars(g, pack);
     ir_remove_dead_code(g->fn);
 }

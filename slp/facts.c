@@ -34,7 +34,7 @@ void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count) {
 /* What a value is, leaving its operands aside. Loads differ by the object that they read. */
 static uint32_t own_shape(const Graph *g, const IrValue *value, bool with_constants) {
     uint64_t hash = value->op | (uint64_t)value->type->bits << 8 | (uint64_t)value->predicate << 24;
-    const Access *access = slp_facts(g, value)->access;
+    const Access *access = slp_access(g, value);
     if (access) {
         const IrValue *object = access->address.base->object;
         hash = hash_mix(hash, object && object->op == IR_ADDRESS ? ~object->global->id
@@ -57,22 +57,28 @@ static uint32_t add_operand_shape(const IrValue *user, uint32_t hash, uint32_t n
     return hash + (uint32_t)hash_mix(place + 1, operand);
 }
 
-const uint32_t *slp_shapes_at(Graph *g, uint32_t depth) {
-    if (g->shapes[depth])
-        return g->shapes[depth];
-    const uint32_t *below = depth ? slp_shapes_at(g, depth - 1) : NULL;
-    uint32_t *shapes = g->shapes[depth] = NEW_ARRAY(&g->arena, uint32_t, g->uses.value_count);
-    IR_EACH_BLOCK (block, g->fn)
-        IR_EACH_INST (inst, block) {
-            uint32_t hash = own_shape(g, inst, true);
-            for (uint32_t n = 0; shape_has_operands(inst) && n < inst->arg_count; n++) {
-                const IrValue *arg = inst->args[n];
-                hash = add_operand_shape(
-                    inst, hash, n, below && arg->block ? below[arg->id] : own_shape(g, arg, true));
-            }
-            shapes[inst->id] = hash;
-        }
-    return shapes;
+static void find_shapes(const Graph *g, const IrValue *inst) {
+    uint32_t *shapes = g->shapes[inst->id], own = own_shape(g, inst, true);
+    for (uint32_t depth = 0; depth < SHAPE_DEPTHS; depth++)
+        shapes[depth] = own;
+    for (uint32_t n = 0; shape_has_operands(inst) && n < inst->arg_count; n++) {
+        const IrValue *arg = inst->args[n];
+        uint32_t alone = own_shape(g, arg, true);
+        for (uint32_t depth = 0; depth < SHAPE_DEPTHS; depth++)
+            shapes[depth] =
+                add_operand_shape(inst, shapes[depth], n,
+                                  depth && arg->block ? g->shapes[arg->id][depth - 1] : alone);
+    }
+}
+
+uint32_t slp_shape_at(Graph *g, const IrValue *value, uint32_t depth) {
+    if (!g->shapes) {
+        g->shapes = NEW_ARRAY(&g->arena, Shapes, g->uses.value_count);
+        VEC_EACH (block, g->cfg.order)
+            IR_EACH_INST (inst, block)
+                find_shapes(g, inst);
+    }
+    return g->shapes[value->id][depth];
 }
 
 static uint32_t count_terms(const Graph *g, const IrValue *operand) {
@@ -83,7 +89,6 @@ static void measure(Graph *g, IrValue *inst) {
     Facts *facts = slp_facts(g, inst);
     facts->shape = facts->exact_shape = own_shape(g, inst, false);
     if (inst->op == IR_LOAD) {
-        facts->anchor = facts->access;
         facts->cheap = true;
         return;
     }
@@ -91,12 +96,16 @@ static void measure(Graph *g, IrValue *inst) {
     bool cheap = shape_has_operands(inst);
     if (slp_sum_op(inst) != IR_OP_COUNT)
         facts->terms = count_terms(g, inst->args[0]) + count_terms(g, slp_second_term(inst));
+    if (facts->terms >= SHORT_SUM)
+        VEC_PUSH(&g->arena, g->sums, inst);
+    if (inst->op == IR_INSERT)
+        VEC_PUSH(&g->arena, g->inserts, inst);
     for (uint32_t n = 0; n < inst->arg_count; n++) {
         const IrValue *arg = inst->args[n];
         const Facts *below = slp_facts(g, arg);
         facts->height = MAX(facts->height, below->height + (inst->op != IR_FNEG));
 
-        if (below->anchor &&
+        if (below->anchor && inst->op != IR_STORE &&
             (!facts->anchor || slp_compare_accesses(below->anchor, facts->anchor) < 0))
             facts->anchor = below->anchor;
         if (!shape_has_operands(inst))
@@ -112,15 +121,28 @@ static void measure(Graph *g, IrValue *inst) {
                    !ir_op_is(inst->op, OP_TRAPS | OP_FLOAT);
 }
 
-static void number(Graph *g, IrBlock *block) {
+static void measure_block(Graph *g, const IrBlock *block) {
+    Arena scratch = {0};
+    Accesses accesses = {0};
     uint32_t position = 0, barrier = 0;
     IR_EACH_INST (inst, block) {
         Facts *facts = slp_facts(g, inst);
         facts->position = position += inst->op != IR_PHI;
         facts->barrier = barrier;
-        if (ir_has_effect(inst) && (inst->op != IR_STORE || inst->flags & FLAG_VOLATILE))
-            barrier = position;
+        if (ir_has_effect(inst)) {
+            VEC_PUSH(&g->arena, g->effects, inst);
+            barrier = ir_is_plain_access(inst) ? barrier : position;
+        }
+        if (block->fallback)
+            continue;
+        if (ir_reads_memory(inst) || ir_writes_memory(inst)) {
+            VEC_PUSH(&scratch, accesses, slp_new_access(g, inst));
+            facts->anchor = ir_is_plain_access(inst) ? VEC_LAST(accesses) : NULL;
+        }
+        measure(g, inst);
     }
+    slp_analyze_memory(g, accesses);
+    arena_free(&scratch);
 }
 
 static void measure_levels(Graph *g) {
@@ -145,13 +167,11 @@ void slp_gather_facts(Graph *g) {
     /* The room for stand-ins bounds the work that padding and recomputing can cause. */
     g->fact_count =
         g->fn->value_count + MIN(2 * g->fn->value_count, g->fn->value_count / 8 + 4096) + 16;
-    g->facts = NEW_ARRAY(&g->arena, Facts, g->fact_count);
-    VEC_EACH (block, g->cfg.order) {
-        number(g, block);
-        slp_analyze_memory(g, block);
-        if (!block->fallback)
-            IR_EACH_INST (inst, block)
-                measure(g, inst);
-    }
+    g->facts = arena_take(&g->arena, g->fact_count * sizeof(Facts));
+    g->fates = arena_take(&g->arena, g->fact_count * sizeof(Fate));
+    memset(g->facts, 0, g->fn->value_count * sizeof(Facts));
+    memset(g->fates, 0, g->fn->value_count * sizeof(Fate));
+    VEC_EACH (block, g->cfg.order)
+        measure_block(g, block);
     measure_levels(g);
 }

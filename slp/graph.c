@@ -3,8 +3,6 @@
 
 #include "base/bits.h"
 
-enum { CACHED_VALUES = 20000 }; /* A function with fewer has no need to fetch ahead. */
-
 bool slp_is_lane_type(const IrType *type) {
     bool scalar = type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type->kind == TYPE_PTR;
     return scalar && (type->bits == 1 ||
@@ -44,39 +42,12 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term) {
     operand->lanes[0] = term;
 }
 
-void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left) {
-    enum { STEP = 4, PACK_BYTES = 768 };
-    if (left <= 3 * STEP || g->uses.value_count < CACHED_VALUES)
-        return;
-    for (uintptr_t at = 0; at < PACK_BYTES; at += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)packs[3 * STEP] + at));
-    for (uint32_t i = 0; i < packs[2 * STEP]->count; i++)
-        __builtin_prefetch(packs[2 * STEP]->lanes[i].scalar);
-    for (uint32_t i = 0; i < packs[STEP]->count; i++)
-        if (packs[STEP]->lanes[i].scalar)
-            __builtin_prefetch(&slp_facts(g, packs[STEP]->lanes[i].scalar)->home);
-}
-
-void slp_fetch_operands(const Graph *g, const Pack *pack) {
-    for (uint32_t i = 0; i < pack->count && g->uses.value_count >= CACHED_VALUES; i++) {
-        const IrValue *scalar = pack->lanes[i].scalar;
-        for (uint32_t n = 0; scalar && n < scalar->arg_count; n++) {
-            const Facts *facts = slp_facts(g, scalar->args[n]);
-            __builtin_prefetch(&scalar->args[n]->span);
-            __builtin_prefetch(facts);
-            __builtin_prefetch(&facts->kept);
-            fetch_ahead(scalar->args[n], -1); /* The graph mostly grows backwards. */
-            fetch_ahead(facts, -1);
-        }
-    }
-}
-
 void slp_claim(Graph *g, Pack *pack) {
     for (uint32_t i = 0; i < pack->count; i++)
         if (pack->lanes[i].scalar) {
-            Facts *facts = slp_facts(g, pack->lanes[i].scalar);
-            facts->home = pack;
-            facts->lane = i;
+            Fate *fate = slp_fate(g, pack->lanes[i].scalar);
+            fate->home = pack;
+            fate->lane = (uint8_t)i;
         }
 }
 
@@ -85,15 +56,16 @@ void slp_dissolve(Graph *g, Pack *pack, const char *why) {
     pack->live = false;
     for (uint32_t i = 0; i < pack->count; i++)
         if (pack->lanes[i].scalar)
-            slp_facts(g, pack->lanes[i].scalar)->home = NULL;
+            slp_fate(g, pack->lanes[i].scalar)->home = NULL;
 }
 
 bool slp_has_room(const Graph *g, uint32_t stand_ins) {
     return g->fn->value_count + stand_ins <= g->fact_count;
 }
 
-IrValue *slp_stand_in(Graph *g, IrValue *original, IrBlock *block) {
-    assert(slp_has_room(g, 1));
+IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block) {
+    assert(slp_has_room(g, 1) && g->fn->value_count == g->uses.value_count + g->stand_ins.count);
+    const IrValue *original = equal.value;
     IrValue *stand_in = block ? ir_new_inst(g->fn, IR_PARAM, original->type, NULL, 0)
                               : ir_copy_inst(g->fn, original);
     stand_in->block = block ? block : original->block;
@@ -106,8 +78,9 @@ IrValue *slp_stand_in(Graph *g, IrValue *original, IrBlock *block) {
                                       .level = from->level,
                                       .shape = from->shape,
                                       .exact_shape = from->exact_shape,
-                                      .anchor = from->anchor,
-                                      .original = original};
+                                      .anchor = from->anchor};
+    *slp_fate(g, stand_in) = (Fate){0};
+    VEC_PUSH(&g->arena, g->stand_ins, (StandIn){stand_in, equal});
     return stand_in;
 }
 

@@ -27,14 +27,15 @@ enum {
     MAX_LANES = 256,      /* Of a bundle. */
     MAX_PACK_LANES = 128, /* Of a seed, or of lanes that are regrouped. */
     MAX_TERMS = 16,       /* Of a sum that one pack computes in each lane. */
+    SHORT_SUM = 4,        /* The fewest terms that are worth adding up in a vector. */
     SHAPE_DEPTHS = 8,
     SMALL_FUNCTION = 400, /* Values. */
 };
 
 typedef struct Pack Pack;
 
-/* A scalar or its negation. With no value it is an idle lane. */
-typedef struct {
+/* A scalar or its negation. With no value it is an idle lane. Terms are most of a graph's bytes. */
+typedef struct __attribute__((packed)) {
     IrValue *value;
     bool negated;
 } Term;
@@ -55,18 +56,22 @@ typedef struct {
     uint32_t count, latest;
 } StoreRun;
 
-/* How far a load or a store may move within its block. */
-typedef struct {
+/* An instruction that touches memory, and how far it may move within its block. */
+typedef struct Access {
     IrValue *inst;
-    IrAddress address;
-    IrValue *after;  /* Of a load: the last earlier instruction that may write its bytes. */
-    IrValue *before; /* The next one that conflicts with it. */
-    uint32_t latest; /* Of a store: the last position to which it may be moved. */
+    IrAddress address;           /* Has no base unless it is a plain load or store. */
+    const struct Access *after;  /* Of a load: the last earlier one that may write its bytes. */
+    const struct Access *before; /* The next one that conflicts with it. */
     LoadRun *run;
-    uint32_t index; /* In `run`. */
+    uint32_t index;    /* In `run`. */
+    uint32_t position; /* As in Facts. */
+    uint32_t latest;   /* Of a write: the last position to which it may be moved. */
+    bool writes;
+    uint16_t lane_key; /* Equal for equal types of data; 0 if that cannot be a lane. */
 } Access;
+typedef VEC(Access *) Accesses;
 
-/* What is known and decided about one value. */
+/* What is known about one value before the graph grows. */
 typedef struct {
     uint32_t position; /* In its block, from 1. A phi has 0. */
     uint32_t barrier;  /* The position of the last call before it that may not return. */
@@ -74,22 +79,29 @@ typedef struct {
     uint32_t level;    /* The longest path of users above it. */
     uint32_t terms;    /* How many terms it sums, through inner nodes that have no other use. */
     uint32_t shape, exact_shape; /* Hashes of its expression, without and with the constants. */
-    uint32_t stamp;              /* For whoever needs a set of values: see slp_new_stamp. */
-    const Access *anchor;        /* The lowest address that its expression loads. */
-    Access *access;
+    bool cheap;                  /* A load, or a few steps with constants away from one. */
+    const Access *anchor;        /* Its own access, or the lowest that its expression loads. */
+} Facts;
+
+/* What has been decided about one value. Each later step asks this of every lane, so it is small.
+ */
+typedef struct {
     Pack *home;
-    IrValue *original; /* Of a stand-in. */
-    union {
-        Pack *owner;      /* While weighing: the pack that is credited with removing it. */
-        IrValue *extract; /* While emitting, if it is `extracted`. */
-    };
-    uint16_t lane;  /* In its home. */
-    bool flipped;   /* The stand-in is minus its original. */
-    bool cheap;     /* A load, or a few steps with constants away from one. */
+    uint32_t stamp; /* For whoever needs a set of values: see slp_new_stamp. */
+    uint8_t lane;   /* In its home. */
     bool promised;  /* Regrouping has found it a pack, which is yet to be made. */
     bool kept;      /* The scalar instruction stays. */
     bool extracted; /* Its lane is needed as a scalar. */
-} Facts;
+} Fate;
+_Static_assert(MAX_LANES <= UINT8_MAX + 1, "a lane's number fits a byte");
+
+typedef struct {
+    IrValue *value;
+    Term original; /* What it equals. */
+} StandIn;
+
+/* Hashes of a value's expression, cut off at each depth. */
+typedef uint32_t Shapes[SHAPE_DEPTHS];
 
 /* A vector that a bundle takes lanes from: a pack's, or one that the input extracts from. */
 typedef struct {
@@ -105,15 +117,15 @@ typedef struct {
 
 typedef struct {
     Term *lanes;
+    const IrType *type;  /* Of a lane. */
+    IrBlock *block;      /* Where it is wanted. */
+    Pack *first_home;    /* The pack that was made for it, if any. */
+    const char *refusal; /* Why some of its scalars have no pack. */
     uint32_t count;
-    const IrType *type;    /* Of a lane. */
-    IrBlock *block;        /* Where it is wanted. */
     bool scalar;           /* One value that is used as it is. */
     bool regrouped;        /* It has been through regrouping, and must make do with what is left. */
     bool feeds_arithmetic; /* Its user is float arithmetic, which frees the bits of a NaN. */
     bool wish;             /* No pack uses it; it only asks that its scalars be packed. */
-    Pack *first_home;      /* The pack that was made for it, if any. */
-    const char *refusal;   /* Why some of its scalars have no pack. */
     /* Set by slp_resolve. */
     VEC(Supply) sources;
     Origin *origins;
@@ -128,7 +140,7 @@ typedef struct {
     const IrType *operand_type, *element;
 } Form;
 
-typedef enum {
+typedef enum __attribute__((packed)) {
     PACK_OPERATION, /* An operand for each of the opcode's, or for each term of a sum. */
     PACK_ALTERNATE, /* Two operations on the same operands, and a blend. */
     PACK_PHI,       /* An operand for each predecessor. */
@@ -140,36 +152,50 @@ typedef enum {
     PACK_SCAN,      /* Each lane is the one before it, combined with its operand. */
 } PackKind;
 
-typedef struct {
-    IrValue *scalar;  /* NULL if the lane is idle. */
-    bool other;       /* It does the second of two alternate operations. */
-    const char *swap; /* Why its operands are not in the written order. */
+/* Why a lane's operands are not in the written order. */
+typedef enum __attribute__((packed)) {
+    SWAP_NONE,
+    SWAP_LIKENESS,
+    SWAP_SPLAT,
+    SWAP_ADJACENT,
+    SWAP_OPCODE,
+    SWAP_BUTTERFLY,
+    SWAP_MIRROR,
+} SwapReason;
+
+typedef struct __attribute__((packed)) {
+    IrValue *scalar; /* NULL if the lane is idle. */
+    bool other;      /* It does the second of two alternate operations. */
+    SwapReason swap;
 } PackLane;
 
 struct Pack {
     PackKind kind;
-    uint32_t id;
-    Form forms[2];
-    uint32_t flags[2];
-    const IrType *type; /* Of a lane. */
-    IrBlock *block;
-    PackLane *lanes;
-    uint32_t count;
-    VEC(Bundle *) operands;
-    IrValue *pointer; /* Of a load or a store, with `offset`. */
-    int64_t offset;
-    bool freezes; /* A reduction of selects, which must not pass on poison that they would not. */
-    bool relaid;  /* Its lanes are not in the order in which they were first wanted. */
-    /* It can stand after the instruction at any position from `earliest` to `latest`. */
-    uint32_t earliest, latest;
-    VEC(Pack *) needs;
-    const char *refusal; /* Why it was dissolved; NULL while it stands. */
     bool live;
+    bool extracted; /* Some of its lanes are. */
     uint8_t visit;
+    uint32_t id;
+    VEC(Pack *) needs;
     Pack *leader; /* For disjoint sets of packs. */
     int scalar_cost, vector_cost, extract_cost;
-    int64_t gain; /* Of all the packs that it is connected with. */
+    int operand_cost;    /* The sum over its bundles. */
+    int64_t gain;        /* Of all the packs that it is connected with. */
+    const char *refusal; /* Why it was dissolved; NULL while it stands. */
+    IrBlock *block;
+    /* It can stand after the instruction at any position from `earliest` to `latest`. */
+    uint32_t earliest, latest;
+    VEC(Bundle *) operands;
+    PackLane *lanes;
+    uint32_t count;
+    bool freezes; /* A reduction of selects, which must not pass on poison that they would not. */
+    bool relaid;  /* Its lanes are not in the order in which they were first wanted. */
+    const IrType *type; /* Of a lane. */
     IrValue *vector;
+    IrValue **extracts; /* By lane, once it is emitted, if it is `extracted`. */
+    IrValue *pointer;   /* Of a load or a store, with `offset`. */
+    int64_t offset;
+    uint32_t flags[2];
+    Form forms[2];
 };
 typedef VEC(Pack *) Packs;
 
@@ -215,9 +241,15 @@ typedef struct {
     IrUses uses;
     IrAliases *aliases;
     IrRanges ranges;
-    Facts *facts; /* By id, with room for stand-ins up to `fact_count`. */
+    /* By id. These two have room for stand-ins, up to `fact_count`. */
+    Facts *facts;
+    Fate *fates;
+    Shapes *shapes; /* Made when first needed. */
+    Pack **owners;  /* Of a scalar with no live home: the pack that is credited with removing it. */
     uint32_t fact_count, stamp;
-    uint32_t *shapes[SHAPE_DEPTHS]; /* By id: hashes of expressions cut off at each depth. */
+    VEC(StandIn) stand_ins; /* Their ids follow those of the function's values. */
+    IrValues effects;       /* The instructions that have one. */
+    IrValues inserts, sums; /* Those that may be seeds, operands before users. */
     VEC(StoreRun) store_runs;
     VEC(Seed) seeds;
     VEC(Demand) demands; /* A heap. */
@@ -227,22 +259,25 @@ typedef struct {
     Packs order; /* The standing packs, each after those that it needs. */
 } Graph;
 
-/* A large graph lies outside the caches, so a walk asks early for the packs to come: first for a
- * pack and what was made with it, then for its scalars, then for their facts. */
-void slp_fetch_ahead(const Graph *g, Pack *const *packs, uint32_t left);
-/* The same for the operands of its scalars, all at once rather than one after the other. */
-void slp_fetch_operands(const Graph *g, const Pack *pack);
-#define EACH_PACK(pack, g, packs) \
-    VEC_EACH (pack, packs)        \
-        if (slp_fetch_ahead(g, (packs).items + pack##_index, (packs).count - pack##_index), true)
-
 static inline Facts *slp_facts(const Graph *g, const IrValue *value) {
     return &g->facts[value->id];
 }
+static inline Fate *slp_fate(const Graph *g, const IrValue *value) {
+    return &g->fates[value->id];
+}
+/* NULL unless it is a plain load or store. */
+static inline const Access *slp_access(const Graph *g, const IrValue *value) {
+    return value->op == IR_LOAD || value->op == IR_STORE ? slp_facts(g, value)->anchor : NULL;
+}
+/* What a stand-in equals. For any other value, a term with none. */
+static inline Term slp_stood_for(const Graph *g, const IrValue *value) {
+    uint32_t n = value->id - g->uses.value_count;
+    return n < g->stand_ins.count ? g->stand_ins.items[n].original : (Term){0};
+}
 /* The value of the function behind any stand-ins. */
 static inline const IrValue *slp_original(const Graph *g, const IrValue *value) {
-    while (slp_facts(g, value)->original)
-        value = slp_facts(g, value)->original;
+    while (slp_stood_for(g, value).value)
+        value = slp_stood_for(g, value).value;
     return value;
 }
 /* A number that no value's `stamp` holds yet. */
@@ -278,8 +313,9 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term);
 void slp_claim(Graph *g, Pack *pack);
 void slp_dissolve(Graph *g, Pack *pack, const char *why);
 bool slp_has_room(const Graph *g, uint32_t stand_ins);
-/* A stand-in that repeats `original`'s instruction, or with `block` one that only passes it on. */
-IrValue *slp_stand_in(Graph *g, IrValue *original, IrBlock *block);
+/* A stand-in that repeats the instruction of `equal`, or with `block` one that only passes it on.
+ */
+IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block);
 /* Whether the lanes of its operands correspond to its own, so that all can be permuted alike. */
 bool slp_is_lanewise(const Pack *pack);
 /* The one value in all of the bundle's busy lanes, or NULL. */
@@ -290,7 +326,7 @@ int slp_weight(const Graph *g, const IrBlock *block);
 
 /* facts.c */
 void slp_gather_facts(Graph *g);
-const uint32_t *slp_shapes_at(Graph *g, uint32_t depth);
+uint32_t slp_shape_at(Graph *g, const IrValue *value, uint32_t depth);
 /* Orders accesses by their bases, then by their offsets. */
 int slp_compare_accesses(const Access *a, const Access *b);
 /* Orders values by the addresses that they load, then by their places. */
@@ -298,7 +334,9 @@ int slp_compare_anchors(const Graph *g, const IrValue *a, const IrValue *b);
 void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count);
 
 /* memory.c */
-void slp_analyze_memory(Graph *g, IrBlock *block);
+Access *slp_new_access(Graph *g, IrValue *inst);
+/* `accesses` are all those of one block, in order. */
+void slp_analyze_memory(Graph *g, Accesses accesses);
 
 /* seeds.c: plants each kind of seed and grows the graph from it. */
 void slp_build_graph(Graph *g, bool stores_only);

@@ -41,27 +41,27 @@ static void add_open_lanes(Graph *g, const Bundle *bundle, uint32_t stamp, Terms
         IrValue *value = bundle->lanes[i].value;
         if (!value || !slp_is_packable(value))
             continue;
-        Facts *facts = slp_facts(g, value);
-        bool taken = facts->home || (facts->promised && bundle->regrouped && !bundle->wish);
-        if (!taken && facts->stamp != stamp)
+        Fate *fate = slp_fate(g, value);
+        bool taken = fate->home || (fate->promised && bundle->regrouped && !bundle->wish);
+        if (!taken && fate->stamp != stamp)
             VEC_PUSH(&g->arena, *open, (Term){value, false});
-        facts->stamp = stamp;
+        fate->stamp = stamp;
     }
 }
 
 /* Whether the lanes repeat, or lie in packs already and would need a shuffle to get here. */
 static bool is_scattered(Graph *g, const Bundle *bundle) {
     uint32_t stamp = slp_new_stamp(g), homeless = 0, in_place = 0;
-    const Facts *first = slp_facts(g, bundle->lanes[0].value);
+    const Fate *first = slp_fate(g, bundle->lanes[0].value);
     for (uint32_t i = 0; i < bundle->count; i++) {
-        Facts *facts = slp_facts(g, bundle->lanes[i].value);
-        if (facts->stamp == stamp)
+        Fate *fate = slp_fate(g, bundle->lanes[i].value);
+        if (fate->stamp == stamp)
             return true;
-        facts->stamp = stamp;
-        homeless += !facts->home;
-        in_place += facts->home && facts->home == first->home &&
-                    (facts->home->count == bundle->count ||
-                     (facts->lane == first->lane + i && first->lane % bundle->count == 0));
+        fate->stamp = stamp;
+        homeless += !fate->home;
+        in_place += fate->home && fate->home == first->home &&
+                    (fate->home->count == bundle->count ||
+                     (fate->lane == first->lane + i && first->lane % bundle->count == 0));
     }
     return homeless != bundle->count && in_place != bundle->count;
 }
@@ -85,7 +85,7 @@ static void recompute_scattered_lanes(Graph *g, Bundle *bundle) {
     if (cheap == g->strategy.recompute)
         return;
     for (uint32_t i = 0; i < bundle->count; i++)
-        bundle->lanes[i].value = slp_stand_in(g, bundle->lanes[i].value, NULL);
+        bundle->lanes[i].value = slp_stand_in(g, (Term){bundle->lanes[i].value, false}, NULL);
 }
 
 static void promise(Graph *g, Terms class) {
@@ -98,7 +98,7 @@ static void promise(Graph *g, Terms class) {
         slp_demand(g, wish);
     }
     VEC_EACH (term, class)
-        slp_facts(g, term.value)->promised = true;
+        slp_fate(g, term.value)->promised = true;
 }
 
 static void regroup_pool(Graph *g) {
@@ -132,9 +132,9 @@ static bool has_one_opcode(const Terms *values) {
 static bool has_other_lanes(Graph *g, const Bundle *bundle, const Terms *open) {
     uint32_t stamp = slp_new_stamp(g);
     VEC_EACH (term, *open)
-        slp_facts(g, term.value)->stamp = stamp;
+        slp_fate(g, term.value)->stamp = stamp;
     for (uint32_t i = 0; i < bundle->count; i++)
-        if (!bundle->lanes[i].value || slp_facts(g, bundle->lanes[i].value)->stamp != stamp)
+        if (!bundle->lanes[i].value || slp_fate(g, bundle->lanes[i].value)->stamp != stamp)
             return true;
     return false;
 }
@@ -178,10 +178,8 @@ static Pack *find_pack(Graph *g, Bundle *bundle) {
     if (set_aside(g, bundle, &open))
         return NULL;
     Pack *pack = slp_make_alike(g, bundle, &open);
-    if (pack) {
-        slp_fetch_operands(g, pack);
+    if (pack)
         slp_find_operands(g, pack);
-    }
     return pack;
 }
 

@@ -47,12 +47,12 @@ static Group *find_groups(Search *s) {
     Graph *g = s->g;
     VEC_EACH (pack, g->order)
         pack->leader = pack;
-    EACH_PACK (pack, g, g->order)
+    VEC_EACH (pack, g->order)
         VEC_EACH (operand, pack->operands)
             if (pack->live && direct_source(pack, operand))
                 slp_leader(direct_source(pack, operand))->leader = slp_leader(pack);
     Group *groups = NEW_ARRAY(&s->scratch, Group, g->packs.count);
-    EACH_PACK (pack, g, g->order) {
+    VEC_EACH (pack, g->order) {
         Group *group = &groups[slp_leader(pack)->id];
         if (pack->live && slp_is_lanewise(pack))
             VEC_PUSH(&s->scratch, group->members, pack);

@@ -45,22 +45,22 @@ static int score_loads(const Access *a, const Access *b) {
 static int look_ahead(const Graph *g, IrValue *a, IrValue *b, uint32_t depth) {
     a = slp_term(a, false).value;
     b = slp_term(b, false).value;
-    const Facts *x = slp_facts(g, a), *y = slp_facts(g, b);
     if (a == b)
         return SCORE_SAME;
     if (ir_is_constant(a) || ir_is_constant(b))
         return ir_is_constant(a) && ir_is_constant(b) ? SCORE_NEIGHBOURS : 0;
-    if (x->home && x->home == y->home)
+    if (slp_fate(g, a)->home && slp_fate(g, a)->home == slp_fate(g, b)->home)
         return SCORE_NEIGHBOURS;
     if (family(a->op) != family(b->op) || a->block != b->block)
         return 0;
     if (a->op == IR_LOAD)
-        return score_loads(x->access, y->access);
+        return score_loads(slp_access(g, a), slp_access(g, b));
     if (a->op == IR_EXTRACT)
         return a->args[0] == b->args[0] ? SCORE_NEIGHBOURS : SCORE_KIND;
     if (!ir_op_is(a->op, OP_LANEWISE))
         return SCORE_KIND;
-    int score = SCORE_OPCODE + (x->height == y->height ? SCORE_KIND / 2 : 0);
+    int score =
+        SCORE_OPCODE + (slp_facts(g, a)->height == slp_facts(g, b)->height ? SCORE_KIND / 2 : 0);
     if (!depth)
         return score;
     uint32_t last = a->arg_count > 1;
@@ -103,16 +103,16 @@ static int score(const Matching *m, uint32_t column, Term term, uint32_t rank) {
     return total + look_ahead(m->g, above, term.value, alike || m->width > 2 ? 0 : LOOK_AHEAD);
 }
 
-static const char *reason_for(const Matching *m, const Term *row) {
-    const char *reason = "its operands are then more like those of the lane before";
+static SwapReason reason_for(const Matching *m, const Term *row) {
+    SwapReason reason = SWAP_LIKENESS;
     for (uint32_t n = 0; n < m->width; n++) {
         IrValue *above = m->above[n].value, *value = row[n].value;
         if (above == value && !ir_is_constant(value))
-            return "that keeps one value in every lane of an operand: a splat";
+            return SWAP_SPLAT;
         if (above->op == IR_LOAD && look_ahead(m->g, above, value, 0) == SCORE_ADJACENT)
-            reason = "its load then follows that of the lane before in memory";
+            reason = SWAP_ADJACENT;
         else if (above->op == value->op && above->block && above->op != IR_LOAD)
-            reason = "that keeps one opcode in every lane of an operand";
+            reason = SWAP_OPCODE;
     }
     return reason;
 }
@@ -189,7 +189,7 @@ static void cross_butterflies(Graph *g, Pack *pack, Row *rows, const bool *commu
             slp_facts(g, x)->height != slp_facts(g, y)->height)
             return;
         partners[i] = i;
-        for (uint32_t j = 0; slp_facts(g, x)->stamp == stamp && j < i; j++)
+        for (uint32_t j = 0; slp_fate(g, x)->stamp == stamp && j < i; j++)
             if (partners[j] == j && ((rows[j][0].value == x && rows[j][1].value == y) ||
                                      (rows[j][0].value == y && rows[j][1].value == x))) {
                 partners[i] = j;
@@ -197,14 +197,12 @@ static void cross_butterflies(Graph *g, Pack *pack, Row *rows, const bool *commu
                 pairs++;
                 break;
             }
-        slp_facts(g, x)->stamp = slp_facts(g, y)->stamp = stamp;
+        slp_fate(g, x)->stamp = slp_fate(g, y)->stamp = stamp;
     }
     for (uint32_t i = 0; 2 * pairs == pack->count && i < pack->count; i++)
         if ((slp_compare_anchors(g, rows[i][0].value, rows[i][1].value) < 0) != (i < partners[i])) {
             SWAP(rows[i][0], rows[i][1]);
-            pack->lanes[i].swap = pack->lanes[i].swap ? NULL
-                                                      : "it shares both operands with another "
-                                                        "lane; crossed, they need one shuffle less";
+            pack->lanes[i].swap = pack->lanes[i].swap ? SWAP_NONE : SWAP_BUTTERFLY;
         }
 }
 

@@ -14,47 +14,47 @@
 
 enum { TRACKED_BASES = 24, MAX_CELLS = 64, MAX_GAP = 7 };
 
-/* An instruction, and how near it is: in a sweep, greater is nearer. */
 typedef struct {
-    IrValue *inst;
-    uint32_t nearness;
-} Mark;
-
-typedef struct {
+    bool backwards;
     Table cells;
     struct {
         const IrBase *base;
-        Mark mark;
+        const Access *nearest;
     } bases[TRACKED_BASES];
     uint32_t base_count;
-    Mark barrier; /* Conflicts with everything. */
+    const Access *barrier; /* Conflicts with everything. */
 } Sweep;
 
 /* Accesses of one type through one base, whole elements apart, which can all move to one place. */
 typedef struct {
-    VEC(Access *) members;
+    Accesses members;
     uint32_t limit;
 } Group;
 
 typedef struct {
     Graph *g;
     Arena scratch;
-    IrValues touching; /* The instructions that read or write memory. */
-    Table cell_sizes;  /* By base: a power of two that divides each offset and size. */
-    Table touched;     /* By cell: the last access to it. Filled when a gap is first met. */
+    Accesses accesses;
+    Table cell_sizes; /* By base: a power of two that divides each offset and size. */
+    Table touched;    /* By cell: the last access to it. Filled when a gap is first met. */
 } Memory;
 
-static Mark nearer(Mark a, Mark b) {
-    return b.nearness > a.nearness ? b : a;
+/* Greater is nearer to where the sweep stands. A write is where it may have sunk to. */
+static uint32_t nearness(const Sweep *sweep, const Access *access) {
+    return !access ? 0 : sweep->backwards ? UINT32_MAX - access->position : access->latest;
 }
 
-static uint32_t position(const Memory *m, const IrValue *inst) {
-    return slp_facts(m->g, inst)->position;
+static const Access *nearer(const Sweep *sweep, const Access *a, const Access *b) {
+    return nearness(sweep, b) > nearness(sweep, a) ? b : a;
+}
+
+static bool is_store(const Access *access) {
+    return access->address.base && access->writes;
 }
 
 /* The first cell of an access and how many it covers; 0 if it is not tracked. */
 static uint64_t cells_of(const Memory *m, const Access *access, uint64_t *first) {
-    if (!access)
+    if (!access->address.base)
         return 0;
     const uint64_t *sizes = table_find(&m->cell_sizes, access->address.base->id, NULL, NULL);
     uint32_t shift = trailing_zeros(*sizes);
@@ -63,84 +63,71 @@ static uint64_t cells_of(const Memory *m, const Access *access, uint64_t *first)
     return access->address.size >> shift <= MAX_CELLS ? access->address.size >> shift : 0;
 }
 
-static Mark nearest_conflict(Memory *m, const Sweep *sweep, const Access *access) {
-    Mark nearest = sweep->barrier;
+static const Access *nearest_conflict(Memory *m, const Sweep *sweep, const Access *access) {
+    const Access *nearest = sweep->barrier;
     const IrBase *base = access->address.base;
     uint64_t first = 0, cells = cells_of(m, access, &first);
-    for (uint64_t i = 0; i < cells; i++) {
-        const Mark *mark = table_find(&sweep->cells, first + i, NULL, NULL);
-        nearest = mark ? nearer(nearest, *mark) : nearest;
-    }
+    for (uint64_t i = 0; i < cells; i++)
+        nearest = nearer(sweep, nearest, table_find(&sweep->cells, first + i, NULL, NULL));
     for (uint32_t i = 0; i < sweep->base_count; i++) {
         const IrBase *other = sweep->bases[i].base;
-        if (sweep->bases[i].mark.nearness > nearest.nearness &&
+        if (nearness(sweep, sweep->bases[i].nearest) > nearness(sweep, nearest) &&
             (other == base ? !cells : ir_bases_may_alias(m->g->aliases, base, other)))
-            nearest = sweep->bases[i].mark;
+            nearest = sweep->bases[i].nearest;
     }
     return nearest;
 }
 
-static void remember_base(Sweep *sweep, const IrBase *base, Mark mark) {
+static void remember_base(Sweep *sweep, const Access *access) {
     uint32_t at = 0, farthest = 0;
-    for (; at < sweep->base_count && sweep->bases[at].base != base; at++)
-        if (sweep->bases[at].mark.nearness < sweep->bases[farthest].mark.nearness)
+    for (; at < sweep->base_count && sweep->bases[at].base != access->address.base; at++)
+        if (nearness(sweep, sweep->bases[at].nearest) <
+            nearness(sweep, sweep->bases[farthest].nearest))
             farthest = at;
     if (at == TRACKED_BASES) {
         at = farthest;
-        sweep->barrier = nearer(sweep->barrier, sweep->bases[at].mark);
+        sweep->barrier = nearer(sweep, sweep->barrier, sweep->bases[at].nearest);
     }
     sweep->base_count = MAX(sweep->base_count, at + 1);
-    sweep->bases[at].base = base;
-    sweep->bases[at].mark = nearer(sweep->bases[at].mark, mark);
+    sweep->bases[at].base = access->address.base;
+    sweep->bases[at].nearest = nearer(sweep, sweep->bases[at].nearest, access);
 }
 
-static void remember(Memory *m, Sweep *sweep, Mark mark) {
-    const Access *access = slp_facts(m->g, mark.inst)->access;
+static void remember(Memory *m, Sweep *sweep, Access *access) {
     uint64_t first = 0, cells = cells_of(m, access, &first);
     if (!cells) {
-        sweep->barrier = nearer(sweep->barrier, mark);
+        sweep->barrier = nearer(sweep, sweep->barrier, access);
         return;
     }
-    remember_base(sweep, access->address.base, mark);
-    Mark *kept = COPY_ARRAY(&m->scratch, Mark, &mark, 1);
+    remember_base(sweep, access);
     for (uint64_t i = 0; i < cells; i++) {
         void **slot = table_slot(&m->scratch, &sweep->cells, first + i, NULL, NULL);
-        if (!*slot || ((Mark *)*slot)->nearness < mark.nearness)
-            *slot = kept;
+        if (nearness(sweep, *slot) < nearness(sweep, access))
+            *slot = access;
     }
 }
 
 static void find_later_conflicts(Memory *m) {
-    Sweep reads = {0}, writes = {0};
-    for (uint32_t i = m->touching.count; i--;) {
-        IrValue *inst = m->touching.items[i];
-        Access *access = slp_facts(m->g, inst)->access;
-        if (access) {
-            Mark next = nearest_conflict(m, &writes, access);
-            access->before =
-                (inst->op == IR_STORE ? nearer(next, nearest_conflict(m, &reads, access)) : next)
-                    .inst;
-        }
-        remember(m, ir_writes_memory(inst) ? &writes : &reads,
-                 (Mark){inst, UINT32_MAX - position(m, inst)});
+    Sweep reads = {.backwards = true}, writes = {.backwards = true};
+    for (uint32_t i = m->accesses.count; i--;) {
+        Access *access = m->accesses.items[i];
+        if (access->address.base)
+            access->before = nearest_conflict(m, &writes, access);
+        if (is_store(access))
+            access->before = nearer(&reads, access->before, nearest_conflict(m, &reads, access));
+        remember(m, access->writes ? &writes : &reads, access);
     }
-}
-
-static uint32_t written_at(const Memory *m, const IrValue *writer) {
-    const Access *access = writer ? slp_facts(m->g, writer)->access : NULL;
-    return access ? access->latest : writer ? position(m, writer) : 0;
 }
 
 static void find_earlier_writes(Memory *m) {
     Sweep writes = {0};
-    VEC_EACH (inst, m->touching) {
-        Access *access = slp_facts(m->g, inst)->access;
-        if (inst->op == IR_STORE && access && !access->before)
+    VEC_EACH (access, m->accesses) {
+        if (is_store(access) && !access->before)
             continue; /* No later load can meet it. */
-        if (ir_writes_memory(inst))
-            remember(m, &writes, (Mark){inst, written_at(m, inst)});
-        else if (access)
-            access->after = nearest_conflict(m, &writes, access).inst;
+        if (access->writes)
+            remember(m, &writes, access);
+        else if (access->address.base)
+            access->after = nearest_conflict(m, &writes, access);
     }
 }
 
@@ -151,11 +138,10 @@ static int compare_offsets(const void *a, const void *b, const void *context) {
 }
 
 static void find_touched_cells(Memory *m) {
-    VEC_EACH (inst, m->touching) {
-        uint64_t first = 0, cells = cells_of(m, slp_facts(m->g, inst)->access, &first);
+    VEC_EACH (access, m->accesses) {
+        uint64_t first = 0, cells = cells_of(m, access, &first);
         for (uint64_t i = 0; i < cells; i++)
-            *table_slot(&m->scratch, &m->touched, first + i, NULL, NULL) =
-                slp_facts(m->g, inst)->access;
+            *table_slot(&m->scratch, &m->touched, first + i, NULL, NULL) = access;
     }
 }
 
@@ -183,8 +169,8 @@ static uint64_t gap_between(Memory *m, const Access *low, const Access *high) {
     if (gap == 0 || gap > MAX_GAP)
         return gap;
     IrAddress span = {low->address.base, low->address.offset, distance};
-    bool readable = low->inst->op == IR_LOAD &&
-                    (ir_is_dereferenceable(m->g->aliases, span) || is_touched(m, low, span));
+    bool readable =
+        !low->writes && (ir_is_dereferenceable(m->g->aliases, span) || is_touched(m, low, span));
     return readable ? gap : UINT64_MAX;
 }
 
@@ -193,7 +179,7 @@ static void add_run(Memory *m, Access **members, uint32_t count) {
     int64_t start = members[0]->address.offset, size = (int64_t)members[0]->address.size;
     uint32_t length = (uint32_t)((members[count - 1]->address.offset - start) / size) + 1;
     IrValue **insts = NEW_ARRAY(&g->arena, IrValue *, length);
-    LoadRun *run = members[0]->inst->op == IR_LOAD ? NEW(&g->arena, LoadRun) : NULL;
+    LoadRun *run = members[0]->writes ? NULL : NEW(&g->arena, LoadRun);
     for (uint32_t i = 0; i < count; i++) {
         members[i]->index = (uint32_t)((members[i]->address.offset - start) / size);
         members[i]->run = run;
@@ -207,9 +193,9 @@ static void add_run(Memory *m, Access **members, uint32_t count) {
 
 static void cut_into_runs(Memory *m, Group *group) {
     Access **members = group->members.items;
-    uint32_t count = group->members.count, last = position(m, members[count - 1]->inst);
-    if (members[0]->inst->op == IR_STORE && group->limit == UINT32_MAX)
-        last = position(m, members[0]->inst->block->last);
+    uint32_t count = group->members.count, last = members[count - 1]->position;
+    if (members[0]->writes && group->limit == UINT32_MAX)
+        last = slp_facts(m->g, members[0]->inst->block->last)->position;
     for (uint32_t i = 0; i < count; i++)
         members[i]->latest = last;
     sort_items(members, count, sizeof(Access *), compare_offsets, NULL);
@@ -222,65 +208,67 @@ static void cut_into_runs(Memory *m, Group *group) {
 }
 
 /* A store joins a group if all the others can sink to it; a load, if it can rise to the first. */
-static bool can_join(const Memory *m, const Group *group, const Access *access) {
-    if (access->inst->op == IR_STORE)
-        return position(m, access->inst) < group->limit;
-    return written_at(m, access->after) < position(m, group->members.items[0]->inst);
+static bool can_join(const Group *group, const Access *access) {
+    if (access->writes)
+        return access->position < group->limit;
+    return !access->after || access->after->latest < group->members.items[0]->position;
 }
 
-static void find_runs(Memory *m, IrOp op) {
+static void find_runs(Memory *m, bool of_stores) {
     Table open = {0};
     VEC(Group *) groups = {0};
-    VEC_EACH (inst, m->touching) {
-        Access *access = slp_facts(m->g, inst)->access;
-        if (!access || inst->op != op)
+    VEC_EACH (access, m->accesses) {
+        if (!access->lane_key || access->writes != of_stores)
             continue;
-        const IrType *type = ir_data_type(inst);
-        if (!slp_is_lane_type(type) || type->bits == 1)
-            continue;
-        uint64_t phase = (uint64_t)access->address.offset % type->size;
-        uint64_t key =
-            (uint64_t)access->address.base->id << 16 | type->bits << 8 | phase << 4 | type->kind;
+        uint64_t phase = (uint64_t)access->address.offset & (access->address.size - 1);
+        uint64_t key = (uint64_t)access->address.base->id << 24 | phase << 16 | access->lane_key;
         Group **group = (Group **)table_slot(&m->scratch, &open, key, NULL, NULL);
-        if (!*group || !can_join(m, *group, access)) {
+        if (!*group || !can_join(*group, access)) {
             *group = NEW(&m->scratch, Group);
             (*group)->limit = UINT32_MAX;
             VEC_PUSH(&m->scratch, groups, *group);
         }
         VEC_PUSH(&m->scratch, (*group)->members, access);
         if (access->before)
-            (*group)->limit = MIN((*group)->limit, position(m, access->before));
+            (*group)->limit = MIN((*group)->limit, access->before->position);
     }
     VEC_EACH (group, groups)
         cut_into_runs(m, group);
 }
 
-static void add_access(Memory *m, IrValue *inst) {
-    Access *access = slp_facts(m->g, inst)->access = NEW(&m->g->arena, Access);
-    *access = (Access){
-        .inst = inst, .address = ir_address_of(m->g->aliases, inst), .latest = position(m, inst)};
-    void **sizes = table_slot(&m->scratch, &m->cell_sizes, access->address.base->id, NULL, NULL);
-    if (!*sizes)
-        *sizes = NEW(&m->scratch, uint64_t);
-    *(uint64_t *)*sizes |= (uint64_t)access->address.offset | access->address.size | MAX_CELLS;
+Access *slp_new_access(Graph *g, IrValue *inst) {
+    uint32_t position = slp_facts(g, inst)->position;
+    Access access = {inst, .position = position, .latest = position,
+                     .writes = ir_writes_memory(inst)};
+    if (ir_is_plain_access(inst)) {
+        const IrType *type = ir_data_type(inst);
+        access.address = ir_address_of(g->aliases, inst);
+        if (slp_is_lane_type(type) && type->bits > 1)
+            access.lane_key = (uint16_t)(type->bits << 8 | type->kind);
+    }
+    return COPY_ARRAY(&g->arena, Access, &access, 1);
 }
 
-void slp_analyze_memory(Graph *g, IrBlock *block) {
-    Memory m = {.g = g};
-    if (block->fallback)
-        return;
-    IR_EACH_INST (inst, block) {
-        if (!ir_reads_memory(inst) && !ir_writes_memory(inst))
+static void find_cell_sizes(Memory *m) {
+    VEC_EACH (access, m->accesses) {
+        if (!access->address.base)
             continue;
-        VEC_PUSH(&m.scratch, m.touching, inst);
-        if ((inst->op == IR_LOAD || inst->op == IR_STORE) && !(inst->flags & FLAG_VOLATILE))
-            add_access(&m, inst);
+        void **sizes =
+            table_slot(&m->scratch, &m->cell_sizes, access->address.base->id, NULL, NULL);
+        if (!*sizes)
+            *sizes = NEW(&m->scratch, uint64_t);
+        *(uint64_t *)*sizes |= (uint64_t)access->address.offset | access->address.size | MAX_CELLS;
     }
-    if (m.touching.count > 1) {
-        find_later_conflicts(&m);
-        find_runs(&m, IR_STORE);
-        find_earlier_writes(&m);
-        find_runs(&m, IR_LOAD);
-    }
+}
+
+void slp_analyze_memory(Graph *g, Accesses accesses) {
+    if (accesses.count < 2)
+        return;
+    Memory m = {.g = g, .accesses = accesses};
+    find_cell_sizes(&m);
+    find_later_conflicts(&m);
+    find_runs(&m, true);
+    find_earlier_writes(&m);
+    find_runs(&m, false);
     arena_free(&m.scratch);
 }

@@ -40,7 +40,7 @@ static uint32_t read_lane(Graph *g, Pack *pack, PackLane *lane, bool flatten, Te
     uint32_t *flags = &pack->flags[lane->other];
     if (is_padding(scalar)) {
         *flags = 0;
-        return slp_pad_as(g, form, slp_facts(g, scalar)->original, row);
+        return slp_pad_as(g, form, slp_stood_for(g, scalar).value, row);
     }
     if (flatten && slp_sum_op(scalar) == form.op && slp_facts(g, scalar)->terms) {
         *flags &= slp_flatten(g, scalar, row);
@@ -48,7 +48,7 @@ static uint32_t read_lane(Graph *g, Pack *pack, PackLane *lane, bool flatten, Te
     }
     *flags &= (scalar->op == form.op && !flatten) || ir_is_float(scalar->type) ? scalar->flags : 0;
     if (scalar->predicate != form.predicate)
-        lane->swap = "its predicate is the mirror image of the others'";
+        lane->swap = SWAP_MIRROR;
     return slp_read_as(g, form, scalar, true, row);
 }
 
@@ -74,17 +74,16 @@ static void fold_sign(Graph *g, Term *term) {
 /* `x + a * -b` is `x - a * b`: a sum takes a sign for free, and a product does not. */
 static void pull_sign_out_of_product(Graph *g, Term *term) {
     IrValue *product = term->value;
-    if (product->op != IR_FMUL || slp_facts(g, product)->home ||
+    if (product->op != IR_FMUL || slp_fate(g, product)->home ||
         ir_use_count(&g->uses, product) != 1 || !slp_has_room(g, 1))
         return;
     Term x = slp_term(product->args[0], false), y = slp_term(product->args[1], false);
     if (x.negated == y.negated)
         return;
-    term->value = slp_stand_in(g, product, NULL);
+    term->value = slp_stand_in(g, (Term){product, true}, NULL);
     term->value->args[0] = x.value;
     term->value->args[1] = y.value;
     term->negated = !term->negated;
-    slp_facts(g, term->value)->flipped = true;
 }
 
 /* Moves the signs of a product's factors to the one factor that has most of them. */

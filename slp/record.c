@@ -7,7 +7,7 @@ const char *slp_name_of(const Recorder *r, const IrValue *value) {
     value = slp_original(r->g, value);
     if (value->op == IR_CONST && ir_is_float(value->type))
         return arena_format(r->arena, "%g", ir_float_value(value));
-    const Access *access = value->op == IR_STORE ? slp_facts(r->g, value)->access : NULL;
+    const Access *access = value->op == IR_STORE ? slp_access(r->g, value) : NULL;
     const IrAddress *at = access ? &access->address : NULL;
     if (at && !at->base->sum->term_count && at->offset % (int64_t)at->size == 0) {
         ir_print_operand(&text, &r->names, at->base->sum->root);
@@ -29,7 +29,7 @@ static SlpLane lane_of(const Recorder *r, const IrValue *value, bool negated) {
     if (!value)
         return (SlpLane){0};
     return (SlpLane){slp_name_of(r, value), value->block ? value->span : (Span){0},
-                     negated != slp_facts(r->g, value)->flipped};
+                     negated != slp_stood_for(r->g, value).negated};
 }
 
 SlpLane *slp_lanes_of(const Recorder *r, const Term *terms, uint32_t count) {
@@ -143,7 +143,7 @@ static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
             continue;
         if (scalar->op != op)
             include(scalar->op == IR_PARAM ? &padded : &converted, scalar);
-        else if (slp_facts(r->g, scalar)->original && !slp_facts(r->g, scalar)->flipped)
+        else if (slp_stood_for(r->g, scalar).value && !slp_stood_for(r->g, scalar).negated)
             include(&repeated, scalar);
     }
     if (padded.count)
@@ -171,6 +171,16 @@ static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
         add_note(r, node, "given up, as %s", pack->refusal);
 }
 
+static const char *const swap_reasons[] = {
+    [SWAP_LIKENESS] = "its operands are then more like those of the lane before",
+    [SWAP_SPLAT] = "that keeps one value in every lane of an operand: a splat",
+    [SWAP_ADJACENT] = "its load then follows that of the lane before in memory",
+    [SWAP_OPCODE] = "that keeps one opcode in every lane of an operand",
+    [SWAP_BUTTERFLY] =
+        "it shares both operands with another lane; crossed, they need one shuffle less",
+    [SWAP_MIRROR] = "its predicate is the mirror image of the others'",
+};
+
 static SlpNode record_pack(Recorder *r, const Pack *pack) {
     static const char *const kinds[] = {
         [PACK_OPERATION] = "operation", [PACK_ALTERNATE] = "alternate", [PACK_PHI] = "phi",
@@ -196,7 +206,7 @@ static SlpNode record_pack(Recorder *r, const Pack *pack) {
     for (uint32_t i = 0; i < pack->count; i++) {
         node.lanes[i] = lane_of(r, pack->lanes[i].scalar, false);
         if (pack->lanes[i].swap)
-            VEC_PUSH(r->arena, node.swaps, (SlpSwap){i, pack->lanes[i].swap});
+            VEC_PUSH(r->arena, node.swaps, (SlpSwap){i, swap_reasons[pack->lanes[i].swap]});
     }
     VEC_EACH (operand, pack->operands)
         VEC_PUSH(r->arena, node.operands, record_operand(r, operand));
@@ -226,11 +236,13 @@ static void move_load_costs(const Recorder *r, const Pack *pack, uint32_t moved)
                 node_at(r, loads)->vector_cost += operand->cost;
                 operand->cost = 0;
             }
-            Facts *facts = slp_facts(r->g, bundle->lanes[i].value);
-            int cost = load_cost(r->g, bundle->lanes[i].value);
-            bool credited = pack->live ? facts->owner == pack && !facts->kept : !loads->live;
-            if (credited && facts->stamp != moved && cost <= user->scalar_cost) {
-                facts->stamp = moved;
+            const IrValue *load = bundle->lanes[i].value;
+            Fate *fate = slp_fate(r->g, load);
+            int cost = load_cost(r->g, load);
+            bool credited =
+                pack->live ? r->g->owners[load->id] == pack && !fate->kept : !loads->live;
+            if (credited && fate->stamp != moved && cost <= user->scalar_cost) {
+                fate->stamp = moved;
                 user->scalar_cost -= cost;
                 node_at(r, loads)->scalar_cost += cost;
             }
@@ -275,7 +287,7 @@ void slp_record_graph(Graph *g, SlpRecord *record) {
     VEC_EACH (seed, g->seeds) {
         record_seed(&r, seed);
         for (uint32_t i = 0; seed.pack && i < seed.pack->count; i++)
-            slp_facts(g, seed.pack->lanes[i].scalar)->stamp = in_seed;
+            slp_fate(g, seed.pack->lanes[i].scalar)->stamp = in_seed;
     }
     if (!r.first_node) /* Later rounds would only find them again. */
         slp_record_near_seeds(&r, in_seed);

@@ -19,7 +19,7 @@ static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
     case BY_LEVEL: return facts->level;
     case BY_SHAPE: return facts->shape;
     case BY_EXACT_SHAPE: return facts->exact_shape;
-    default: return slp_shapes_at(g, key - BY_DEPTH)[slp_original(g, value)->id];
+    default: return slp_shape_at(g, slp_original(g, value), key - BY_DEPTH);
     }
 }
 

@@ -9,11 +9,11 @@
 enum { UNSEEN, ON_STACK, PLACED };
 
 static void wait_for_value(Graph *g, Pack *pack, const IrValue *value) {
-    const Facts *facts = slp_facts(g, value);
-    if (facts->home)
-        VEC_PUSH(&g->arena, pack->needs, facts->home);
+    Pack *home = slp_fate(g, value)->home;
+    if (home)
+        VEC_PUSH(&g->arena, pack->needs, home);
     else if (value->block == pack->block && pack->kind != PACK_PHI)
-        pack->earliest = MAX(pack->earliest, facts->position);
+        pack->earliest = MAX(pack->earliest, slp_facts(g, value)->position);
 }
 
 static void find_needs(Graph *g, Pack *pack) {
@@ -81,7 +81,7 @@ void slp_schedule(Graph *g) {
     for (bool intact = false; !intact;) {
         intact = true;
         g->order.count = 0;
-        EACH_PACK (pack, g, g->packs) {
+        VEC_EACH (pack, g->packs) {
             pack->visit = UNSEEN;
             if (!pack->refusal)
                 find_needs(g, pack);
@@ -112,23 +112,23 @@ static void need_pack(Liveness *l, Pack *pack) {
 }
 
 static void keep(Liveness *l, IrValue *value) {
-    Facts *facts = slp_facts(l->g, value);
-    if (value->block && !facts->kept)
+    Fate *fate = slp_fate(l->g, value);
+    if (value->block && !fate->kept)
         VEC_PUSH(&l->g->arena, l->values, value);
-    facts->kept = true;
+    fate->kept = true;
 }
 
 /* `user` is the scalar instruction that wants the value, or NULL for a pack. */
 static void need_value(Liveness *l, IrValue *value, const IrValue *user) {
-    Facts *facts = slp_facts(l->g, value);
-    Pack *home = facts->home;
+    Fate *fate = slp_fate(l->g, value);
+    Pack *home = fate->home;
     bool too_early = home && user && user->op != IR_PHI && user->block == home->block &&
                      slp_facts(l->g, user)->position <= home->earliest;
     if (!home || too_early) {
         keep(l, value);
         return;
     }
-    facts->extracted = true;
+    fate->extracted = home->extracted = true;
     need_pack(l, home);
 }
 
@@ -149,16 +149,15 @@ static void need_inputs(Liveness *l, const Pack *pack) {
 
 void slp_find_live(Graph *g) {
     Liveness l = {.g = g};
-    for (Facts *facts = g->facts; facts < g->facts + g->fn->value_count; facts++)
-        facts->kept = facts->extracted = false;
+    for (Fate *fate = g->fates; fate < g->fates + g->fn->value_count; fate++)
+        fate->kept = fate->extracted = false;
     VEC_EACH (pack, g->packs)
-        pack->live = false;
-    VEC_EACH (block, g->cfg.order)
-        IR_EACH_INST (inst, block)
-            if (inst->op == IR_STORE && slp_facts(g, inst)->home)
-                need_pack(&l, slp_facts(g, inst)->home);
-            else if (ir_has_effect(inst))
-                keep(&l, inst);
+        pack->live = pack->extracted = false;
+    VEC_EACH (inst, g->effects)
+        if (inst->op == IR_STORE && slp_fate(g, inst)->home)
+            need_pack(&l, slp_fate(g, inst)->home);
+        else
+            keep(&l, inst);
     while (l.values.count || l.packs.count) {
         if (l.packs.count) {
             need_inputs(&l, VEC_POP(l.packs));

@@ -95,7 +95,7 @@ static void plant_built_vector(Graph *g, IrValue *root) {
 }
 
 static bool is_open(const Graph *g, const IrValue *value) {
-    return slp_is_packable(value) && !slp_facts(g, value)->home;
+    return slp_is_packable(value) && !slp_fate(g, value)->home;
 }
 
 /* Asks for packs of like values that no vector is waiting for. They pay if their work outweighs
@@ -158,16 +158,6 @@ static void plant_operands(Graph *g, IrValue *root) {
         plant_wishes(g, "operands", &operands);
 }
 
-static void plant_reduction(Graph *g, IrValue *root) {
-    if (slp_facts(g, root)->terms < 4 || !is_open(g, root) || slp_is_inner_sum(g, root))
-        return;
-    Pack *pack = slp_pack_reduction(g, root);
-    if (pack) {
-        add_seed(g, "reduction", pack, NULL);
-        slp_grow(g);
-    }
-}
-
 /* The comparison of an overlap test, or one of its sides. */
 static bool decides_overlap(const IrValue *inst) {
     const IrValue *branch = inst->block->last;
@@ -178,28 +168,37 @@ static bool decides_overlap(const IrValue *inst) {
            (test->op == IR_ICMP && (test->args[0] == inst || test->args[1] == inst));
 }
 
-/* Visits users before their operands. */
-static void plant_everywhere(Graph *g, void (*plant)(Graph *, IrValue *)) {
-    for (uint32_t rank = g->cfg.order.count; rank--;) {
-        const IrBlock *block = g->cfg.order.items[rank];
-        if (!block->fallback)
-            IR_EACH_INST_BACKWARDS (inst, block)
-                if (!decides_overlap(inst))
-                    plant(g, inst);
+static void plant_reduction(Graph *g, IrValue *root) {
+    if (!is_open(g, root) || slp_is_inner_sum(g, root) || decides_overlap(root))
+        return;
+    Pack *pack = slp_pack_reduction(g, root);
+    if (pack) {
+        add_seed(g, "reduction", pack, NULL);
+        slp_grow(g);
     }
 }
 
+static void plant_all_operands(Graph *g, const IrBlock *block) {
+    IR_EACH_INST_BACKWARDS (inst, block)
+        if (!decides_overlap(inst))
+            plant_operands(g, inst);
+}
+
+/* Each kind visits users before their operands. */
 void slp_build_graph(Graph *g, bool stores_only) {
     for (uint32_t at = 0; at < g->store_runs.count;)
         at += plant_stores(g, g->store_runs.items + at, g->store_runs.count - at);
-    if (!stores_only)
-        plant_everywhere(g, plant_built_vector);
+    while (!stores_only && g->inserts.count)
+        plant_built_vector(g, VEC_POP(g->inserts));
     slp_grow(g);
     if (stores_only)
         return;
-    plant_everywhere(g, plant_reduction);
+    while (g->sums.count)
+        plant_reduction(g, VEC_POP(g->sums));
     VEC_EACH (block, g->cfg.order)
         if (!block->fallback)
             plant_phis(g, block);
-    plant_everywhere(g, plant_operands);
+    for (uint32_t rank = g->cfg.order.count; rank--;)
+        if (!g->cfg.order.items[rank]->fallback)
+            plant_all_operands(g, g->cfg.order.items[rank]);
 }

@@ -10,8 +10,8 @@
 enum { LONGEST_ROW = 2 * MAX_LANES };
 
 static IrValue *scalar_for(const Graph *g, IrValue *value) {
-    const Facts *facts = slp_facts(g, value);
-    return facts->home ? facts->extract : value;
+    const Fate *fate = slp_fate(g, value);
+    return fate->home ? fate->home->extracts[fate->lane] : value;
 }
 
 /* A vector with the literals among these terms in place, and poison elsewhere. */

@@ -7,7 +7,7 @@
 enum { LOAD_WINDOW = 64 };
 
 static const Access *load_in_run(const Graph *g, const IrValue *value) {
-    const Access *access = value && value->op == IR_LOAD ? slp_facts(g, value)->access : NULL;
+    const Access *access = value ? slp_access(g, value) : NULL;
     return access && access->run ? access : NULL;
 }
 
@@ -30,19 +30,15 @@ static Pack *new_load(Graph *g, IrValue **loads, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (!(pack->lanes[i].scalar = loads[i]))
             continue;
-        const Facts *facts = slp_facts(g, loads[i]);
-        const Access *access = facts->access;
-        if (facts->position < slp_facts(g, loads[first])->position)
+        const Access *access = slp_access(g, loads[i]);
+        if (access->position < slp_access(g, loads[first])->position)
             first = i;
-        if (access->after) { /* One further: a store may have sunk to just after its `latest`. */
-            const Facts *writer = slp_facts(g, access->after);
-            pack->earliest = MAX(pack->earliest,
-                                 (writer->access ? writer->access->latest : writer->position) + 1);
-        }
+        if (access->after) /* One further: a store may have sunk to just after its `latest`. */
+            pack->earliest = MAX(pack->earliest, access->after->latest + 1);
         if (access->before)
-            pack->latest = MIN(pack->latest, slp_facts(g, access->before)->position - 1);
+            pack->latest = MIN(pack->latest, access->before->position - 1);
     }
-    find_pointer(pack, slp_facts(g, loads[first])->access, first);
+    find_pointer(pack, slp_access(g, loads[first]), first);
     if (pack->pointer->block == pack->block)
         pack->earliest = MAX(pack->earliest, slp_facts(g, pack->pointer)->position);
     return pack;
@@ -55,9 +51,9 @@ static Pack *load_for(Graph *g, const Bundle *bundle, const Access *access, uint
     uint32_t low = access->index, high = low, distinct = 0, stamp = slp_new_stamp(g);
     for (uint32_t i = 0; i < bundle->count; i++) {
         const Access *other = load_in_run(g, bundle->lanes[i].value);
-        if (!other || other->run != run || slp_facts(g, other->inst)->stamp == stamp)
+        if (!other || other->run != run || slp_fate(g, other->inst)->stamp == stamp)
             continue;
-        slp_facts(g, other->inst)->stamp = stamp;
+        slp_fate(g, other->inst)->stamp = stamp;
         distinct++;
         low = MIN(low, other->index);
         high = MAX(high, other->index);
@@ -98,7 +94,7 @@ static Origin from_memory(Graph *g, Bundle *bundle, const Access *access) {
     for (uint32_t at = bundle->sources.count; at--;) {
         const Pack *pack = bundle->sources.items[at].pack;
         const Access *start =
-            pack && pack->kind == PACK_LOAD ? slp_facts(g, pack->lanes[0].scalar)->access : NULL;
+            pack && pack->kind == PACK_LOAD ? slp_access(g, pack->lanes[0].scalar) : NULL;
         if (start && start->run == access->run && access->index - start->index < pack->count)
             return (Origin){(int16_t)at, (uint16_t)(access->index - start->index)};
     }
@@ -109,9 +105,9 @@ static Origin from_memory(Graph *g, Bundle *bundle, const Access *access) {
 }
 
 static Origin find_origin(Graph *g, Bundle *bundle, IrValue *value, bool is_splat) {
-    const Facts *facts = slp_facts(g, value);
-    if (facts->home && facts->home->kind != PACK_REDUCTION)
-        return from_supply(g, bundle, (Supply){facts->home, NULL, facts->home->count}, facts->lane);
+    const Fate *fate = slp_fate(g, value);
+    if (fate->home && fate->home->kind != PACK_REDUCTION)
+        return from_supply(g, bundle, (Supply){fate->home, NULL, fate->home->count}, fate->lane);
     if (value->op == IR_EXTRACT && value->args[1]->op == IR_CONST) {
         IrValue *vector = value->args[0];
         if (value->args[1]->bits < vector->type->lanes && vector->type->lanes <= MAX_LANES)
@@ -128,10 +124,10 @@ void slp_resolve(Graph *g, Bundle *bundle) {
     bundle->sources.count = bundle->insert_count = 0;
     /* A stand-in that got no pack gives way to its original. */
     for (Term *lane = bundle->lanes; lane < bundle->lanes + bundle->count; lane++)
-        while (lane->value && slp_facts(g, lane->value)->original &&
-               !slp_facts(g, lane->value)->home) {
-            const Facts *facts = slp_facts(g, lane->value);
-            *lane = (Term){facts->original, lane->negated != facts->flipped};
+        while (lane->value && slp_stood_for(g, lane->value).value &&
+               !slp_fate(g, lane->value)->home) {
+            Term original = slp_stood_for(g, lane->value);
+            *lane = (Term){original.value, lane->negated != original.negated};
         }
     bool is_splat = slp_splat_value(bundle) != NULL;
     for (uint32_t i = 0; i < bundle->count; i++) {

@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 
-enum { LONG_SUM = 8, SHORT_SUM = 4 };
+enum { LONG_SUM = 8 };
 
 static Pack *new_sum(Graph *g, PackKind kind, const IrValue *model, uint32_t count) {
     Pack *pack = slp_new_pack(g, kind, model->type, count, model->block);
@@ -100,7 +100,7 @@ Pack *slp_pack_scan(Graph *g, Bundle *bundle) {
     for (uint32_t i = 1; i < bundle->count; i++) {
         const IrValue *value = lanes[i].value, *before = lanes[i - 1].value;
         if (!value || value->op != model->op || slp_sum_op(value) != model->op ||
-            !slp_is_packable(value) || value->block != model->block || slp_facts(g, value)->home ||
+            !slp_is_packable(value) || value->block != model->block || slp_fate(g, value)->home ||
             (value->args[0] != before && value->args[1] != before))
             return NULL;
     }
@@ -118,6 +118,7 @@ Pack *slp_pack_scan(Graph *g, Bundle *bundle) {
         operand->lanes[i] = slp_term(value->args[value->args[0] == lanes[i - 1].value], false);
         pack->flags[0] &= value->flags;
     }
-    pack->lanes[0].scalar = lanes[0].value = slp_stand_in(g, lanes[0].value, pack->block);
+    pack->lanes[0].scalar = lanes[0].value =
+        slp_stand_in(g, (Term){lanes[0].value, false}, pack->block);
     return pack;
 }

@@ -112,7 +112,7 @@ static Form most_promising_form(Graph *g, const Forms *forms, const Terms *value
 static bool can_pad(Graph *g, const Pack *pack, const Bundle *bundle, IrValue *value) {
     Term terms[3];
     if (pack->kind != PACK_OPERATION || bundle->wish || ir_is_constant(value) ||
-        slp_facts(g, value)->promised || !slp_has_room(g, 1))
+        slp_fate(g, value)->promised || !slp_has_room(g, 1))
         return false;
     if (value->block && !ir_dominates(&g->cfg, value->block, pack->block))
         return false;
@@ -130,9 +130,9 @@ static uint32_t list_places(Graph *g, const Bundle *bundle, IrValue **places) {
             continue;
         IrValue *value = bundle->lanes[i].value;
         variables++;
-        if (ir_is_constant(value) || slp_facts(g, value)->stamp != stamp)
+        if (ir_is_constant(value) || slp_fate(g, value)->stamp != stamp)
             places[distinct++] = value;
-        slp_facts(g, value)->stamp = stamp;
+        slp_fate(g, value)->stamp = stamp;
     }
     if (distinct < variables)
         return distinct;
@@ -142,7 +142,7 @@ static uint32_t list_places(Graph *g, const Bundle *bundle, IrValue **places) {
 }
 
 static IrValue *pad(Graph *g, Bundle *bundle, IrValue *value, IrBlock *block) {
-    IrValue *stand_in = slp_stand_in(g, value, block);
+    IrValue *stand_in = slp_stand_in(g, (Term){value, false}, block);
     for (uint32_t i = 0; i < bundle->count; i++)
         if (bundle->lanes[i].value == value)
             bundle->lanes[i].value = stand_in;
@@ -154,17 +154,17 @@ static uint32_t fill_lanes(Graph *g, Pack *pack, Bundle *bundle, const Terms *me
     IrValue *places[MAX_LANES];
     uint32_t place_count = list_places(g, bundle, places), stamp = slp_new_stamp(g), busy = 0;
     VEC_EACH (term, *members)
-        slp_facts(g, term.value)->stamp = stamp;
+        slp_fate(g, term.value)->stamp = stamp;
     uint32_t chunk = bundle->wish ? 1 : slp_register_lanes(g, bundle->type);
     pack->count = 0;
     for (uint32_t start = 0; start < place_count; start += chunk) {
         uint32_t end = MIN(start + chunk, place_count);
         bool has_work = false;
         for (uint32_t i = start; i < end; i++)
-            has_work |= places[i] && slp_facts(g, places[i])->stamp == stamp;
+            has_work |= places[i] && slp_fate(g, places[i])->stamp == stamp;
         for (uint32_t i = start; has_work && i < end; i++) {
             IrValue *value = places[i];
-            if (value && slp_facts(g, value)->stamp != stamp)
+            if (value && slp_fate(g, value)->stamp != stamp)
                 value = can_pad(g, pack, bundle, value) ? pad(g, bundle, value, pack->block) : NULL;
             bool other = value && pack->kind == PACK_ALTERNATE &&
                          (value->op != pack->forms[0].op || !fits(g, pack->forms[0], value, false));
