@@ -14,11 +14,6 @@ static uint64_t first_index(uint64_t hash) {
     return (hash / NEIGHBOURS * 0x9e3779b97f4a7c15U >> 32) + hash % NEIGHBOURS;
 }
 
-void table_prefetch(const Table *table, uint64_t hash) {
-    if (table->count)
-        __builtin_prefetch(&table->entries[first_index(hash) & (table->capacity - 1)]);
-}
-
 static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
                                 const void *key) {
     for (uint64_t at = first_index(hash);; at++) {

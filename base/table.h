@@ -20,9 +20,6 @@ void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches
 /* Makes room for so many items at once, which saves growing step by step. */
 void table_reserve(Arena *arena, Table *table, uint32_t count);
 
-/* Starts to fetch where this hash is kept, for a search that will come soon. */
-void table_prefetch(const Table *table, uint64_t hash);
-
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;
     return hash ^ hash >> 29;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void reserve(Text *text, size_t more) {
+void text_reserve(Text *text, size_t more) {
     if (text->chars && text->capacity - text->length >= more)
         return;
     text->capacity = MAX(2 * text->capacity, text->length + more + 128);
@@ -15,7 +15,7 @@ static void reserve(Text *text, size_t more) {
 }
 
 void text_bytes(Text *text, const char *chars, size_t length) {
-    reserve(text, length);
+    text_reserve(text, length);
     if (length)
         memcpy(text->chars + text->length, chars, length);
     text->length += length;
@@ -35,7 +35,7 @@ void text_int(Text *text, int64_t number) {
 
 void text_vformat(Text *text, const char *format, va_list arguments) {
     for (size_t room = 64;;) {
-        reserve(text, room);
+        text_reserve(text, room);
         va_list copy;
         va_copy(copy, arguments);
         int length = vsnprintf(text->chars + text->length, room, format, copy);

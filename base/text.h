@@ -14,6 +14,8 @@ typedef struct {
     size_t length, capacity;
 } Text;
 
+/* Makes room for so many more characters. */
+void text_reserve(Text *text, size_t more);
 void text_bytes(Text *text, const char *chars, size_t length);
 void text_int(Text *text, int64_t number);
 PRINTF_LIKE(2) void text_format(Text *text, const char *format, ...);

@@ -45,18 +45,20 @@ static int read_all(int file, Text *contents) {
     bool is_regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
     if (is_regular && status.st_size > LIMIT_FILE_SIZE)
         return EFBIG;
-    prepare_heap(is_regular ? (size_t)status.st_size : 0);
-    char buffer[1 << 16];
-    for (;;) {
-        ssize_t count = read(file, buffer, sizeof buffer);
+    size_t expected = is_regular ? (size_t)status.st_size : 0;
+    prepare_heap(expected);
+    text_reserve(contents, expected + 1);
+    while (contents->length <= LIMIT_FILE_SIZE) {
+        text_reserve(contents, 1);
+        size_t room = MIN(contents->capacity, (size_t)LIMIT_FILE_SIZE + 1) - contents->length;
+        ssize_t count = read(file, contents->chars + contents->length, room);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
             return count ? errno : 0;
-        if (contents->length + (size_t)count > LIMIT_FILE_SIZE)
-            return EFBIG;
-        text_bytes(contents, buffer, (size_t)count);
+        contents->length += (size_t)count;
     }
+    return EFBIG;
 }
 
 bool cli_read(const char *path, Text *contents) {

@@ -4,11 +4,9 @@
  * simple form. Loops are found from the inside out, by walking back from each back edge. */
 #include "ir/cfg.h"
 
-/* A reachable block, under its number in the depth-first search. Numbers start at 1. Blocks lie far
- * apart in memory, so the search copies what the later steps need. */
+/* A reachable block, under its number in the depth-first search. Numbers start at 1. */
 typedef struct {
-    IrBlock *block;
-    IrBlockInfo *info;
+    uint32_t block; /* Its id. */
     uint32_t parent, succs_seen;
     uint32_t last_edge; /* Of the list of edges that lead here, other than the parent's. */
     uint32_t semi, dominator, dominated_count;
@@ -23,6 +21,8 @@ typedef struct {
 
 typedef struct {
     Arena arena;
+    IrBlock *const *blocks;
+    uint32_t *succs, *succ_starts; /* The ids of all successors, and where each block's start. */
     Node *nodes;
     VEC(Edge) edges;
     uint32_t *numbers; /* By block id; 0 if unreachable. */
@@ -31,40 +31,51 @@ typedef struct {
     IrBlocks cycle_starts; /* In reverse postorder. */
 } Search;
 
-static uint32_t discover(IrCfg *cfg, Search *search, IrBlock *block, uint32_t parent) {
-    uint32_t n = search->numbers[block->id] = ++search->count;
-    search->nodes[n] = (Node){block, &cfg->info[block->id], parent, .semi = n, .best = n};
+/* Blocks lie far apart in memory, so they are read once, in order, and the search reads this. */
+static void copy_succs(Search *search, const IrFunction *fn) {
+    VEC(uint32_t) succs = {0};
+    search->succ_starts = NEW_ARRAY(&search->arena, uint32_t, fn->blocks.count + 1);
+    IR_EACH_BLOCK (block, fn) {
+        VEC_EACH (succ, block->succs)
+            VEC_PUSH(&search->arena, succs, succ->id);
+        search->succ_starts[block_index + 1] = succs.count;
+    }
+    search->succs = succs.items;
+}
+
+static uint32_t discover(Search *search, uint32_t block, uint32_t parent) {
+    uint32_t n = search->numbers[block] = ++search->count;
+    search->nodes[n] = (Node){block, parent, .semi = n, .best = n};
     return n;
 }
 
 /* Takes the last successor first, so that the reversed order starts with the first. */
-static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
+static void order_blocks(IrCfg *cfg, Search *search) {
     VEC_PUSH(&search->arena, search->edges, (Edge){0});
-    for (uint32_t n = discover(cfg, search, entry, 0); n;) {
+    for (uint32_t n = discover(search, 0, 0); n;) {
         Node *node = &search->nodes[n];
-        IrBlocks succs = node->block->succs;
-        if (node->succs_seen == succs.count) {
+        const uint32_t *starts = &search->succ_starts[node->block];
+        if (node->succs_seen == starts[1] - starts[0]) {
             search->path[cfg->order.count++] = n;
             node->finished = true;
             n = node->parent;
             continue;
         }
-        IrBlock *succ = succs.items[succs.count - ++node->succs_seen];
-        uint32_t to = search->numbers[succ->id];
+        uint32_t succ = search->succs[starts[1] - ++node->succs_seen], to = search->numbers[succ];
         if (to) {
             search->nodes[to].starts_cycle |= !search->nodes[to].finished;
             VEC_PUSH(&search->arena, search->edges, (Edge){n, search->nodes[to].last_edge});
             search->nodes[to].last_edge = search->edges.count - 1;
         } else {
-            n = discover(cfg, search, succ, n);
+            n = discover(search, succ, n);
         }
     }
     for (uint32_t rank = 0; rank < search->count; rank++) {
         const Node *node = &search->nodes[search->path[search->count - 1 - rank]];
-        cfg->order.items[rank] = node->block;
-        *node->info = (IrBlockInfo){.reachable = true, .rank = rank};
+        cfg->order.items[rank] = search->blocks[node->block];
+        cfg->info[node->block] = (IrBlockInfo){.reachable = true, .rank = rank};
         if (node->starts_cycle)
-            VEC_PUSH(&search->arena, search->cycle_starts, node->block);
+            VEC_PUSH(&search->arena, search->cycle_starts, search->blocks[node->block]);
     }
 }
 
@@ -107,17 +118,19 @@ static void find_dominators(Search *search) {
 }
 
 /* A dominator has a lower number than its children, so two sweeps do the work of a walk. */
-static void number_dominator_tree(const Search *search) {
+static void number_dominator_tree(const IrCfg *cfg, const Search *search) {
     Node *nodes = search->nodes;
     for (uint32_t n = search->count; n > 1; n--)
         nodes[nodes[n].dominator].dominated_count += nodes[n].dominated_count + 1;
     for (const Node *node = nodes + 1; node <= nodes + search->count; node++) {
+        IrBlockInfo *info = &cfg->info[node->block];
         if (node->dominator) {
-            node->info->dominator = nodes[node->dominator].block;
-            node->info->enter = nodes[node->dominator].info->leave;
-            nodes[node->dominator].info->leave += 2 * node->dominated_count + 2;
+            uint32_t above = nodes[node->dominator].block;
+            info->dominator = search->blocks[above];
+            info->enter = cfg->info[above].leave;
+            cfg->info[above].leave += 2 * node->dominated_count + 2;
         }
-        node->info->leave = node->info->enter + 1;
+        info->leave = info->enter + 1;
     }
 }
 
@@ -173,13 +186,14 @@ IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
     IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
                  NEW_ARRAY(arena, IrBlockInfo, count)};
-    Search search = {0};
+    Search search = {.blocks = fn->blocks.items};
+    copy_succs(&search, fn);
     search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);
     search.numbers = NEW_ARRAY(&search.arena, uint32_t, count);
     search.path = NEW_ARRAY(&search.arena, uint32_t, count);
-    order_blocks(&cfg, &search, fn->blocks.items[0]);
+    order_blocks(&cfg, &search);
     find_dominators(&search);
-    number_dominator_tree(&search);
+    number_dominator_tree(&cfg, &search);
     find_loops(&cfg, &search, count, arena);
     arena_free(&search.arena);
     return cfg;

@@ -76,8 +76,10 @@ struct IrValue {
     uint32_t flags;
     uint32_t id; /* From 1 and below the function's `value_count`. Every constant has 0. */
     uint32_t arg_count;
-    IrValue **args;
     const IrType *type;
+    IrBlock *block; /* NULL for a constant, a parameter or a removed instruction. */
+    IrValue *replacement;
+    IrValue **args;
     union {
         struct { /* CONST: an integer, zero-extended; a float's bits; a pointer's address. */
             uint64_t bits;
@@ -101,9 +103,7 @@ struct IrValue {
         const IrSignature *signature; /* CALL */
         uint32_t index;               /* PARAM, EXTRACT_VALUE, INSERT_VALUE */
     };
-    IrBlock *block; /* NULL for a constant, a parameter or a removed instruction. */
     IrValue *prev, *next;
-    IrValue *replacement;
     const char *name; /* Without the %, in the module's arena. May be NULL, or not unique. */
     Span span;
     const Span *lane_spans; /* NULL, or for each lane the input value that it stands for. */

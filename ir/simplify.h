@@ -9,9 +9,10 @@
  * Afterwards every block is reachable, and constants stand on the right of what commutes. */
 void ir_simplify(IrFunction *fn);
 
-/* For vectorized code: folds, shares values and shuffles, moves inserts, shuffles and other vector
- * work that does not change out of loops, and removes dead code. Leaves memory alone.
- * Both apply the pending replacements. */
+/* For vectorized code: folds, shares values and shuffles, and moves inserts, shuffles and other
+ * vector work that does not change out of loops. Leaves memory alone. Dead code should be gone
+ * before, or a dead shuffle may fill the free lanes of a live one. Both apply the pending
+ * replacements, and leave no dead code. */
 void ir_tidy(IrFunction *fn);
 
 /* The constant that an instruction with constant operands gives, or NULL. */

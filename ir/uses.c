@@ -33,22 +33,26 @@ static void keep_operands(IrValue *user, Liveness *states, IrValues *revived, Ar
     }
 }
 
-/* One sweep backwards, in which most users come before what they use. */
+/* One sweep backwards, in which most users come before what they use. In the entry block, which
+ * comes last and has no phi, all do, so nothing there needs to be doubted first. */
 void ir_remove_dead_code(IrFunction *fn) {
     Arena scratch = {0};
     Liveness *states = NEW_ARRAY(&scratch, Liveness, fn->value_count);
     IrValues doubted = {0}, revived = {0};
-    for (uint32_t i = fn->blocks.count; i--;)
+    for (uint32_t i = fn->blocks.count; i--;) {
         IR_EACH_INST_BACKWARDS (inst, fn->blocks.items[i]) {
             if (states[inst->id] == LIVE || ir_has_effect(inst)) {
                 keep_operands(inst, states, &revived, &scratch);
+            } else if (i == 0) {
+                ir_remove(inst);
             } else {
                 states[inst->id] = DOUBTED;
                 VEC_PUSH(&scratch, doubted, inst);
             }
         }
-    while (revived.count)
-        keep_operands(VEC_POP(revived), states, &revived, &scratch);
+        while (revived.count)
+            keep_operands(VEC_POP(revived), states, &revived, &scratch);
+    }
     VEC_EACH (inst, doubted)
         if (states[inst->id] == DOUBTED)
             ir_remove(inst);

@@ -14,6 +14,7 @@ typedef struct {
     Graph *g;
     const IrTarget *target;
     IrFunction scratch;
+    Arena arena;  /* Holds `shared`. */
     Table shared; /* The bundles that are paid for already. */
 } Scales;
 
@@ -115,8 +116,19 @@ static int insert_cost(Scales *s, const Bundle *bundle, const IrValue *scalar, u
     return lane_cost(s, IR_INSERT, bundle->type, bundle->count, lane);
 }
 
+/* Whether every lane is that of a vector which is there anyway. */
+static bool is_free(const Bundle *bundle) {
+    for (uint32_t i = 0; i < bundle->count; i++)
+        if (bundle->origins[i].source < 0)
+            return false;
+    const Pack *source = bundle->sources.items[0].pack;
+    return slp_is_identity(bundle) && !(source && source->kind == PACK_LOAD);
+}
+
 static int bundle_cost(Scales *s, const Bundle *bundle) {
     Graph *g = s->g;
+    if (is_free(bundle))
+        return 0;
     uint64_t hash = slp_hash_shuffle(bundle);
     uint32_t stamp = slp_new_stamp(g), distinct = 0, constants = 0;
     int cost = 0;
@@ -130,7 +142,7 @@ static int bundle_cost(Scales *s, const Bundle *bundle) {
             cost += insert_cost(s, bundle, value, distinct++);
         slp_fate(g, value)->stamp = ir_is_constant(value) ? 0 : stamp;
     }
-    void **paid = table_slot(&g->arena, &s->shared, hash_mix(hash, bundle->block->id), NULL, NULL);
+    void **paid = table_slot(&s->arena, &s->shared, hash_mix(hash, bundle->block->id), NULL, NULL);
     if (*paid)
         return 0;
     *paid = s;
@@ -225,7 +237,6 @@ static int64_t own_gain(const Pack *pack) {
 }
 
 static void price_packs(Scales *s) {
-    s->shared = (Table){0};
     VEC_EACH (pack, s->g->order) {
         if (!pack->live)
             continue;
@@ -238,6 +249,8 @@ static void price_packs(Scales *s) {
         }
         arena_free(&s->scratch.arena);
     }
+    arena_free(&s->arena);
+    s->shared = (Table){0};
     credit_dead_scalars(s);
 }
 

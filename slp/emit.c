@@ -103,12 +103,32 @@ static uint32_t due(const Pack *pack) {
     return pack->kind == PACK_PHI ? 0 : pack->kind == PACK_STORE ? pack->earliest : pack->latest;
 }
 
-static int compare_due(const void *a, const void *b, const void *g) {
-    const Pack *x = *(Pack *const *)a, *y = *(Pack *const *)b;
-    const IrBlockInfo *info = ((const Graph *)g)->cfg.info;
-    uint64_t left = (uint64_t)info[x->block->id].rank << 32 | due(x),
-             right = (uint64_t)info[y->block->id].rank << 32 | due(y);
-    return (left > right) - (left < right);
+/* A pack, and the rank of its block above the position at which it is due. */
+typedef struct {
+    uint64_t time;
+    Pack *pack;
+} Appointment;
+
+static int compare_times(const void *a, const void *b, const void *context) {
+    (void)context;
+    uint64_t x = ((const Appointment *)a)->time, y = ((const Appointment *)b)->time;
+    return (x > y) - (x < y);
+}
+
+/* By block, and then by when they are due. */
+static Packs list_live_packs(Graph *g) {
+    Arena scratch = {0};
+    Appointment *times = NEW_ARRAY(&scratch, Appointment, g->order.count);
+    Packs live = {NEW_ARRAY(&g->arena, Pack *, g->order.count), 0, g->order.count};
+    VEC_EACH (pack, g->order)
+        if (pack->live)
+            times[live.count++] =
+                (Appointment){(uint64_t)g->cfg.info[pack->block->id].rank << 32 | due(pack), pack};
+    sort_items(times, live.count, sizeof *times, compare_times, NULL);
+    for (uint32_t i = 0; i < live.count; i++)
+        live.items[i] = times[i].pack;
+    arena_free(&scratch);
+    return live;
 }
 
 /* `packs` are those of one block, in the order in which they are due. */
@@ -157,11 +177,7 @@ static void retire_scalars(Graph *g, const Pack *pack) {
 
 void slp_emit(Graph *g) {
     Emitter e = {.g = g};
-    Packs live = {0};
-    VEC_EACH (pack, g->order)
-        if (pack->live)
-            VEC_PUSH(&g->arena, live, pack);
-    sort_items(live.items, live.count, sizeof(Pack *), compare_due, g);
+    Packs live = list_live_packs(g);
     for (uint32_t start = 0, end = 0; start < live.count; start = end) {
         while (end < live.count && live.items[end]->block == live.items[start]->block)
             end++;
@@ -172,5 +188,4 @@ void slp_emit(Graph *g) {
             fill_phi(g, pack);
     VEC_EACH (pack, live)
         retire_scalars(g, pack);
-    ir_remove_dead_code(g->fn);
 }

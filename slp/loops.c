@@ -140,7 +140,9 @@ void slp_unroll_vector_loops(IrFunction *fn, const IrTarget *target) {
         copies = copies ? copies : NEW_ARRAY(&scratch, IrValue *, fn->value_count);
         unroll(fn, &loop, copies, &scratch);
     }
-    if (copies)
+    if (copies) {
+        ir_remove_dead_code(fn);
         ir_tidy(fn);
+    }
     arena_free(&scratch);
 }

@@ -75,11 +75,14 @@ Outcome slp_carry_out(IrFunction *fn, const Strategy *strategy, const SlpOptions
         }
         summarize(&g, &outcome);
         bits = widest_failed_run(&g) / 2;
-        if (record && (has_live_pack(&g) || retry == 0))
+        bool emits = has_live_pack(&g);
+        if (record && (emits || retry == 0))
             slp_record_graph(&g, record);
-        if (has_live_pack(&g))
+        if (emits)
             slp_emit(&g);
         arena_free(&g.arena);
+        if (emits)
+            ir_remove_dead_code(fn);
     }
     return outcome;
 }
@@ -89,8 +92,10 @@ void slp_polish(IrFunction *fn, const SlpOptions *options, SlpRecord *record) {
     ir_tidy(fn);
     uint32_t values_before = fn->value_count;
     slp_combine(fn, options->target, record ? &rewrites : NULL);
-    if (fn->value_count > values_before)
+    if (fn->value_count > values_before) {
+        ir_remove_dead_code(fn);
         ir_tidy(fn);
+    }
     VEC_EACH (rewrite, rewrites.list)
         VEC_PUSH(&record->arena, record->rewrites,
                  (SlpRemark){arena_format(&record->arena, "%s: %s", rewrite.rule, rewrite.reason),

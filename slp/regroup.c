@@ -23,6 +23,21 @@ static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
     }
 }
 
+/* Numbers the values' keys as they are first met. Returns how many there are, or 0 if too many. */
+static uint32_t number_keys(Graph *g, const Terms *values, uint32_t key, uint32_t most,
+                            uint32_t *numbers) {
+    Arena scratch = {0};
+    Table seen = {0};
+    for (uint32_t i = 0; i < values->count && seen.count <= most; i++) {
+        void **last =
+            table_slot(&scratch, &seen, key_of(g, values->items[i].value, key), NULL, NULL);
+        numbers[i] = *last ? *(uint32_t *)*last : seen.count - 1;
+        *last = &numbers[i];
+    }
+    arena_free(&scratch);
+    return seen.count <= most ? seen.count : 0;
+}
+
 /* Splits `values` by a key; no parts at all if there would be more than `most`. */
 static TermGroups split(Graph *g, const Terms *values, uint32_t key, uint32_t most) {
     TermGroups parts = {0};
@@ -34,17 +49,19 @@ static TermGroups split(Graph *g, const Terms *values, uint32_t key, uint32_t mo
         VEC_PUSH(&g->arena, parts, *values);
         return parts;
     }
-    Table numbers = {0};
-    VEC_EACH (term, *values) {
-        void **number = table_slot(&g->arena, &numbers, key_of(g, term.value, key), NULL, NULL);
-        if (!*number) {
-            if (parts.count == most)
-                return (TermGroups){0};
-            *number = COPY_ARRAY(&g->arena, uint32_t, &parts.count, 1);
-            VEC_PUSH(&g->arena, parts, (Terms){0});
-        }
-        VEC_PUSH(&g->arena, parts.items[*(uint32_t *)*number], term);
+    Arena scratch = {0};
+    uint32_t *numbers = NEW_ARRAY(&scratch, uint32_t, values->count);
+    parts.count = parts.capacity = number_keys(g, values, key, most, numbers);
+    if (parts.count) {
+        parts.items = NEW_ARRAY(&g->arena, Terms, parts.count);
+        for (uint32_t i = 0; i < values->count; i++)
+            parts.items[numbers[i]].capacity++;
+        for (Terms *part = parts.items; part < parts.items + parts.count; part++)
+            part->items = NEW_ARRAY(&g->arena, Term, part->capacity);
+        VEC_EACH (term, *values)
+            VEC_PUSH(&g->arena, parts.items[numbers[term_index]], term);
     }
+    arena_free(&scratch);
     return parts;
 }
 

@@ -11,6 +11,10 @@ typedef struct {
     IrFunction *fn;
     const IrCfg *cfg;
     Arena arena;
+    /* Most values are the newest operand of one instruction only. That is kept by their id, near
+     * to those just visited, and just the others go into the table. */
+    void **first_users;
+    uint32_t old_count; /* The ids that `first_users` has. */
     Table values;
     Table shuffles; /* By their sources and type: a ring of the latest few. */
     bool *dead;     /* By block id. */
@@ -102,6 +106,10 @@ static uint64_t hash_operands(const IrValue *inst) {
 static uint64_t hash_value(const IrValue *inst) {
     uint64_t hash = hash_operands(inst);
     switch (inst->op) {
+    case IR_GEP: /* Elements in a row get hashes in a row. */
+        return inst->args[1]->op == IR_CONST
+                   ? hash_mix(0, (uintptr_t)inst->args[0]) + inst->args[1]->bits
+                   : hash;
     case IR_PHI: return hash_mix(hash, inst->block->id);
     case IR_SHUFFLE: return hash_bytes(hash, inst->mask, inst->type->lanes * sizeof *inst->mask);
     case IR_EXTRACT_VALUE:
@@ -164,9 +172,19 @@ static IrValue *compatible_shuffle(Numbering *n, IrValue *shuffle) {
     return NULL;
 }
 
+/* Where the last instruction equal to this one is kept. */
+static void **slot_for(Numbering *n, const IrValue *inst) {
+    uint32_t newest = 0;
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        newest = MAX(newest, inst->args[i]->id);
+    void **first = &n->first_users[newest < n->old_count ? newest : 0];
+    return !*first || same_value(*first, inst)
+               ? first
+               : table_slot(&n->arena, &n->values, hash_value(inst), same_value, inst);
+}
+
 static IrValue *equal_value(Numbering *n, IrValue *inst, bool vectorized) {
-    uint64_t hash = hash_value(inst);
-    void **slot = table_slot(&n->arena, &n->values, hash, same_value, inst);
+    void **slot = slot_for(n, inst);
     IrValue *equal = *slot;
     if (equal && !ir_dominates(n->cfg, equal->block, inst->block))
         equal = NULL;
@@ -211,27 +229,16 @@ static void visit(Numbering *n, IrValue *inst, bool vectorized) {
         ir_replace(inst, ir_resolve(better));
 }
 
-/* In a large function, each look into the table would wait for memory. */
-static void fetch_entry_ahead(const Numbering *n, const IrValue *inst) {
-    enum { DISTANCE = 3, CACHED_ENTRIES = 1 << 15 };
-    if (n->values.capacity <= CACHED_ENTRIES)
-        return;
-    for (int step = 0; step < DISTANCE && inst->next; step++)
-        inst = inst->next;
-    table_prefetch(&n->values, hash_operands(inst));
-}
-
 IrFindings ir_number_values(IrFunction *fn, const IrCfg *cfg, bool vectorized) {
-    Numbering n = {.fn = fn, .cfg = cfg};
+    Numbering n = {.fn = fn, .cfg = cfg, .old_count = fn->value_count};
     n.dead = NEW_ARRAY(&n.arena, bool, fn->blocks.count);
-    table_reserve(&n.arena, &n.values, fn->value_count / 2);
+    n.first_users = NEW_ARRAY(&n.arena, void *, n.old_count);
+    table_reserve(&n.arena, &n.values, fn->value_count / 4);
     VEC_EACH (block, cfg->order) {
         n.dead[block->id] = !is_reached(&n, block);
         if (!n.dead[block->id])
-            IR_EACH_INST (inst, block) {
-                fetch_entry_ahead(&n, inst);
+            IR_EACH_INST (inst, block)
                 visit(&n, inst, vectorized);
-            }
     }
     VEC_EACH (block, cfg->order) /* Only now are the values on back edges final. */
         IR_EACH_PHI (phi, block) {

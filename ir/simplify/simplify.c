@@ -92,7 +92,6 @@ static bool separate_loops(IrFunction *fn, const IrCfg *cfg) {
 
 void ir_tidy(IrFunction *fn) {
     Arena scratch = {0};
-    ir_remove_dead_code(fn); /* A dead shuffle must not fill the free lanes of a live one. */
     IrCfg cfg = straighten(fn, &scratch);
     if (separate_loops(fn, &cfg))
         cfg = ir_analyze_cfg(fn, &scratch);

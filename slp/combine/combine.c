@@ -218,7 +218,6 @@ void slp_combine(IrFunction *fn, const IrTarget *target, SlpRewrites *log) {
     Combiner c = {.fn = fn, .module = fn->module, .target = target, .log = log};
     c.budget = (uint64_t)REWRITES_PER_VALUE * fn->value_count;
     c.cfg = ir_analyze_cfg(fn, &arena);
-    ir_remove_dead_code(fn);
     begin_step(&c);
     run_rules(&c);
     end_step(&c);

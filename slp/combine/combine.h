@@ -16,8 +16,8 @@ typedef struct {
     VEC(SlpRewrite) list;
 } SlpRewrites;
 
-/* Rewrites `fn` in place and leaves no dead code behind its changes. `log` may be NULL.
- * Takes linear time, and one quick scan if there is no vector of integers. */
+/* Rewrites `fn` in place. It has no dead code before, and the changes leave none. `log` may be
+ * NULL. Takes linear time, and one quick scan if there is no vector of integers. */
 void slp_combine(IrFunction *fn, const IrTarget *target, SlpRewrites *log);
 
 #endif
