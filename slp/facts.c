@@ -78,7 +78,7 @@ uint32_t slp_shape_at(Graph *g, const IrValue *value, uint32_t depth) {
             IR_EACH_INST (inst, block)
                 find_shapes(g, inst);
     }
-    return g->shapes[value->id][depth];
+    return g->shapes[slp_original(g, value)->id][depth];
 }
 
 static uint32_t count_terms(const Graph *g, const IrValue *operand) {
@@ -146,17 +146,24 @@ static void measure_block(Graph *g, const IrBlock *block) {
 }
 
 static void measure_levels(Graph *g) {
+    g->levels = NEW_ARRAY(&g->arena, uint32_t, g->uses.value_count);
     for (uint32_t rank = g->cfg.order.count; rank--;)
         IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
-            uint32_t above = slp_facts(g, inst)->level + (inst->op != IR_FNEG);
+            uint32_t above = g->levels[inst->id] + (inst->op != IR_FNEG);
             for (uint32_t n = 0; n < inst->arg_count; n++) {
                 bool back_edge =
                     inst->op == IR_PHI && g->cfg.info[inst->block->preds.items[n]->id].rank >= rank;
-                Facts *below = slp_facts(g, inst->args[n]);
+                uint32_t *below = &g->levels[inst->args[n]->id];
                 if (!back_edge)
-                    below->level = MAX(below->level, above);
+                    *below = MAX(*below, above);
             }
         }
+}
+
+uint32_t slp_level(Graph *g, const IrValue *value) {
+    if (!g->levels)
+        measure_levels(g);
+    return g->levels[slp_original(g, value)->id];
 }
 
 void slp_gather_facts(Graph *g) {
@@ -173,5 +180,4 @@ void slp_gather_facts(Graph *g) {
     memset(g->fates, 0, g->fn->value_count * sizeof(Fate));
     VEC_EACH (block, g->cfg.order)
         measure_block(g, block);
-    measure_levels(g);
 }

@@ -73,13 +73,12 @@ typedef VEC(Access *) Accesses;
 
 /* What is known about one value before the graph grows. */
 typedef struct {
-    uint32_t position; /* In its block, from 1. A phi has 0. */
-    uint32_t barrier;  /* The position of the last call before it that may not return. */
-    uint32_t height;   /* The longest path of operands below it. */
-    uint32_t level;    /* The longest path of users above it. */
-    uint32_t terms;    /* How many terms it sums, through inner nodes that have no other use. */
+    uint32_t position;   /* In its block, from 1. A phi has 0. */
+    uint32_t barrier;    /* The position of the last call before it that may not return. */
+    uint32_t height;     /* The longest path of operands below it. */
+    uint32_t terms : 31; /* How many terms it sums, through inner nodes that have no other use. */
+    bool cheap : 1;      /* A load, or a few steps with constants away from one. */
     uint32_t shape, exact_shape; /* Hashes of its expression, without and with the constants. */
-    bool cheap;                  /* A load, or a few steps with constants away from one. */
     const Access *anchor;        /* Its own access, or the lowest that its expression loads. */
 } Facts;
 
@@ -244,8 +243,9 @@ typedef struct {
     /* By id. These two have room for stand-ins, up to `fact_count`. */
     Facts *facts;
     Fate *fates;
-    Shapes *shapes; /* Made when first needed. */
-    Pack **owners;  /* Of a scalar with no live home: the pack that is credited with removing it. */
+    Shapes *shapes; /* This and `levels` are made when first needed. */
+    uint32_t *levels;
+    Pack **owners; /* Of a scalar with no live home: the pack that is credited with removing it. */
     uint32_t fact_count, stamp;
     VEC(StandIn) stand_ins; /* Their ids follow those of the function's values. */
     IrValues effects;       /* The instructions that have one. */
@@ -327,6 +327,8 @@ int slp_weight(const Graph *g, const IrBlock *block);
 /* facts.c */
 void slp_gather_facts(Graph *g);
 uint32_t slp_shape_at(Graph *g, const IrValue *value, uint32_t depth);
+/* The longest path of users above a value. */
+uint32_t slp_level(Graph *g, const IrValue *value);
 /* Orders accesses by their bases, then by their offsets. */
 int slp_compare_accesses(const Access *a, const Access *b);
 /* Orders values by the addresses that they load, then by their places. */

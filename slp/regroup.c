@@ -16,10 +16,10 @@ static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
         return hash_mix(what, value->block ? value->block->id + 1 : 0);
     }
     case BY_HEIGHT: return facts->height;
-    case BY_LEVEL: return facts->level;
+    case BY_LEVEL: return slp_level(g, value);
     case BY_SHAPE: return facts->shape;
     case BY_EXACT_SHAPE: return facts->exact_shape;
-    default: return slp_shape_at(g, slp_original(g, value), key - BY_DEPTH);
+    default: return slp_shape_at(g, value, key - BY_DEPTH);
     }
 }
 

@@ -85,12 +85,13 @@ typedef struct {
     Plan *best;
 } Planner;
 
-static uint32_t count_instructions(const IrFunction *fn) {
+static bool is_large(const IrFunction *fn) {
     uint32_t count = 0;
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block)
-            count += inst->op != IR_GEP;
-    return count;
+            if (inst->op != IR_GEP && ++count > LARGE_FUNCTION)
+                return true;
+    return false;
 }
 
 /* Without prices, only the gain of an overlap test can be judged. */
@@ -247,7 +248,7 @@ static void explain(const Planner *p, bool vectorized) {
 }
 
 void slp_vectorize(IrFunction *fn, const SlpOptions *options) {
-    Planner p = {.options = options, .large = count_instructions(fn) > LARGE_FUNCTION};
+    Planner p = {.options = options, .large = is_large(fn)};
     p.changes.arena = &p.arena;
     if (options->record)
         VEC_PUSH(&options->record->arena, options->record->plans,
