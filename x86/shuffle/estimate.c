@@ -6,14 +6,14 @@
 #include "x86/shuffle/plan.h"
 
 typedef struct {
-    int32_t reg; /* Which register of the row it is. */
+    int32_t start; /* Of its register in the row. */
     int32_t first_lane, first_shift;
     bool moves, crosses, one_lane, one_shift, whole_words;
 } Use;
 
 typedef struct {
     const int32_t *mask;
-    int32_t lanes, width, half; /* Of the result, of a register and of half of one. */
+    int32_t lanes, width, half; /* Of the result; of a register and its half, powers of two. */
     uint32_t lane_size;
     bool in_memory;
 } Piece;
@@ -41,14 +41,15 @@ static int pair_cost(const Piece *p, const Use *uses) {
     bool halves = true, unpacks = p->lane_size < 8, quarters = p->lane_size >= 4;
     int32_t quarter = p->half / 2;
     for (int32_t i = 0; i < p->lanes; i++) {
-        int32_t from = p->mask[i], at = i % p->half;
+        int32_t from = p->mask[i], at = i & (p->half - 1);
         if (from < 0)
             continue;
         int32_t lead = p->mask[i - at];
         bool repeats = i < p->half || p->mask[at] + p->half == from || p->lane_size == 8;
-        halves &= from % p->half == at && from == lead + at;
-        unpacks &= repeats && from % quarter == at / 2 && (at < 2 || from == p->mask[i - 2] + 1);
-        quarters &= repeats && from / p->width == p->mask[at / quarter * quarter] / p->width;
+        halves &= (from & (p->half - 1)) == at && from == lead + at;
+        unpacks &=
+            repeats && (from & (quarter - 1)) == at / 2 && (at < 2 || from == p->mask[i - 2] + 1);
+        quarters &= repeats && (from & -p->width) == (MAX(p->mask[at & -quarter], 0) & -p->width);
     }
     bool in_lane = !uses[0].crosses && !uses[1].crosses;
     return halves                             ? cost_of(MOVE_VPERM2I128)
@@ -59,24 +60,24 @@ static int pair_cost(const Piece *p, const Use *uses) {
 static int piece_cost(const Piece *p) {
     Use uses[WIDTH];
     int count = 0;
-    int32_t per_word = MAX(8 / (int32_t)p->lane_size, 1);
+    int32_t in_word = MAX(8 / (int32_t)p->lane_size, 1) - 1;
     for (int32_t i = 0; i < p->lanes; i++) {
-        int32_t from = p->mask[i], lane = from % p->width;
+        int32_t from = p->mask[i], lane = from & (p->width - 1);
         if (from < 0)
             continue;
         Use *use = uses;
-        while (use < uses + count && use->reg != from / p->width)
+        while (use < uses + count && use->start != from - lane)
             use++;
         if (use == uses + count)
             uses[count++] =
-                (Use){from / p->width,    lane, lane - i, .one_lane = true, .one_shift = true,
+                (Use){from - lane,        lane, lane - i, .one_lane = true, .one_shift = true,
                       .whole_words = true};
         use->moves |= lane != i;
-        use->crosses |= lane / p->half != i / p->half;
+        use->crosses |= (lane < p->half) != (i < p->half);
         use->one_lane &= lane == use->first_lane;
         use->one_shift &= lane - i == use->first_shift;
         use->whole_words &=
-            lane % per_word == i % per_word && (i % per_word == 0 || p->mask[i - 1] == from - 1);
+            (lane & in_word) == (i & in_word) && (!(i & in_word) || p->mask[i - 1] == from - 1);
     }
     int cost = count ? (count - 1) * cost_of(MOVE_VPBLENDD) : 0;
     for (int n = 0; n < count; n++)
