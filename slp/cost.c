@@ -293,22 +293,22 @@ static bool throttle(Scales *s) {
 
 /* Sets each pack's `gain` to that of its connected part, and returns the sum over the parts. */
 static int64_t sum_parts(Graph *g) {
-    int64_t total = 0;
-    VEC_EACH (pack, g->order) {
-        pack->leader = pack;
-        pack->gain = pack->live ? 0 : pack->gain;
-    }
+    Arena scratch = {0};
+    PackSets parts = slp_new_sets(g, &scratch);
+    int64_t total = 0, *gains = NEW_ARRAY(&scratch, int64_t, g->packs.count);
     VEC_EACH (pack, g->order)
         VEC_EACH (need, pack->needs)
             if (pack->live && need->kind != PACK_LOAD)
-                slp_leader(need)->leader = slp_leader(pack);
+                slp_join_sets(parts, need, pack);
     VEC_EACH (pack, g->order)
         if (pack->live) {
-            slp_leader(pack)->gain += own_gain(pack);
+            gains[slp_set_of(parts, pack)] += own_gain(pack);
             total += own_gain(pack);
         }
     VEC_EACH (pack, g->order)
-        pack->gain = slp_leader(pack)->gain;
+        if (pack->live)
+            pack->gain = gains[slp_set_of(parts, pack)];
+    arena_free(&scratch);
     return total;
 }
 

@@ -101,10 +101,23 @@ IrValue *slp_splat_value(const Bundle *bundle) {
     return only;
 }
 
-Pack *slp_leader(Pack *pack) {
-    while (pack->leader != pack)
-        pack = pack->leader = pack->leader->leader;
-    return pack;
+PackSets slp_new_sets(const Graph *g, Arena *arena) {
+    uint32_t *leaders = NEW_ARRAY(arena, uint32_t, g->packs.count);
+    for (uint32_t id = 0; id < g->packs.count; id++)
+        leaders[id] = id;
+    return (PackSets){leaders};
+}
+
+uint32_t slp_set_of(PackSets sets, const Pack *pack) {
+    uint32_t id = pack->id, *leaders = sets.leaders;
+    while (leaders[id] != id)
+        id = leaders[id] = leaders[leaders[id]];
+    return id;
+}
+
+void slp_join_sets(PackSets sets, const Pack *a, const Pack *b) {
+    uint32_t leader = slp_set_of(sets, b);
+    sets.leaders[slp_set_of(sets, a)] = leader;
 }
 
 int slp_weight(const Graph *g, const IrBlock *block) {

@@ -175,7 +175,6 @@ struct Pack {
     uint8_t visit;
     uint32_t id;
     VEC(Pack *) needs;
-    Pack *leader; /* For disjoint sets of packs. */
     int scalar_cost, vector_cost, extract_cost;
     int operand_cost;    /* The sum over its bundles. */
     int64_t gain;        /* Of all the packs that it is connected with. */
@@ -320,7 +319,14 @@ IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block);
 bool slp_is_lanewise(const Pack *pack);
 /* The one value in all of the bundle's busy lanes, or NULL. */
 IrValue *slp_splat_value(const Bundle *bundle);
-Pack *slp_leader(Pack *pack);
+/* Disjoint sets of packs, each known by the id of one of them. At first each pack is alone. */
+typedef struct {
+    uint32_t *leaders;
+} PackSets;
+PackSets slp_new_sets(const Graph *g, Arena *arena);
+uint32_t slp_set_of(PackSets sets, const Pack *pack);
+/* The joined set is known as that of `b` was. */
+void slp_join_sets(PackSets sets, const Pack *a, const Pack *b);
 /* How often a block is expected to run. */
 int slp_weight(const Graph *g, const IrBlock *block);
 

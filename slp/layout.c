@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Graph *g;
     Arena scratch;
+    PackSets sets;              /* The groups. */
     int64_t steps;              /* What is left of the budget, in lanes visited. */
     int32_t unmoved[MAX_LANES]; /* The order that leaves a group as it stands. */
 } Search;
@@ -34,26 +35,25 @@ static Pack *direct_source(const Pack *user, const Bundle *operand) {
 static void add_output(Search *s, Group *groups, const Pack *user, Bundle *operand) {
     VEC_EACH (supply, operand->sources) {
         if (!supply.pack || !slp_is_lanewise(supply.pack) ||
-            slp_leader(supply.pack) == slp_leader((Pack *)user))
+            slp_set_of(s->sets, supply.pack) == slp_set_of(s->sets, user))
             continue;
-        Group *group = &groups[slp_leader(supply.pack)->id];
+        Group *group = &groups[slp_set_of(s->sets, supply.pack)];
         if (!group->outputs.count || VEC_LAST(group->outputs) != operand)
             VEC_PUSH(&s->scratch, group->outputs, operand);
     }
 }
 
-/* By the id of each group's leader. */
+/* By the id of each group's set. */
 static Group *find_groups(Search *s) {
     Graph *g = s->g;
-    VEC_EACH (pack, g->order)
-        pack->leader = pack;
+    s->sets = slp_new_sets(g, &s->scratch);
     VEC_EACH (pack, g->order)
         VEC_EACH (operand, pack->operands)
             if (pack->live && direct_source(pack, operand))
-                slp_leader(direct_source(pack, operand))->leader = slp_leader(pack);
+                slp_join_sets(s->sets, direct_source(pack, operand), pack);
     Group *groups = NEW_ARRAY(&s->scratch, Group, g->packs.count);
     VEC_EACH (pack, g->order) {
-        Group *group = &groups[slp_leader(pack)->id];
+        Group *group = &groups[slp_set_of(s->sets, pack)];
         if (pack->live && slp_is_lanewise(pack))
             VEC_PUSH(&s->scratch, group->members, pack);
         VEC_EACH (operand, pack->operands) {
@@ -94,8 +94,9 @@ static void permute(Search *s, const Group *group, const int32_t *order) {
         slp_resolve(s->g, bundle);
 }
 
-static bool is_member(const Group *group, Pack *pack) {
-    return pack && slp_is_lanewise(pack) && slp_leader(pack) == slp_leader(group->members.items[0]);
+static bool is_member(const Search *s, const Group *group, const Pack *pack) {
+    return pack && slp_is_lanewise(pack) &&
+           slp_set_of(s->sets, pack) == slp_set_of(s->sets, group->members.items[0]);
 }
 
 /* An order that is priced without being carried out. */
@@ -118,7 +119,7 @@ static int64_t bundle_cost(Search *s, Trial *trial, const Bundle *bundle, bool i
     moved.sources.count = 0;
     VEC_EACH (supply, bundle->sources) {
         renumbered[supply_index] = -1;
-        moves[supply_index] = is_member(trial->group, supply.pack);
+        moves[supply_index] = is_member(s, trial->group, supply.pack);
     }
     for (uint32_t i = 0; i < bundle->count; i++) {
         Origin old = origins[i] = bundle->origins[is_input ? (uint32_t)trial->order[i] : i];
@@ -175,12 +176,13 @@ static void order_of_sources(int32_t *order, const Bundle *bundle) {
 }
 
 /* The order in which a bundle asks for the group's lanes. */
-static void order_of_use(int32_t *order, const Group *group, const Bundle *bundle, uint32_t count) {
+static void order_of_use(const Search *s, int32_t *order, const Group *group, const Bundle *bundle,
+                         uint32_t count) {
     uint64_t keys[MAX_LANES];
     memset(keys, 0xff, count * sizeof *keys);
     for (uint32_t i = bundle->count; i--;) {
         Origin origin = bundle->origins[i];
-        if (origin.source >= 0 && is_member(group, bundle->sources.items[origin.source].pack))
+        if (origin.source >= 0 && is_member(s, group, bundle->sources.items[origin.source].pack))
             keys[origin.lane] = i;
     }
     order_by_keys(order, keys, count);
@@ -221,7 +223,7 @@ static bool improve(Search *s, const Group *group) {
         improved |= try_order(s, group, order, &cost);
     }
     for (uint32_t n = 0; n < MIN(group->outputs.count, MOST_BORDERS_TRIED); n++) {
-        order_of_use(order, group, group->outputs.items[n], count);
+        order_of_use(s, order, group, group->outputs.items[n], count);
         improved |= try_order(s, group, order, &cost);
     }
     for (uint32_t high = count / 2; is_power_of_two(count) && count >= 8 && high > 1; high /= 2)
@@ -256,9 +258,9 @@ void slp_choose_layouts(Graph *g) {
             if (s.steps > 0 && group->members.count && needs_shuffles(group))
                 again |= improve(&s, group);
         }
+        arena_free(&s.scratch);
     }
     VEC_EACH (pack, g->order)
         if (pack->kind == PACK_REDUCTION)
             sort_reduction_terms(g, pack);
-    arena_free(&s.scratch);
 }
