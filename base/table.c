@@ -8,10 +8,11 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
-/* Hashes that differ only in their last bits, as those of a run of addresses do, stay together. */
+/* Hashes that differ only in their last bits, as those of a run of addresses do, stay together. The
+ * rest is mixed twice: after one multiplication, keys that lie a fixed stride apart can pile up. */
 static uint64_t first_index(uint64_t hash) {
     enum { NEIGHBOURS = 8 };
-    return (hash / NEIGHBOURS * 0x9e3779b97f4a7c15U >> 32) + hash % NEIGHBOURS;
+    return (hash_mix(0, hash_mix(0, hash / NEIGHBOURS)) >> 32) + hash % NEIGHBOURS;
 }
 
 static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,

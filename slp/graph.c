@@ -75,7 +75,6 @@ IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block) {
     *slp_facts(g, stand_in) = (Facts){.position = from->position,
                                       .barrier = block ? 0 : from->barrier,
                                       .height = from->height,
-
                                       .shape = from->shape,
                                       .exact_shape = from->exact_shape,
                                       .anchor = from->anchor};

@@ -65,7 +65,7 @@ typedef struct Access {
     LoadRun *run;
     uint32_t index;    /* In `run`. */
     uint32_t position; /* As in Facts. */
-    uint32_t latest;   /* Of a write: the last position to which it may be moved. */
+    uint32_t latest;   /* The last position to which a write may be moved. */
     bool writes;
     uint16_t lane_key; /* Equal for equal types of data; 0 if that cannot be a lane. */
 } Access;

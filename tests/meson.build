@@ -11,6 +11,7 @@ unit_suites = [
   'planner',
   'meaning',
   'source',
+  'table',
 ]
 
 check = dependency('check', required: get_option('unit_tests'))

@@ -64,7 +64,7 @@ static bool same_operation(const void *item, const void *key) {
 static uint64_t hash_operation(const X86Inst *inst) {
     uint64_t hash =
         hash_mix(inst->op + ((uint64_t)inst->immediate << 16), (uint64_t)inst->place.offset);
-    hash = hash_mix(hash, (uint64_t)inst->uses[USE_A] << 32 | inst->uses[USE_B]);
+    hash = hash_mix(hash + inst->place.slot, (uint64_t)inst->uses[USE_A] << 32 | inst->uses[USE_B]);
     return hash_mix(hash + inst->uses[USE_C],
                     (uint64_t)inst->uses[USE_BASE] << 32 | inst->uses[USE_INDEX]);
 }

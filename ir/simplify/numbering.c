@@ -107,9 +107,9 @@ static uint64_t hash_value(const IrValue *inst) {
     uint64_t hash = hash_operands(inst);
     switch (inst->op) {
     case IR_GEP: /* Elements in a row get hashes in a row. */
-        return inst->args[1]->op == IR_CONST
-                   ? hash_mix(0, (uintptr_t)inst->args[0]) + inst->args[1]->bits
-                   : hash;
+        if (inst->args[1]->op == IR_CONST)
+            hash = hash_mix(0, (uintptr_t)inst->args[0]) + inst->args[1]->bits;
+        return hash + hash_mix(0, inst->element->size);
     case IR_PHI: return hash_mix(hash, inst->block->id);
     case IR_SHUFFLE: return hash_bytes(hash, inst->mask, inst->type->lanes * sizeof *inst->mask);
     case IR_EXTRACT_VALUE:
