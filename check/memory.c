@@ -8,10 +8,7 @@ enum { PROBE_REACH = 1 << 17, LEAST_CELLS = 256, MOST_CELLS = 1 << 24 };
 Lane check_initial_byte(const Program *program, IrValue *constant, uint64_t offset) {
     while (ir_is_aggregate(constant->type) && constant->op != IR_ZEROS) {
         const IrType *type = constant->type;
-        uint64_t index = type->kind == TYPE_ARRAY ? offset / MAX(type->members[0]->size, 1) : 0;
-        while (type->kind == TYPE_STRUCT && index + 1 < type->count &&
-               type->offsets[index + 1] <= offset)
-            index++;
+        uint64_t index = ir_member_at(type, offset);
         if (index >= type->count)
             return (Lane){0, LOOSE};
         offset -= ir_member_offset(type, index);

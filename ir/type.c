@@ -119,3 +119,14 @@ const IrType *ir_with_lane(IrModule *module, const IrType *like, const IrType *l
 const IrType *ir_with_int_bits(IrModule *module, const IrType *like, uint32_t bits) {
     return ir_with_lane(module, like, ir_int_type(module, bits));
 }
+
+uint64_t ir_member_at(const IrType *aggregate, uint64_t offset) {
+    if (aggregate->kind == TYPE_ARRAY)
+        return offset / MAX(aggregate->members[0]->size, 1);
+    uint64_t index = 0;
+    for (uint64_t end = aggregate->count; end - index > 1;) {
+        uint64_t middle = (index + end) / 2;
+        *(aggregate->offsets[middle] <= offset ? &index : &end) = middle;
+    }
+    return index;
+}

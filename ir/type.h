@@ -71,5 +71,8 @@ static inline uint64_t ir_member_offset(const IrType *aggregate, uint64_t index)
     return aggregate->kind == TYPE_STRUCT ? aggregate->offsets[index]
                                           : index * aggregate->members[0]->size;
 }
+/* The index of the last member that starts at or before `offset`. An array's may be past its end.
+ */
+uint64_t ir_member_at(const IrType *aggregate, uint64_t offset);
 
 #endif

@@ -8,18 +8,8 @@
 /* Steps into the last lane or member that starts at or before `*offset`. */
 static IrValue *step_into(IrModule *module, IrValue *whole, uint64_t *offset) {
     const IrType *type = whole->type;
-    uint64_t index = 0;
-    if (type->kind == TYPE_STRUCT) {
-        for (uint64_t end = type->count; end - index > 1;) {
-            uint64_t middle = (index + end) / 2;
-            *(type->offsets[middle] <= *offset ? &index : &end) = middle;
-        }
-        *offset -= type->offsets[index];
-    } else {
-        uint64_t stride = ir_is_vector(type) ? type->bits / 8 : type->members[0]->size;
-        index = *offset / stride;
-        *offset %= stride;
-    }
+    uint64_t index = ir_is_vector(type) ? *offset / (type->bits / 8) : ir_member_at(type, *offset);
+    *offset -= ir_is_vector(type) ? index * (type->bits / 8) : ir_member_offset(type, index);
     return ir_const_element(module, whole, index);
 }
 

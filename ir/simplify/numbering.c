@@ -5,7 +5,7 @@
  * chain of decisions folds in one visit. */
 #include "ir/simplify/steps.h"
 
-enum { RECENT_SHUFFLES = 8 };
+enum { RECENT_SHUFFLES = 8, MAX_LOOPS_LEFT = 16 };
 
 typedef struct {
     IrFunction *fn;
@@ -196,9 +196,10 @@ static IrValue *equal_value(Numbering *n, IrValue *inst, bool vectorized) {
     return equal;
 }
 
-/* Moves an instruction out of each loop that defines none of its operands. */
+/* Moves an instruction out of the loops that define none of its operands. */
 static void hoist(const IrCfg *cfg, IrValue *inst) {
-    for (const IrLoop *loop = cfg->info[inst->block->id].loop; loop; loop = loop->parent) {
+    const IrLoop *loop = cfg->info[inst->block->id].loop;
+    for (int left = 0; loop && left < MAX_LOOPS_LEFT; loop = loop->parent, left++) {
         for (uint32_t i = 0; i < inst->arg_count; i++)
             if (inst->args[i]->block && ir_loop_contains(cfg, loop, inst->args[i]->block))
                 return;

@@ -5,7 +5,10 @@
 #include "ir/simplify/steps.h"
 #include "ir/uses.h"
 
-enum { MAX_ROUNDS = 6 };
+enum {
+    MAX_ROUNDS = 6,
+    MAX_TARGETS = 64, /* Of a switch whose edges are split, as each split reads them all. */
+};
 
 static bool follows_only_pred(const IrBlock *block) {
     return block->preds.count == 1 && block->preds.items[0]->last->op == IR_JUMP;
@@ -79,7 +82,8 @@ static bool separate_loops(IrFunction *fn, const IrCfg *cfg) {
     VEC_EACH (block, cfg->order) {
         const IrLoop *loop = cfg->info[block->id].loop;
         IrBlock *entry = loop && loop->header == block ? ir_loop_entry(cfg, loop) : NULL;
-        if (entry && cfg->info[entry->id].loop != loop->parent) {
+        if (entry && entry->succs.count <= MAX_TARGETS &&
+            cfg->info[entry->id].loop != loop->parent) {
             VEC_PUSH(&scratch, entries, entry);
             VEC_PUSH(&scratch, headers, block);
         }

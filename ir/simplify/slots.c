@@ -97,10 +97,7 @@ static const IrType *part_type(IrModule *module, const IrType *type, uint64_t of
                                uint64_t left) {
     offset %= type->size;
     while (ir_is_aggregate(type) && offset < type->size) {
-        uint64_t index = type->kind == TYPE_ARRAY ? offset / type->members[0]->size : 0;
-        while (type->kind == TYPE_STRUCT && index + 1 < type->count &&
-               type->offsets[index + 1] <= offset)
-            index++;
+        uint64_t index = ir_member_at(type, offset);
         offset -= ir_member_offset(type, index);
         type = ir_member_type(type, index);
     }

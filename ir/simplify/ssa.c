@@ -5,7 +5,13 @@
  * Dependence Graph", 1991. A variable that each block writes before it reads needs no phi. */
 #include "ir/simplify/steps.h"
 
-enum { FRONTIER_BUDGET = 64 }; /* For each block. Only loops nested hundreds deep need more. */
+enum {
+    FRONTIER_BUDGET = 64, /* For each block. Only loops nested hundreds deep need more. */
+    /* Phis can grow with variables times edges. Past this budget of their operands, variables stay
+       in memory. */
+    PHI_BUDGET_PER_INST = 2,
+    PHI_BUDGET_FLOOR = 1 << 16,
+};
 
 typedef struct {
     IrValue *slot, *value;
@@ -38,6 +44,7 @@ typedef struct {
     uint32_t id_count;
     BlockState *blocks;
     VEC(Binding) undo;
+    int64_t phi_budget;
 } Ssa;
 
 static bool find_frontiers(Ssa *ssa, const IrCfg *cfg) {
@@ -65,9 +72,12 @@ static Variable *variable_of(const Ssa *ssa, const IrValue *inst) {
     return id < ssa->id_count ? ssa->variables[id] : NULL;
 }
 
+/* Also sets the budget. The phis of earlier rounds count against it. */
 static void find_writers(Ssa *ssa) {
+    ssa->phi_budget = PHI_BUDGET_FLOOR;
     IR_EACH_BLOCK (block, ssa->fn)
         IR_EACH_INST (inst, block) {
+            ssa->phi_budget += inst->op == IR_PHI ? -(int64_t)inst->arg_count : PHI_BUDGET_PER_INST;
             Variable *variable = variable_of(ssa, inst);
             if (!variable || (variable->writers.count && VEC_LAST(variable->writers) == block))
                 continue;
@@ -89,6 +99,7 @@ static void place_phis(Ssa *ssa, Variable *variable) {
             IrBuilder b = {.fn = ssa->fn, .block = join, .span = variable->slot->span};
             IrValue *phi = ir_phi(&b, variable->slot->element);
             phi->name = variable->slot->name;
+            ssa->phi_budget -= phi->arg_count;
             VEC_PUSH(&ssa->arena, state->phis, (Binding){variable, phi});
             if (state->queued_for != variable)
                 VEC_PUSH(&ssa->arena, variable->writers, join);
@@ -138,22 +149,32 @@ static void rename_variables(Ssa *ssa, const IrCfg *cfg) {
     }
 }
 
+/* Returns whether any variable is left to rename. */
+static bool place_all_phis(Ssa *ssa, IrValues slots) {
+    bool any = false;
+    VEC_EACH (slot, slots) {
+        Variable **variable = &ssa->variables[slot->id];
+        if ((*variable)->crosses_blocks && ssa->phi_budget < 0)
+            *variable = NULL;
+        else if ((*variable)->crosses_blocks)
+            place_phis(ssa, *variable);
+        any |= *variable != NULL;
+    }
+    return any;
+}
+
 bool ir_build_ssa(IrFunction *fn, const IrCfg *cfg, IrValues slots) {
     Ssa ssa = {.fn = fn, .id_count = fn->value_count};
     ssa.variables = NEW_ARRAY(&ssa.arena, Variable *, fn->value_count);
     ssa.blocks = NEW_ARRAY(&ssa.arena, BlockState, fn->blocks.count);
-    bool affordable = find_frontiers(&ssa, cfg);
-    if (affordable) {
-        VEC_EACH (slot, slots) {
-            Variable *variable = ssa.variables[slot->id] = NEW(&ssa.arena, Variable);
-            *variable = (Variable){.slot = slot, .value = ir_undef(fn->module, slot->element)};
-        }
-        find_writers(&ssa);
-        VEC_EACH (slot, slots)
-            if (ssa.variables[slot->id]->crosses_blocks)
-                place_phis(&ssa, ssa.variables[slot->id]);
-        rename_variables(&ssa, cfg);
+    VEC_EACH (slot, slots) {
+        Variable *variable = ssa.variables[slot->id] = NEW(&ssa.arena, Variable);
+        *variable = (Variable){.slot = slot, .value = ir_undef(fn->module, slot->element)};
     }
+    find_writers(&ssa);
+    bool promotes = find_frontiers(&ssa, cfg) && place_all_phis(&ssa, slots);
+    if (promotes)
+        rename_variables(&ssa, cfg);
     arena_free(&ssa.arena);
-    return affordable;
+    return promotes;
 }

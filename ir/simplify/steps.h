@@ -26,7 +26,8 @@ IrFindings ir_number_values(IrFunction *fn, const IrCfg *cfg, bool vectorized);
 bool ir_forward_memory(IrFunction *fn, const IrCfg *cfg);
 /* Turns stack slots into values. Says whether any went. */
 bool ir_promote_slots(IrFunction *fn, const IrCfg *cfg);
-/* Does that for slots that are only loaded and stored whole, as their `element` type. */
+/* Does that for slots that are only loaded and stored whole, as their `element` type. Some stay if
+ * their phis would be too many. */
 bool ir_build_ssa(IrFunction *fn, const IrCfg *cfg, IrValues slots);
 
 /* Whether a value has a meaning for each bit of the bytes that it is stored in. */
