@@ -20,7 +20,13 @@ void x86_add_edge(X86Function *fn, X86Block *from, X86Block *to) {
     VEC_PUSH(&fn->arena, to->preds, from);
 }
 
-static void split_critical_edges(X86Function *fn) {
+static uint64_t edge_key(const X86Block *from, const X86Block *to) {
+    return (uint64_t)from->id << 32 | to->id;
+}
+
+/* A block lists each successor once, but a jump table may list very many. */
+static void split_critical_edges(X86Function *fn, Arena *arena) {
+    Table edges = {0};
     VEC_EACH (to, fn->blocks) {
         VEC_EACH (from, to->preds) {
             if (to->preds.count == 1 || from->last->op == X86_JUMP)
@@ -29,10 +35,14 @@ static void split_critical_edges(X86Function *fn) {
             x86_insert(edge, NULL, x86_new_inst(fn, X86_JUMP, 0, 0));
             VEC_PUSH(&fn->arena, edge->preds, from);
             VEC_PUSH(&fn->arena, edge->succs, to);
-            uint32_t index = 0;
-            while (from->succs.items[index] != to)
-                index++;
-            from->succs.items[index] = edge;
+            *table_slot(arena, &edges, edge_key(from, to), NULL, NULL) = edge;
+        }
+    }
+    VEC_EACH (from, fn->blocks) {
+        VEC_EACH (to, from->succs) {
+            X86Block *edge = table_find(&edges, edge_key(from, to), NULL, NULL);
+            if (edge)
+                from->succs.items[to_index] = edge;
         }
     }
 }
@@ -216,7 +226,7 @@ static void estimate_frequencies(X86Function *fn, Arena *arena) {
 
 void x86_analyze_flow(X86Function *fn) {
     Arena arena = {0};
-    split_critical_edges(fn);
+    split_critical_edges(fn, &arena);
     VEC_EACH (block, fn->blocks)
         if (block->last->op == X86_BRANCH)
             adjust_odds(fn, block);
