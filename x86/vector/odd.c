@@ -5,6 +5,8 @@
  * the producer, by asking the producer's operands for theirs. */
 #include "x86/vector/legalize.h"
 
+enum { MAX_INSERTS_SKIPPED = 16 };
+
 static IrValue *scalar_copy(Legalizer *l, const IrValue *inst, uint32_t lane) {
     IrValue *copy = ir_copy_inst(l->builder->fn, inst);
     copy->type = inst->type->lane;
@@ -23,9 +25,14 @@ IrValue *vector_scalarize(Legalizer *l, IrValue *inst) {
     return vector;
 }
 
+static bool inserts_elsewhere(const IrValue *vector, uint32_t lane) {
+    return vector->op == IR_INSERT && vector->args[2]->op == IR_CONST &&
+           vector->args[2]->bits != lane;
+}
+
+/* A request that stops within a long chain of inserts goes on from there when it is lowered. */
 static IrValue *request_lane(Legalizer *l, IrValue *vector, uint32_t lane) {
-    while (vector->op == IR_INSERT && vector->args[2]->op == IR_CONST &&
-           vector->args[2]->bits != lane)
+    for (int steps = 0; steps < MAX_INSERTS_SKIPPED && inserts_elsewhere(vector, lane); steps++)
         vector = vector->args[0];
     if (ir_is_constant(vector))
         return vector_lane(l, vector, lane);
