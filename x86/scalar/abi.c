@@ -161,6 +161,7 @@ void x86_select_parameters(X86Selector *s) {
                      !place_result(s, signature->result.type, &results);
     Layout layout = place_arguments(s, signature, in_memory);
     X86Reg *regs = NEW_ARRAY(s->arena, X86Reg, layout.locations.count + 1);
+    s->scalars->has_byval = ir_has_byval(signature);
     x86_op(s, X86_ENTRY, 0, 0, 0);
     if (in_memory)
         s->scalars->result_pointer = x86_result(s, RDI, 8);
@@ -235,7 +236,7 @@ static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layo
                          bool in_memory) {
     const IrSignature *own = s->fn->ir->signature;
     if (call->flags & FLAG_MUSTTAIL) {
-        if (in_memory || own->variadic || ir_has_byval(own))
+        if (in_memory || own->variadic || s->scalars->has_byval)
             x86_refuse(s, "musttail with byval, variadic or large values is not supported");
         return true;
     }

@@ -34,6 +34,7 @@ struct X86Scalars {
     Table constants;
     IrBlock scratch;
     X86Reg result_pointer; /* Where a result in memory goes. */
+    bool has_byval;        /* Among the function's own parameters. */
     bool is_stack_surveyed;
     uint64_t static_room; /* For allocas at fixed places in the frame. */
     /* Of a variadic function: where its unnamed arguments start. */
