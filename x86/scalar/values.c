@@ -92,8 +92,8 @@ static bool same_constant(const void *item, const void *key) {
 }
 
 static X86Reg intern(X86Selector *s, const X86Inst *key, bool is_vector) {
-    uint64_t hash = hash_mix((uint64_t)key->immediate + (uint64_t)key->place.offset,
-                             (uintptr_t)key->place.global + key->op);
+    uint64_t hash = hash_mix(key->op, (uint64_t)key->immediate + (uint64_t)key->place.offset);
+    hash = hash_mix(hash, (uintptr_t)key->place.global);
     X86Inst **def =
         (X86Inst **)table_slot(s->arena, &s->scalars->constants, hash, same_constant, key);
     if (!*def) {
