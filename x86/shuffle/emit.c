@@ -359,12 +359,24 @@ static Demand *fulfil(Emitter *emitter, Demand *first) {
     return rest;
 }
 
+/* One placeholder may stand for another. Shortens the path, so that long chains are walked once. */
+static X86Reg resolve(const X86Function *fn, X86Reg reg) {
+    X86Reg end = reg;
+    while (end && x86_def(fn, end)->op == X86_DEMAND)
+        end = x86_def(fn, end)->uses[USE_A];
+    while (reg != end) {
+        X86Inst *placeholder = x86_def(fn, reg);
+        reg = placeholder->uses[USE_A];
+        placeholder->uses[USE_A] = end;
+    }
+    return end;
+}
+
 static void replace_placeholders(X86Function *fn) {
     VEC_EACH (block, fn->blocks) {
         X86_EACH_INST (inst, block) {
             for (X86Reg *use = inst->uses; use < inst->uses + inst->use_count; use++)
-                while (*use && x86_def(fn, *use)->op == X86_DEMAND)
-                    *use = x86_def(fn, *use)->uses[USE_A];
+                *use = resolve(fn, *use);
             if (inst->op == X86_DEMAND)
                 x86_remove(inst);
         }
