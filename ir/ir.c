@@ -100,9 +100,11 @@ void ir_compact_function(IrFunction *fn) {
 }
 
 static void grow_phi(IrFunction *fn, IrValue *phi) {
-    IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, phi->arg_count + 1);
-    memcpy(args, phi->args, phi->arg_count++ * sizeof(IrValue *));
-    phi->args = args;
+    if (phi->arg_count >= phi->capacity) {
+        phi->capacity = phi->arg_count;
+        phi->args = arena_grow(&fn->arena, phi->args, &phi->capacity, sizeof(IrValue *));
+    }
+    phi->args[phi->arg_count++] = NULL;
 }
 
 IrValue *ir_new_inst(IrFunction *fn, IrOp op, const IrType *type, IrValue *const *args,
@@ -126,6 +128,8 @@ IrValue *ir_copy_inst(IrFunction *fn, const IrValue *inst) {
     copy->args = args;
     copy->block = NULL;
     copy->prev = copy->next = copy->replacement = NULL;
+    if (inst->op == IR_PHI)
+        copy->capacity = 0;
     if (inst->op == IR_SHUFFLE)
         copy->mask = COPY_ARRAY(&fn->arena, int32_t, inst->mask, inst->type->lanes);
     if (inst->lane_spans)

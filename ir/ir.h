@@ -102,6 +102,7 @@ struct IrValue {
         const int32_t *mask;          /* SHUFFLE */
         const IrSignature *signature; /* CALL */
         uint32_t index;               /* PARAM, EXTRACT_VALUE, INSERT_VALUE */
+        uint32_t capacity;            /* PHI: of `args` once they have grown, and else 0. */
     };
     IrValue *prev, *next;
     const char *name; /* Without the %, in the module's arena. May be NULL, or not unique. */

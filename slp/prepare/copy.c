@@ -63,9 +63,9 @@ static void copy_edges(const SlpCopier *copier, const IrBlock *block) {
             continue;
         }
         ir_add_edge(fn, twin, succ);
+        uint32_t index = ir_pred_index(succ, block);
         IR_EACH_PHI (phi, succ)
-            phi->args[phi->arg_count - 1] =
-                copy_of(copier, phi->args[ir_pred_index(succ, block)], block);
+            phi->args[phi->arg_count - 1] = copy_of(copier, phi->args[index], block);
     }
 }
 
