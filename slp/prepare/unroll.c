@@ -14,6 +14,7 @@ enum {
     MAX_TRIPS = 65,        /* Runs of the header: 64 iterations, and the test that ends them. */
     MAX_UNROLLED = 8192,   /* Instructions that one loop may become. */
     GROWTH_BUDGET = 32768, /* Instructions that one function may gain. */
+    EDGES_PER_INST = 16,   /* So many edges, or operands that they give phis, count as one. */
     MAX_ROUNDS = 5,
     MAX_COUNTERS = 4,
     MAX_DEPTH = 4, /* Of an expression that is run. */
@@ -115,8 +116,19 @@ static void find_trips(const IrCfg *cfg, Candidate *c) {
     }
 }
 
+/* What each copy of a block adds besides its instructions. Stops once that is too much. */
+static uint32_t weigh_edges(const IrCfg *cfg, const IrLoop *loop, const IrBlock *block) {
+    uint32_t count = block->succs.count;
+    for (uint32_t i = 0; i < block->succs.count && count < MAX_UNROLLED * EDGES_PER_INST; i++)
+        if (!ir_loop_contains(cfg, loop, block->succs.items[i]))
+            IR_EACH_PHI (phi, block->succs.items[i])
+                count++;
+    return count / EDGES_PER_INST;
+}
+
 /* Lanes can only come of a scalar loop without calls that steps through memory. */
 static void survey(const IrCfg *cfg, Candidate *c, const IrBlock *block) {
+    c->size += weigh_edges(cfg, c->loop, block);
     for (const IrValue *inst = block->first; inst && !c->refused; inst = inst->next) {
         c->refused = ++c->size > MAX_UNROLLED / 2 || inst->op == IR_CALL || inst->op == IR_ALLOCA ||
                      ir_is_vector(inst->type) || block->fallback;
