@@ -8,7 +8,12 @@
 #include "ir/simplify.h"
 #include "slp/plan.h"
 
-enum { MOST_TRIPS = 4, LONGEST_BODY = 64 /* Instructions, once unrolled. */, LONGEST_STEP = 1024 };
+enum {
+    MOST_TRIPS = 4,
+    LONGEST_BODY = 64, /* Instructions, once unrolled. */
+    LONGEST_STEP = 1024,
+    MOST_TARGETS = 1024 /* Of a switch into the loop: splitting its edge reads them all. */
+};
 
 typedef struct {
     IrBlock *body;
@@ -60,6 +65,10 @@ static bool find_counter(IrBlock *body, Loop *loop) {
     return (repeats & side) && step && step <= LONGEST_STEP && step >= -LONGEST_STEP;
 }
 
+static IrBlock *entry_of(const IrBlock *body) {
+    return body->preds.items[!ir_pred_index(body, body)];
+}
+
 static IrValue *copy_of(IrValue **copies, const IrBlock *body, IrValue *value) {
     return value->block == body ? copies[value->id] : value;
 }
@@ -97,8 +106,7 @@ static IrValue *has_too_few_trips(IrBuilder *b, const Loop *loop, IrValue *start
 }
 
 static void unroll(IrFunction *fn, const Loop *loop, IrValue **copies, Arena *scratch) {
-    IrBlock *body = loop->body,
-            *guard = ir_split_edge(fn, body->preds.items[!ir_pred_index(body, body)], body);
+    IrBlock *body = loop->body, *guard = ir_split_edge(fn, entry_of(body), body);
     IrBlock *fast = ir_new_block(fn, "unrolled");
     uint32_t entry = ir_pred_index(body, guard);
     IrBuilder b = {.fn = fn, .block = guard, .span = body->last->span};
@@ -135,6 +143,7 @@ void slp_unroll_vector_loops(IrFunction *fn, const IrTarget *target) {
     for (uint32_t id = 0, count = fn->blocks.count; id < count; id++) {
         Loop loop;
         if (!find_counter(fn->blocks.items[id], &loop) ||
+            entry_of(loop.body)->succs.count > MOST_TARGETS ||
             (loop.trips = choose_trips(loop.body, target->vector_bits)) == 1)
             continue;
         copies = copies ? copies : NEW_ARRAY(&scratch, IrValue *, fn->value_count);
