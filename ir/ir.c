@@ -144,9 +144,13 @@ void ir_insert(IrBlock *block, IrValue *before, IrValue *inst) {
     inst->prev = before ? before->prev : block->last;
     *(inst->prev ? &inst->prev->next : &block->first) = inst;
     *(before ? &before->prev : &block->last) = inst;
+    if (inst->op == IR_PHI && inst->prev == block->last_phi)
+        block->last_phi = inst;
 }
 
 void ir_remove(IrValue *inst) {
+    if (inst == inst->block->last_phi)
+        inst->block->last_phi = inst->prev;
     *(inst->prev ? &inst->prev->next : &inst->block->first) = inst->next;
     *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
     inst->block = NULL;
@@ -184,10 +188,7 @@ void ir_apply_replacements(IrFunction *fn) {
 }
 
 IrValue *ir_first_non_phi(const IrBlock *block) {
-    IrValue *inst = block->first;
-    while (inst && inst->op == IR_PHI)
-        inst = inst->next;
-    return inst;
+    return block->last_phi ? block->last_phi->next : block->first;
 }
 
 bool ir_has_byval(const IrSignature *signature) {

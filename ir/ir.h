@@ -115,6 +115,7 @@ struct IrBlock {
     const char *name;
     Span span;
     IrValue *first, *last; /* Phis come first and the terminator last. */
+    IrValue *last_phi;     /* NULL if it has none. */
     IrBlocks preds;        /* Each predecessor once, however many edges come from it. */
     IrBlocks succs;        /* The terminator's targets, which may repeat. */
     uint8_t unlikely;      /* 0, or 1 + the index in `succs` of a branch's rare side. */

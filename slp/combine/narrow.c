@@ -23,7 +23,6 @@ typedef struct {
     uint32_t bits;
     Node *nodes; /* By value id. */
     IrValues insts;
-    const IrValue *last_phi; /* Of the block whose phis are being moved. */
 } Narrowing;
 
 static bool is_integer(const IrValue *value) {
@@ -269,11 +268,8 @@ static IrValue *narrow_copy(Narrowing *n, IrValue *inst) {
     }
     ir_insert(inst->block, inst, copy);
     c->b = ir_builder_before(c->fn, inst);
-    if (inst->op == IR_PHI) {
-        if (!n->last_phi || n->last_phi->block != inst->block)
-            n->last_phi = ir_first_non_phi(inst->block)->prev;
-        c->b.before = n->last_phi->next;
-    }
+    if (inst->op == IR_PHI)
+        c->b.before = ir_first_non_phi(inst->block);
     return copy;
 }
 
@@ -318,7 +314,7 @@ static void move_regions(Narrowing *n) {
 }
 
 void combine_narrow(Combiner *c, uint32_t bits) {
-    Narrowing n = {c, bits, NEW_ARRAY(&c->arena, Node, c->fn->value_count), {0}, NULL};
+    Narrowing n = {c, bits, NEW_ARRAY(&c->arena, Node, c->fn->value_count), {0}};
     VEC_EACH (block, c->cfg.order)
         IR_EACH_INST (inst, block)
             VEC_PUSH(&c->arena, n.insts, inst);

@@ -154,17 +154,9 @@ IrValue **vector_request(Legalizer *l, const IrValue *value, uint32_t form) {
     return (IrValue **)table_slot(l->arena, &l->requests, key, NULL, NULL);
 }
 
-/* New phis go to the front of a block, so its last phi stays the last. */
-static const IrValue *last_phi(Legalizer *l, const IrBlock *block) {
-    void **last = table_slot(l->arena, &l->last_phis, block->id, NULL, NULL);
-    if (!*last)
-        *last = ir_first_non_phi(block)->prev;
-    return *last;
-}
-
 IrBuilder vector_builder_at(Legalizer *l, IrValue *value) {
     IrBuilder builder = ir_builder_before(l->builder->fn, value);
     if (value->op == IR_PHI)
-        builder.before = last_phi(l, value->block)->next;
+        builder.before = ir_first_non_phi(value->block);
     return builder;
 }

@@ -16,7 +16,6 @@ typedef struct {
     IrUses uses;
     IrValues work;
     Table requests, quotients;
-    Table last_phis; /* By block id. */
 } Legalizer;
 
 /* Builds what `inst` is to be replaced with; that is lowered in its turn. Returns `inst` if it is
