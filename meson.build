@@ -10,6 +10,8 @@ project(
 cc = meson.get_compiler('c')
 # Folding and the interpreter must round each operation as the IR says.
 add_project_arguments('-ffp-contract=off', '-Wshadow', '-Wvla', language: 'c')
+# No symbol of the library can be replaced from outside, so calls within a file may be inlined.
+add_project_arguments(cc.get_supported_arguments('-fno-semantic-interposition'), language: 'c')
 libm = [cc.find_library('m', required: false), cc.find_library('dl', required: false)]
 root = include_directories('.')
 
@@ -21,6 +23,9 @@ subdir('frontend')
 subdir('slp')
 subdir('x86')
 subdir('check')
+subdir('pipeline')
+subdir('explain')
+subdir('lib')
 core = static_library('slpc', sources, include_directories: root, dependencies: libm)
 
 subdir('cli')
@@ -33,6 +38,25 @@ slpc = executable(
   dependencies: libm,
   install: true,
 )
+
+install_symlink('slpcc', pointing_to: 'slpc', install_dir: get_option('bindir'))
+
+# The installed library exports what lib/slpc.h declares, and nothing else.
+installed = [slpc]
+if host_machine.system() != 'emscripten'
+  libslpc = shared_library(
+    'slpc',
+    link_whole: core,
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'lib/exports.map',
+    link_depends: 'lib/exports.map',
+    dependencies: libm,
+    version: meson.project_version(),
+    install: true,
+  )
+  installed += libslpc
+  install_headers('lib/slpc.h')
+  import('pkgconfig').generate(libslpc, description: 'An SLP vectorizer with an AVX2 back end')
+endif
 
 install_man('docs/slpc.1')
 install_data(

@@ -1,8 +1,6 @@
 /* Bump allocation from chunks that grow with the arena, so small arenas stay small. */
 #include "base/arena.h"
 
-#include <stdlib.h>
-
 enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
 
 struct ArenaChunk {
@@ -10,9 +8,7 @@ struct ArenaChunk {
 };
 
 static char *add_chunk(Arena *arena, size_t size) {
-    struct ArenaChunk *chunk = size < PTRDIFF_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
-    if (!chunk)
-        out_of_memory();
+    struct ArenaChunk *chunk = memory_resize(NULL, sizeof *chunk + MIN(size, PTRDIFF_MAX));
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     arena->total += size;
@@ -58,7 +54,7 @@ void arena_free(Arena *arena) {
     while (arena->chunks) {
         struct ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->previous;
-        free(chunk);
+        memory_free(chunk);
     }
     *arena = (Arena){0};
 }

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -24,9 +26,6 @@ typedef struct {
     char *next;
     size_t left, total;
 } Arena;
-
-/* The program that links this library says what happens when memory runs out. */
-_Noreturn void out_of_memory(void);
 
 /* Starts a new chunk; arena_take calls it. */
 void *arena_refill(Arena *arena, size_t size);
@@ -49,18 +48,6 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
 /* Frees everything, and leaves the arena empty and usable. */
 void arena_free(Arena *arena);
-
-enum { CACHE_LINE = 64 };
-
-/* Pieces lie in the order in which they were taken, and lists mostly keep it. So a walk at `piece`,
- * going up (1) or down (-1), can ask for what it will soon need. Returns true. */
-static inline bool fetch_ahead(const void *piece, int direction) {
-    enum { DISTANCE = 8192 };
-    uintptr_t ahead = (uintptr_t)piece + (uintptr_t)(direction * DISTANCE);
-    __builtin_prefetch((const void *)ahead);
-    __builtin_prefetch((const void *)(ahead + CACHE_LINE));
-    return true;
-}
 
 #define NEW(arena, Type) ((Type *)arena_alloc(arena, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (size_t)(count)))

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A word with its lowest `count` bits set; all of them from 64 up. */
 static inline uint64_t low_bits(uint32_t count) {
@@ -28,6 +29,22 @@ static inline uint64_t next_power_of_two(uint64_t word) {
 }
 static inline uint64_t round_up(uint64_t number, uint64_t step) {
     return (number + step - 1) / step * step;
+}
+
+/* The value of a float of 32 or 64 bits, and the converse, which rounds. */
+static inline double float_from_bits(uint64_t word, uint32_t bits) {
+    float single = 0;
+    double number = 0;
+    memcpy(&single, &word, sizeof single);
+    memcpy(&number, &word, sizeof number);
+    return bits == 32 ? single : number;
+}
+
+static inline uint64_t float_to_bits(double number, uint32_t bits) {
+    float single = (float)number;
+    uint64_t word = 0;
+    memcpy(&word, bits == 32 ? (void *)&single : (void *)&number, bits / 8);
+    return word;
 }
 
 #endif

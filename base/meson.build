@@ -1,5 +1,7 @@
 sources += files(
   'arena.c',
+  'memory.c',
+  'process.c',
   'source.c',
   'sort.c',
   'table.c',

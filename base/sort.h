@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* -1, 0 or 1, for two numbers. */
+#define ORDER(x, y) (((x) > (y)) - ((x) < (y)))
+
 typedef int SortOrder(const void *a, const void *b, const void *context);
 
 /* Takes linear time if the items are in order already. */

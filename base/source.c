@@ -1,44 +1,45 @@
 /* Finds lines and columns in a source, and writes messages that quote it. */
 #include "base/source.h"
 
+#include <iconv.h>
+
 enum { QUOTED_BEFORE = 100, QUOTED_AFTER = 60 }; /* Bytes of a long line, around the caret. */
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+static const struct {
+    const char *label, *colour;
+} severities[] = {
+    [SEVERITY_ERROR] = {"error: ", "1;31"},
+    [SEVERITY_WARNING] = {"warning: ", "1;35"},
+    [SEVERITY_NOTE] = {"note: ", "1;36"},
+};
 
 static bool continues_character(char byte) {
     return (byte & 0xc0) == 0x80;
 }
 
-static void add_utf8(Text *text, uint32_t code) {
-    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    text_char(text, (char)(lead[more] | code >> 6 * more));
-    while (more--)
-        text_char(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-static void decode_utf16(Source *source, bool big_endian) {
-    const uint8_t *bytes = (const uint8_t *)source->chars;
-    Text text = {0};
-    uint32_t high = 0; /* What the first half of a surrogate pair contributes. */
-    for (uint32_t at = 0; at + 1 < source->length; at += 2) {
-        uint32_t unit = bytes[at + big_endian] | (uint32_t)bytes[at + !big_endian] << 8;
-        if (unit >> 10 == 0x36) {
-            high = 0x10000 + ((unit & 0x3ff) << 10);
-            continue;
-        }
-        add_utf8(&text, high ? high + (unit & 0x3ff) : unit);
-        high = 0;
+/* A text that does not convert is left as it is, for the lexer to refuse. */
+static void convert_to_utf8(Source *source, const char *encoding) {
+    size_t unread = source->length, size = 2 * unread, room = size;
+    char *in = (char *)source->chars, *utf8 = arena_alloc(&source->arena, size), *out = utf8;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if (converter == (iconv_t)-1)
+        return;
+    if (iconv(converter, &in, &unread, &out, &room) != (size_t)-1) {
+        source->chars = utf8;
+        source->length = (uint32_t)(size - room);
     }
-    source->length = (uint32_t)text.length;
-    source->chars = text_finish(&text, &source->arena);
+    iconv_close(converter);
 }
 
 void source_open(Source *source, const char *path, const char *bytes, uint32_t length) {
     *source = (Source){.path = path, .chars = length ? bytes : "", .length = length};
-    if (length >= 4 && length % 2 == 0) {
+    if (length >= 4) {
         if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-            decode_utf16(source, false);
+            convert_to_utf8(source, "UTF-16LE");
         else if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-            decode_utf16(source, true);
+            convert_to_utf8(source, "UTF-16BE");
     }
     if (source->length >= 3 && !memcmp(source->chars, "\xef\xbb\xbf", 3)) {
         source->chars += 3;
@@ -133,7 +134,7 @@ static void quote_line(Diagnostics *diags, Span span, uint32_t number) {
     text_char(text, '\n');
 }
 
-static void report(Diagnostics *diags, bool is_error, Span span, const char *format,
+static void report(Diagnostics *diags, Severity severity, Span span, const char *format,
                    va_list arguments) {
     if (diags->error_count > DIAG_ERRORS_SHOWN)
         return;
@@ -144,8 +145,8 @@ static void report(Diagnostics *diags, bool is_error, Span span, const char *for
     if (line)
         text_format(&diags->text, ":%u:%u", line, source_column(source, span));
     text_add(&diags->text, ": ");
-    set_colour(diags, is_error ? "1;31" : "1;36");
-    text_add(&diags->text, is_error ? "error: " : "note: ");
+    set_colour(diags, severities[severity].colour);
+    text_add(&diags->text, severities[severity].label);
     set_colour(diags, "0");
     Text message = {0};
     text_vformat(&message, format, arguments);
@@ -160,7 +161,7 @@ void diag_verror(Diagnostics *diags, Span span, const char *format, va_list argu
     if (diags->error_count == DIAG_ERRORS_SHOWN)
         diag_note(diags, (Span){0}, "errors after the first %d are not shown", DIAG_ERRORS_SHOWN);
     diags->error_count++;
-    report(diags, true, span, format, arguments);
+    report(diags, SEVERITY_ERROR, span, format, arguments);
 }
 
 void diag_error(Diagnostics *diags, Span span, const char *format, ...) {
@@ -170,9 +171,16 @@ void diag_error(Diagnostics *diags, Span span, const char *format, ...) {
     va_end(arguments);
 }
 
+void diag_warning(Diagnostics *diags, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(diags, SEVERITY_WARNING, span, format, arguments);
+    va_end(arguments);
+}
+
 void diag_note(Diagnostics *diags, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(diags, false, span, format, arguments);
+    report(diags, SEVERITY_NOTE, span, format, arguments);
     va_end(arguments);
 }

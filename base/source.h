@@ -38,7 +38,9 @@ enum { DIAG_ERRORS_SHOWN = 20 }; /* The rest are only counted. */
 
 PRINTF_LIKE(3) void diag_error(Diagnostics *diags, Span span, const char *format, ...);
 void diag_verror(Diagnostics *diags, Span span, const char *format, va_list arguments);
-/* Adds to the error before it. */
+/* Says what the user should know, and lets the work go on. */
+PRINTF_LIKE(3) void diag_warning(Diagnostics *diags, Span span, const char *format, ...);
+/* Adds to the message before it. */
 PRINTF_LIKE(3) void diag_note(Diagnostics *diags, Span span, const char *format, ...);
 
 #endif

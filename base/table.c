@@ -8,11 +8,9 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
-/* Hashes that differ only in their last bits, as those of a run of addresses do, stay together. The
- * rest is mixed twice: after one multiplication, keys that lie a fixed stride apart can pile up. */
+/* Mixed twice: after one multiplication, keys that lie a fixed stride apart can pile up. */
 static uint64_t first_index(uint64_t hash) {
-    enum { NEIGHBOURS = 8 };
-    return (hash_mix(0, hash_mix(0, hash / NEIGHBOURS)) >> 32) + hash % NEIGHBOURS;
+    return hash_mix(0, hash_mix(0, hash)) >> 32;
 }
 
 static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
@@ -49,6 +47,12 @@ void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches
     table->count += !entry->item;
     entry->hash = hash;
     return &entry->item;
+}
+
+bool table_add(Arena *arena, Table *table, uint64_t key) {
+    uint32_t before = table->count;
+    *table_slot(arena, table, key, NULL, NULL) = table;
+    return table->count > before;
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {

@@ -17,6 +17,8 @@ typedef bool TableMatch(const void *item, const void *key);
 void *table_find(const Table *table, uint64_t hash, TableMatch *matches, const void *key);
 /* The place of that item, made (holding NULL) if there is none. The next call may move it. */
 void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches, const void *key);
+/* For a table that is a set of integers: adds one, and returns whether it is new. */
+bool table_add(Arena *arena, Table *table, uint64_t key);
 /* Makes room for so many items at once, which saves growing step by step. */
 void table_reserve(Arena *arena, Table *table, uint32_t count);
 

@@ -2,16 +2,12 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 void text_reserve(Text *text, size_t more) {
     if (text->chars && text->capacity - text->length >= more)
         return;
     text->capacity = MAX(2 * text->capacity, text->length + more + 128);
-    char *grown = realloc(text->chars, text->capacity);
-    if (!grown)
-        out_of_memory();
-    text->chars = grown;
+    text->chars = memory_resize(text->chars, text->capacity);
 }
 
 void text_bytes(Text *text, const char *chars, size_t length) {
@@ -58,7 +54,7 @@ void text_format(Text *text, const char *format, ...) {
 }
 
 void text_free(Text *text) {
-    free(text->chars);
+    memory_free(text->chars);
     *text = (Text){0};
 }
 
@@ -75,4 +71,15 @@ char *arena_format(Arena *arena, const char *format, ...) {
     text_vformat(&text, format, arguments);
     va_end(arguments);
     return text_finish(&text, arena);
+}
+
+bool text_equals(const Text *a, const Text *b) {
+    return a->length == b->length && (!a->length || memcmp(a->chars, b->chars, a->length) == 0);
+}
+
+bool text_is_listed(const char *list, const char *separator, const char *word, size_t length) {
+    for (; *list; list += strcspn(list, separator), list += strspn(list, separator))
+        if (strcspn(list, separator) == length && strncmp(list, word, length) == 0)
+            return true;
+    return false;
 }

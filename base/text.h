@@ -25,6 +25,10 @@ void text_free(Text *text);
 char *text_finish(Text *text, Arena *arena);
 PRINTF_LIKE(2) char *arena_format(Arena *arena, const char *format, ...);
 
+bool text_equals(const Text *a, const Text *b);
+/* Whether the `length` characters of `word` are one of the words in `list`. */
+bool text_is_listed(const char *list, const char *separator, const char *word, size_t length);
+
 static inline void text_add(Text *text, const char *string) {
     text_bytes(text, string, strlen(string));
 }

@@ -5,9 +5,8 @@
  * goes, and where it leaves a value open any value will do. */
 #include "check/check.h"
 
-#include <math.h>
-
-#include "check/input.h"
+#include "check/notation.h"
+#include "check/twins.h"
 
 enum {
     BATCH = 128,
@@ -15,15 +14,17 @@ enum {
     STEPS_PER_INPUT = 1 << 13, /* On average, so that a slow function gets fewer inputs. */
     ATTEMPTS_PER_INPUT = 4,
     LEAST_ATTEMPTS = 48,
+    MOST_FILLS = 6,
 };
 
 typedef struct {
     Checker *checker;
     IrFunction *source, *target;
     Inventor inventor;
-    uint64_t steps;
-    uint32_t attempts;  /* Inputs that were tried. */
-    uint32_t completed; /* Those on which the source returned. */
+    uint64_t steps, longest; /* Of all runs of the source, and of the longest that completed. */
+    uint32_t attempts;       /* Inputs that were tried. */
+    uint32_t completed;      /* Those on which the source returned. */
+    bool *reached[2];        /* By the rank of a stretch of the source, and of the target. */
     Verdict verdict;
     /* The inputs that wait for the native code, and what the source made of them. */
     Arena arena;
@@ -32,99 +33,20 @@ typedef struct {
     uint32_t count;
 } Tester;
 
-/* Comparing two runs. */
-
-static bool refines(Lane source, Lane target, uint32_t bits) {
-    if (source.certainty > ANY_SIGN)
-        return true;
-    if (target.certainty == POISON || source.certainty == EXACT)
-        return target.certainty != POISON && source.bits == target.bits;
-    double number = check_float_value(target.bits, bits);
-    return isnan(check_float_value(source.bits, bits)) ? isnan(number) : number == 0;
-}
-
-static void print_difference(Text *why, const char *side, Piece type, Lane source, Lane target) {
-    target.certainty = target.certainty == POISON ? POISON : EXACT;
-    text_add(why, " is ");
-    check_print_lane(why, type, target);
-    text_format(why, " in the %s but ", side);
-    check_print_lane(why, type, source);
-    text_add(why, " in the source");
-}
-
-/* The first address at which `actual` is wrong, or 0. */
-static uint64_t find_wrong_byte(const Object *object, const Run *actual) {
-    const Object *twin = check_object_at(actual, object->start);
-    if (object->global && object->global->constant)
-        return 0;
-    for (uint64_t i = 0; i < object->size; i++) {
-        const Cell *cell = &object->cells[i];
-        uint64_t address = object->start + i, size = MAX(cell->float_size, 1);
-        if (!(cell->marks & CELL_FILLED) || i + size > object->size)
-            continue;
-        bool has_cells =
-            twin && address >= twin->start && address + size <= twin->start + twin->size;
-        Lane source = check_read_cells(cell, size), target = {0, LOOSE};
-        if (has_cells)
-            target = check_read_cells(twin->cells + (address - twin->start), size);
-        if (!refines(source, target, 8 * size))
-            return address;
-    }
-    return 0;
-}
-
-static bool runs_agree(const Tester *t, uint32_t index, const Run *actual, const char *side,
-                       Text *why) {
-    const Run *expected = &t->expected[index];
-    Pieces pieces = check_pieces(expected->program, t->source->signature->result.type);
-    VEC_EACH (piece, pieces) {
-        Lane source = expected->result[piece_index], target = actual->result[piece_index];
-        if (refines(source, target, piece.bits))
-            continue;
-        if (pieces.count > 1)
-            text_format(why, "lane %u of ", piece_index);
-        text_add(why, "the result");
-        print_difference(why, side, piece, source, target);
-        return false;
-    }
-    VEC_EACH (object, expected->objects) {
-        uint64_t address = find_wrong_byte(object, actual);
-        if (!address)
-            continue;
-        Buffer used = check_used_part(expected->arena, object);
-        Piece type = check_shown_element(&used);
-        uint32_t size = type.bits / 8;
-        address -= (address - used.address) % size;
-        check_print_place(why, expected->program, t->source, &t->inputs[index], address, size);
-        print_difference(why, side, type, check_peek(expected, address, size),
-                         check_peek(actual, address, size));
-        return false;
-    }
-    return true;
-}
-
-/* Whether the run has effects, but leaves them all open. */
-static bool says_nothing(const Run *run, uint32_t result_count) {
-    bool open = result_count;
-    for (uint32_t i = 0; i < result_count; i++)
-        if (run->result[i].certainty <= ANY_SIGN)
-            return false;
-    VEC_EACH (object, run->objects)
-        for (const Cell *cell = object->cells; cell < object->cells + object->size; cell++) {
-            if ((cell->marks & CELL_WRITTEN) && cell->certainty <= ANY_SIGN)
-                return false;
-            open |= cell->marks & CELL_WRITTEN;
-        }
-    return open;
-}
-
 /* Testing. */
+
+static bool is_wrong(const Tester *t) {
+    return t->verdict.kind == VERDICT_WRONG;
+}
 
 static void condemn(Tester *t, uint32_t index, Text *why, const IrValue *where) {
     Program *program = &t->checker->source;
     Text arguments = {0};
     t->verdict.kind = VERDICT_WRONG, t->verdict.where = where;
     t->verdict.why = text_finish(why, &program->arena);
+    if (t->expected[index].calls_outside)
+        return;
+
     bool with_alignment = strstr(t->verdict.why, "aligned");
     check_print_input(&arguments, program, t->source, &t->inputs[index], with_alignment);
     t->verdict.arguments = text_finish(&arguments, &program->arena);
@@ -134,10 +56,32 @@ static void set_aside(Tester *t, const char *side, const Run *run, const IrValue
     /* What the interpreter lacks tells more than how some random input went wrong. */
     if (t->verdict.why && run->outcome != RUN_UNSUPPORTED)
         return;
-    t->verdict.why = arena_format(&t->checker->source.arena, "%s%s %s",
-                                  run->outcome == RUN_UNSUPPORTED ? "" : "on each input tried, ",
-                                  side, run->why);
+    t->verdict.why = arena_format(
+        &t->checker->source.arena, "%s%s %s",
+        run->outcome == RUN_UNSUPPORTED ? "" : "no input gives a result; on the first, ", side,
+        run->why);
     t->verdict.where = where;
+}
+
+/* Returns whether the run reached a stretch that none had. */
+static bool note_reached(Tester *t, uint32_t side, const Run *run, IrFunction *fn) {
+    bool is_new = false;
+    BlockCount *count = &t->verdict.blocks[side];
+    *count = (BlockCount){0};
+    VEC_EACH (stretch, check_routine(run->program, fn)->stretches) {
+        bool *reached = &t->reached[side][stretch->rank];
+        bool has_run = run->visits[stretch->terminator->block->id];
+        is_new |= has_run && !*reached;
+        *reached |= has_run;
+        count->reached += *reached;
+        count->total += *reached || stretch->terminator->block->first->op != IR_UNREACHABLE;
+    }
+    return is_new;
+}
+
+static bool has_unreached_blocks(const Verdict *verdict) {
+    return verdict->blocks[0].reached < verdict->blocks[0].total ||
+           verdict->blocks[1].reached < verdict->blocks[1].total;
 }
 
 static void try_input(Tester *t) {
@@ -145,21 +89,24 @@ static void try_input(Tester *t) {
     RunInput *input = &t->inputs[t->count];
     Run *expected = &t->expected[t->count];
     uint64_t limit = STEPS_PER_RUN + 64 * (uint64_t)t->source->value_count;
-    Run probe = *expected =
-        (Run){.program = &checker->source, .arena = &t->arena, .step_limit = limit};
-    bool valid = check_invent_input(&t->inventor, t->attempts++, &probe, input);
-    valid = valid && check_run(expected, t->source, input);
-    t->steps += probe.steps + expected->steps;
+    *expected = (Run){.program = &checker->source, .arena = &t->arena, .step_limit = limit};
+    bool is_steered = t->inventor.lead || t->inventor.long_count;
+    /* A run that is far longer than any so far is lost. */
+    if (t->completed > LEAST_ATTEMPTS / 4 && t->attempts % BATCH && !is_steered)
+        expected->step_limit = MIN(limit, 2 * (STEPS_PER_INPUT + 2 * t->longest));
+    bool valid = check_invent_input(&t->inventor, t->attempts++, expected, input);
+    t->steps += (1 + valid) * expected->steps;
     if (!valid) {
-        const Run *failed = probe.why ? &probe : expected;
-        set_aside(t, "it", failed, failed->where);
+        set_aside(t, "it", expected, expected->where);
         return;
     }
+
     Run actual = {.program = &checker->target, .arena = &t->arena, .reference = expected};
     actual.step_limit = limit + 256 * expected->steps;
     Text why = {0};
-    if (check_run(&actual, t->target, input)) {
-        runs_agree(t, t->count, &actual, "output", &why);
+    bool finished = check_run(&actual, t->target, input);
+    if (finished) {
+        check_runs_agree(t->source, input, expected, &actual, &why);
     } else if (actual.outcome == RUN_UNSUPPORTED) {
         set_aside(t, "the output", &actual, NULL);
         return;
@@ -167,25 +114,33 @@ static void try_input(Tester *t) {
         text_format(&why, "the output %s", actual.why);
     }
     if (why.length) {
-        condemn(t, t->count, &why, actual.why ? actual.where : NULL);
+        condemn(t, t->count, &why, finished ? NULL : actual.where);
         return;
     }
-    t->count++, t->completed++;
-    t->verdict.inputs +=
-        !says_nothing(expected, check_routine(&checker->source, t->source)->result_pieces.count);
+
+    bool is_new = note_reached(t, 0, expected, t->source);
+    if (note_reached(t, 1, &actual, t->target) || is_new)
+        check_keep_input(&t->inventor);
+    if (!has_unreached_blocks(&t->verdict))
+        t->inventor.kept.count = 0;
+    t->count += !expected->not_native && !actual.not_native;
+    t->completed++;
+    t->longest = MAX(t->longest, expected->steps);
+    t->verdict.inputs += !check_says_nothing(expected, t->source);
 }
 
 static bool judge_native(void *context, uint32_t index, const Run *after, Text *why) {
-    return runs_agree(context, index, after, "native code", why);
+    const Tester *t = context;
+    return check_runs_agree(t->source, &t->inputs[index], &t->expected[index], after, why);
 }
 
 static void finish_batch(Tester *t) {
     Checker *checker = t->checker;
-    if (checker->native.library && t->count && t->verdict.kind != VERDICT_WRONG) {
+    if (checker->native.library && t->count && !is_wrong(t)) {
         Text why = {0};
         int64_t index = check_call_natively(&checker->native, &checker->source, t->source,
                                             t->inputs, t->count, judge_native, t, &why);
-        t->verdict.ran_natively = index >= 0;
+        t->verdict.ran_natively |= index >= 0;
         if (index >= 0 && index < t->count)
             condemn(t, index, &why, NULL);
         text_free(&why);
@@ -197,7 +152,7 @@ static void finish_batch(Tester *t) {
 static void test(Tester *t) {
     uint64_t wanted = t->checker->inputs;
     uint64_t most_steps = wanted * STEPS_PER_INPUT + STEPS_PER_RUN;
-    while (t->verdict.kind != VERDICT_WRONG && t->verdict.inputs < wanted &&
+    while (!is_wrong(t) && t->verdict.inputs < wanted &&
            t->attempts < MAX(wanted * ATTEMPTS_PER_INPUT, LEAST_ATTEMPTS) &&
            (t->steps < most_steps || t->attempts < 8)) {
         try_input(t);
@@ -207,61 +162,106 @@ static void test(Tester *t) {
     finish_batch(t);
 }
 
-static bool same_type(Arena *arena, const IrType *a, const IrType *b) {
-    return strcmp(ir_type_name(arena, a), ir_type_name(arena, b)) == 0;
+static bool carries_narrow_lanes(const IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_PHI (phi, block)
+            if (ir_is_vector(phi->type) && phi->type->bits > 1 && phi->type->bits <= 16)
+                return true;
+    return false;
 }
 
-static bool same_signature(Arena *arena, const IrSignature *a, const IrSignature *b) {
-    bool same =
-        a->param_count == b->param_count && same_type(arena, a->result.type, b->result.type);
-    for (uint32_t i = 0; same && i < a->param_count; i++)
-        same = same_type(arena, a->params[i].type, b->params[i].type);
-    return same;
-}
-
-/* Tests and proofs both take their inputs from the source's attributes, and so would miss these. */
-static const char *find_new_assumption(const IrSignature *source, const IrSignature *target) {
-    enum { EXTENDS = ATTR_ZEROEXT | ATTR_SIGNEXT };
-    for (uint32_t i = 0; i < source->param_count; i++) {
-        const IrParam *a = &source->params[i], *b = &target->params[i];
-        if (b->attributes & ~a->attributes & ATTR_NOALIAS)
-            return "only the output marks a parameter noalias";
-        if (MAX(b->align, 1) > MAX(a->align, 1) || b->dereferenceable > a->dereferenceable)
-            return "the output gives a parameter a greater align or dereferenceable";
-        if ((b->attributes & ~a->attributes & EXTENDS) ||
-            ((a->attributes ^ b->attributes) & ATTR_BYVAL))
-            return "the output takes a parameter with another zeroext, signext or byval";
+/* A sum in narrow lanes overflows only after thousands of trips, and only if nearly each adds to
+ * it. So all of memory holds one number: -1, or one of the first constants of the source. */
+static void try_long_inputs(Tester *t) {
+    static const uint64_t counts[] = {8300, 33000};
+    Inventor *inventor = &t->inventor;
+    uint64_t most_steps = t->steps + (uint64_t)t->checker->inputs * STEPS_PER_INPUT / 2;
+    uint32_t fills = MIN(inventor->integers.count + 1, MOST_FILLS);
+    for (uint32_t i = 0; i < COUNT(counts) * fills && t->steps < most_steps && !is_wrong(t); i++) {
+        inventor->long_count = counts[i / fills];
+        inventor->fill = i % fills ? inventor->integers.items[i % fills - 1] : UINT64_MAX;
+        try_input(t);
+        finish_batch(t);
     }
-    return source->result.attributes & ~target->result.attributes & EXTENDS
-               ? "the output does not extend its result as the source does"
-               : NULL;
+    inventor->long_count = 0;
+}
+
+/* Looks for small numbers that show a fault as well. */
+static void find_plain_input(Tester *t) {
+    Verdict found = t->verdict;
+    t->verdict.kind = VERDICT_TESTED;
+    t->inventor.wants_plain = true, t->inventor.lead = NULL;
+    for (uint32_t i = 0; i < LEAST_ATTEMPTS && !is_wrong(t); i++)
+        try_input(t);
+    finish_batch(t);
+    if (!is_wrong(t))
+        t->verdict = found;
+}
+
+static void follow_leads(Tester *t, const Proof *proof) {
+    for (uint32_t i = 0; i < proof->leads.count && !is_wrong(t); i++) {
+        t->inventor.lead = &proof->leads.items[i];
+        try_input(t);
+    }
+    finish_batch(t);
+}
+
+/* The verdict. */
+
+static Verdict prove_alone(Checker *checker, IrFunction *source, IrFunction *target) {
+    Proof proof = {0};
+    if (checker->prove)
+        proof = check_prove(checker, source, target, (bool *[]){NULL, NULL});
+    if (proof.is_whole)
+        return (Verdict){.kind = VERDICT_PROVED};
+    return (Verdict){VERDICT_SKIPPED, .why = "no proof was found", .bound = proof.bound};
+}
+
+static Verdict test_and_prove(Checker *checker, IrFunction *source, IrFunction *target) {
+    Tester t = {checker, source, target, .verdict.kind = VERDICT_TESTED};
+    const Routine *routines[] = {check_routine(&checker->source, source),
+                                 check_routine(&checker->target, target)};
+    for (uint32_t side = 0; side < 2; side++)
+        t.reached[side] = NEW_ARRAY(&checker->source.arena, bool, routines[side]->stretches.count);
+    t.inventor = check_new_inventor(&checker->source, source);
+    t.inventor.seed = checker->seed;
+    check_note_constants(&t.inventor, target);
+    test(&t);
+    if (routines[1]->has_loop && carries_narrow_lanes(target))
+        try_long_inputs(&t);
+
+    Proof proof = {0};
+    if (!is_wrong(&t) && checker->prove)
+        proof = check_prove(checker, source, target, t.reached);
+    follow_leads(&t, &proof);
+    if (is_wrong(&t)) {
+        if (t.attempts > PLAIN_INPUTS && t.verdict.arguments)
+            find_plain_input(&t);
+        return t.verdict;
+    }
+
+    if (t.completed && !t.verdict.inputs) {
+        t.verdict.why = "on each input tried, its results are poison or left open";
+        t.verdict.where = NULL;
+    }
+    if (t.completed && proof.is_whole)
+        t.verdict.kind = VERDICT_PROVED;
+    else if (t.verdict.inputs)
+        t.verdict.bound = proof.bound;
+    else
+        t.verdict.kind = VERDICT_SKIPPED;
+    return t.verdict;
 }
 
 Verdict check_function(Checker *checker, IrFunction *fn) {
     const IrGlobal *twin = ir_find_global(checker->target.module, fn->global->name);
     if (!twin || !twin->body)
         return (Verdict){VERDICT_SKIPPED, .why = "the other file does not define it"};
-    if (!same_signature(&checker->source.arena, fn->signature, twin->signature))
-        return (Verdict){VERDICT_WRONG, .why = "its parameters or its result have other types"};
-    const char *assumption = find_new_assumption(fn->signature, twin->signature);
-    if (assumption)
-        return (Verdict){VERDICT_WRONG, .why = assumption};
+    const char *misfit = check_find_misfit(fn->global, twin);
+    if (misfit)
+        return (Verdict){VERDICT_WRONG, .why = misfit};
+
     if (!checker->inputs)
-        return (Verdict){checker->prove && check_prove(checker, fn, twin->body) ? VERDICT_PROVED
-                                                                                : VERDICT_SKIPPED,
-                         .why = "no proof was found"};
-    Tester t = {checker, fn, twin->body, .verdict.kind = VERDICT_TESTED};
-    check_routine(&checker->source, fn);
-    t.inventor = check_new_inventor(&checker->source, fn);
-    test(&t);
-    if (t.verdict.kind == VERDICT_WRONG)
-        return t.verdict;
-    if (t.completed && !t.verdict.inputs)
-        t.verdict.why = "on each input tried, its results are poison or left open",
-        t.verdict.where = NULL;
-    if (t.completed && checker->prove && check_prove(checker, fn, twin->body))
-        t.verdict.kind = VERDICT_PROVED;
-    else if (!t.verdict.inputs)
-        t.verdict.kind = VERDICT_SKIPPED;
-    return t.verdict;
+        return prove_alone(checker, fn, twin->body);
+    return test_and_prove(checker, fn, twin->body);
 }

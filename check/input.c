@@ -1,217 +1,194 @@
 /* Makes up inputs.
  *
  * A first run, the probe, gets pointers to memory without end, and each value that it loads is
- * invented then, for the type of that load. What it touched becomes the buffers of the input. */
-#include "check/input.h"
+ * invented then, for the type of that load; a pointer leads to an object of its own. What the probe
+ * touched becomes buffers, which are moved to overlap or to lie against the end of a page. That may
+ * send the function another way, so a second run invents what it still lacks. */
+#include "check/draft.h"
 
-#include <math.h>
+enum { PAGE = 4096, MOST_DISTANCE = 320, STEPS_PER_FAILURE = 1 << 14 };
 
-enum { PAGE = 4096, PLAIN_INPUTS = 4, MOST_CONSTANTS = 256, STEPS_PER_FAILURE = 1 << 14 };
-
-typedef enum { SMALL, RANDOM, EDGE, ANY_SIZE, POSITIVE, CONSTANT, REPEAT, ZERO, STYLE_COUNT } Style;
-
-static uint64_t draw(Inventor *inventor) {
-    inventor->state += 0x9e3779b97f4a7c15U;
-    return hash_mix(hash_mix(0, inventor->state), inventor->state >> 32);
-}
-
-static uint64_t below(Inventor *inventor, uint64_t end) {
-    return draw(inventor) % end;
-}
-
-static void note_constant(Inventor *inventor, const IrValue *constant) {
-    Arena *arena = &inventor->program->arena;
-    if (constant->op != IR_CONST || constant->type->bits > 64)
-        return;
-    if (ir_is_float(constant->type) && inventor->floats.count < MOST_CONSTANTS)
-        VEC_PUSH(arena, inventor->floats, ir_float_value(constant));
-    if (ir_is_int(constant->type) && inventor->integers.count < MOST_CONSTANTS)
-        VEC_PUSH(arena, inventor->integers, sign_extend(constant->bits, constant->type->bits));
-}
-
-Inventor check_new_inventor(Program *program, IrFunction *fn) {
-    Inventor inventor = {.program = program, .fn = fn};
-    VEC_PUSH(&program->arena, inventor.integers, 0);
-    VEC_PUSH(&program->arena, inventor.floats, 0);
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            for (uint32_t n = 0; inst->op != IR_GEP && n < inst->arg_count; n++) {
-                const IrValue *arg = inst->args[n];
-                note_constant(&inventor, arg);
-                for (uint32_t i = 0; arg->op == IR_ELEMENTS && i < arg->arg_count; i++)
-                    note_constant(&inventor, arg->args[i]);
-            }
-    return inventor;
-}
-
-static uint64_t invent_integer(Inventor *inventor, Style style, uint32_t bits) {
-    uint64_t nearby = below(inventor, 3) - 1, sign = 0 - below(inventor, 2);
-    switch (style) {
-    case SMALL: return below(inventor, 9) - 4;
-    case POSITIVE: return 1 + below(inventor, 7);
-    case ANY_SIZE: return (draw(inventor) & low_bits(1 + below(inventor, bits))) ^ sign;
-    case CONSTANT:
-        return inventor->integers.items[below(inventor, inventor->integers.count)] + nearby;
-    case EDGE: {
-        uint32_t ends[] = {0, bits - 1, bits - 1, bits / 2, bits / 2 - 1, below(inventor, bits)};
-        uint64_t power = (uint64_t)1 << ends[below(inventor, COUNT(ends))] % 64;
-        return ((power ^ sign) - sign) + (below(inventor, 2) ? nearby : 0);
-    }
-    default: return draw(inventor);
-    }
-}
-
-static uint64_t invent_float(Inventor *inventor, Style style, uint32_t bits) {
-    static const double edges[] = {0,   0,      1,      0.5,    2.5,   INFINITY,
-                                   NAN, 0x1p24, 0x1p31, 0x1p32, 0x1p63};
-    uint64_t sign = below(inventor, 2) << (bits - 1), infinity = check_float_bits(INFINITY, bits);
-    uint64_t nearby = below(inventor, 3) ? 0 : 2 * below(inventor, 2) - 1;
-    double fraction = (double)below(inventor, 1ULL << 53) * 0x1p-53;
-    switch (style) {
-    case SMALL: return check_float_bits((double)below(inventor, 5), bits) | sign;
-    case POSITIVE: return check_float_bits((double)(1 + below(inventor, 7)), bits);
-    case ANY_SIZE: return check_float_bits(ldexp(fraction, (int)below(inventor, 12)), bits) | sign;
-    case CONSTANT:
-        return nearby + check_float_bits(
-                            inventor->floats.items[below(inventor, inventor->floats.count)], bits);
-    case EDGE: {
-        uint64_t edge = check_float_bits(edges[below(inventor, COUNT(edges))], bits);
-        return (edge || nearby == 1 ? edge + nearby : 0) ^ sign;
-    }
-    default:
-        if (below(inventor, 8) == 0)
-            return draw(inventor) | (below(inventor, 4) ? 0 : infinity);
-        return check_float_bits(ldexp(fraction, (int)below(inventor, 70) - 6), bits) | sign;
-    }
-}
-
-static uint64_t invent_in_style(Inventor *inventor, Style style, Piece type) {
-    if (style == ZERO)
-        return 0;
-    if (style != REPEAT || below(inventor, 8) == 0)
-        inventor->last = type.kind == TYPE_FLOAT ? invent_float(inventor, style, type.bits)
-                                                 : invent_integer(inventor, style, type.bits);
-    return inventor->last & low_bits(type.bits);
-}
-
-static uint64_t invent(void *context, Piece type) {
-    Inventor *inventor = context;
-    return invent_in_style(inventor, inventor->styles[below(inventor, 4) == 0], type);
-}
-
-/* A scalar integer is often a count or a stride, so it is small more often as probes fail. */
-static uint64_t invent_argument(Inventor *inventor, const IrType *type, Piece piece) {
-    if (type->kind != TYPE_INT)
-        return invent(inventor, piece);
-    if (inventor->for_timing)
-        return 16 & low_bits(piece.bits);
-    if (below(inventor, 3 + inventor->failures) < 2)
-        return invent(inventor, piece);
-    return below(inventor, below(inventor, 2) ? 9 : 40) & low_bits(piece.bits);
-}
+/* Layout. */
 
 typedef struct {
-    uint64_t *pointer; /* In the input's arguments. */
+    uint64_t region;
     Buffer used;
-    uint64_t align;
 } Use;
 typedef VEC(Use) Uses;
 
-static void move_use(Use *use, uint64_t distance) {
-    *use->pointer += distance;
-    use->used.address += distance;
+typedef struct {
+    Inventor *inventor;
+    RunInput *input;
+    uint64_t *moves; /* By region: how far its pointers have moved. */
+} Layout;
+
+/* A distance within `size` at which a test for overlap may change its mind: the width of a step, or
+ * more often an element short of that. */
+static uint64_t invent_distance(Inventor *inventor, uint64_t size, uint32_t element) {
+    static const int64_t fringes[] = {-1, -1, -1, 0, 1};
+    uint64_t widest = (uint64_t)1 << bit_length(MIN(size, MOST_DISTANCE)) >> 1;
+    uint64_t width = widest >> MIN(below(inventor, 6), below(inventor, 6));
+    return width + fringes[below(inventor, COUNT(fringes))] * element;
 }
 
-/* Moves `use` to overlap `other`, or to just miss it, or to the same pointer. */
-static void move_near(Inventor *inventor, Use *use, const Use *other) {
-    uint64_t before = other->used.address - use->used.size,
-             span = use->used.size + other->used.size;
-    uint64_t fringe = below(inventor, 3) * use->align;
+/* Moves `use` to overlap `other`, or to just miss it, or to start at or near the same pointer. */
+static void move_near(Layout *layout, Use *use, const Use *other) {
+    Inventor *inventor = layout->inventor;
+    Buffer *a = &use->used;
+    const Buffer *b = &other->used;
+    uint64_t before = b->address - a->size, span = a->size + b->size;
+    uint64_t same_pointer = a->address - region_home(use->region) + region_home(other->region) +
+                            layout->moves[other->region];
+    uint64_t fringe = below(inventor, 3) * a->align, sign = 1 - 2 * below(inventor, 2);
     uint64_t starts[] = {before + below(inventor, span),
-                         before + below(inventor, span),
-                         other->used.address + below(inventor, 9) * use->align - 4 * use->align,
-                         other->used.address,
                          before + fringe,
-                         before + span - fringe};
-    move_use(use, (starts[below(inventor, COUNT(starts))] - use->used.address) & -use->align);
+                         before + span - fringe,
+                         b->address + sign * below(inventor, 5) * a->align,
+                         same_pointer,
+                         same_pointer + sign * a->align,
+                         same_pointer + sign * below(inventor, MOST_DISTANCE)};
+    uint64_t start = starts[below(inventor, COUNT(starts))];
+    if (below(inventor, inventor->compares_pointers ? 2 : 8) == 0)
+        start = same_pointer + sign * invent_distance(inventor, MIN(a->size, b->size), a->align);
+
+    uint64_t move = (start - a->address) & -(uint64_t)a->align;
+    layout->moves[use->region] = move;
+    a->address += move;
+    mark_shared(inventor, b->address);
 }
 
 /* Makes one buffer of all these uses, and slides it against an end of its pages. */
-static Buffer join_uses(Inventor *inventor, Arena *arena, Uses uses) {
+static void join_uses(Layout *layout, Uses uses) {
+    Inventor *inventor = layout->inventor;
+    Arena *arena = inventor->draft.arena;
     uint64_t start = UINT64_MAX, end = 0, align = inventor->for_timing ? 64 : 1;
     VEC_EACH (use, uses) {
         start = MIN(start, use.used.address);
         end = MAX(end, use.used.address + use.used.size);
-        align = MAX(align, use.align);
+        align = MAX(align, use.used.align);
     }
-    Buffer buffer = {start, end - start, arena_alloc(arena, end - start),
-                     uses.items[0].used.element, align};
+
     uint64_t slide = below(inventor, 3) ? (-end % PAGE) & -align : round_up(-start % PAGE, align);
     if (inventor->for_timing) /* Addresses that agree in their low bits stall the processor. */
         slide = round_up(region_of(start) * 11 % 64 * 64, align);
+    Buffer buffer = {start + slide, end - start, .bytes = arena_alloc(arena, end - start)};
     VEC_EACH (use, uses) {
         memcpy(buffer.bytes + (use.used.address - start), use.used.bytes, use.used.size);
-        *use.pointer += slide;
+        layout->moves[use.region] += slide;
     }
-    buffer.address += slide;
-    return buffer;
+    VEC_PUSH(arena, layout->input->buffers, buffer);
 }
 
-static void lay_out(Inventor *inventor, const Run *probe, RunInput *input, bool overlap) {
-    const IrSignature *signature = inventor->fn->signature;
-    Arena *arena = probe->arena;
-    Uses shared = {0};
-    VEC_EACH (object, probe->objects)
-        if (object->global && !(object->global->constant && object->global->initializer))
-            VEC_PUSH(arena, input->buffers, check_used_part(arena, object));
-    /* An overlap could lead to parts of a variable that the probe has not seen. */
-    overlap &= !input->buffers.count && !probe->relies_on_noalias;
-    for (uint32_t i = 0, piece = 0; i < signature->param_count; i++) {
-        const IrParam *param = &signature->params[i];
-        uint64_t *pointer = &input->args[piece];
-        piece += check_pieces(inventor->program, param->type).count;
-        const Object *object = check_object_at(probe, region_home(i));
-        if (!object || param->type->kind != TYPE_PTR)
-            continue;
-        Use use = {pointer, check_used_part(arena, object), MAX(object->align, param->align)};
-        bool alone = param->attributes & (ATTR_NOALIAS | ATTR_BYVAL | ATTR_SRET);
-        if (!use.used.size)
-            continue;
-        if (alone || !overlap || below(inventor, 5) == 0) {
-            VEC_PUSH(arena, input->buffers, join_uses(inventor, arena, (Uses){&use, 1, 1}));
-            continue;
+static uint64_t move_of(const Layout *layout, uint64_t pointer) {
+    bool is_callers = region_of(pointer) < layout->inventor->draft.region_count;
+    return is_callers ? layout->moves[region_of(pointer)] : 0;
+}
+
+/* Has the pointers among the arguments and in memory follow their objects. */
+static void move_pointers(const Layout *layout) {
+    const Inventor *inventor = layout->inventor;
+    uint64_t *arg = layout->input->args;
+    for (uint32_t i = 0; i < inventor->fn->signature->param_count; i++) {
+        const IrType *type = inventor->fn->params[i]->type;
+        if (type->kind == TYPE_PTR)
+            *arg += move_of(layout, *arg);
+        arg += check_pieces(inventor->program, type).count;
+    }
+
+    VEC_EACH (holder, inventor->draft.holders)
+        VEC_EACH (buffer, layout->input->buffers) {
+            uint64_t at = holder + move_of(layout, holder) - buffer.address, pointer = 0;
+            if (at >= buffer.size || buffer.size - at < sizeof pointer)
+                continue;
+            memcpy(&pointer, buffer.bytes + at, sizeof pointer);
+            pointer += move_of(layout, pointer);
+            memcpy(buffer.bytes + at, &pointer, sizeof pointer);
         }
-        if (shared.count)
-            move_near(inventor, &use, &shared.items[below(inventor, shared.count)]);
-        VEC_PUSH(arena, shared, use);
+}
+
+static bool may_overlap(Inventor *inventor, const Object *object) {
+    uint64_t region = region_of(object->start);
+    VEC_EACH (holder, inventor->draft.holders)
+        if (region_of(holder) == region)
+            return false;
+    bool is_near = object->start - region_home(region) + PROBE_REACH < 2 * (uint64_t)PROBE_REACH;
+    uint64_t chances = region < inventor->fn->signature->param_count ? 7 : 3;
+    return inventor->draft.overlaps && is_near && !object->is_private &&
+           below(inventor, 8) < chances;
+}
+
+/* The bytes that the run found, unless they are constant. */
+static void collect_buffers(const Run *run, RunInput *input) {
+    input->buffers.count = 0;
+    VEC_EACH (object, run->objects) {
+        const IrGlobal *global = object->global;
+        if (global && global->constant && global->initializer)
+            continue;
+        Buffer used = check_used_part(run->arena, object);
+        if (used.size)
+            VEC_PUSH(run->arena, input->buffers, used);
+    }
+}
+
+static void lay_out(Inventor *inventor, const Run *probe, RunInput *input) {
+    Arena *arena = probe->arena;
+    Layout layout = {inventor, input, NEW_ARRAY(arena, uint64_t, inventor->draft.region_count)};
+    RunInput found = {0};
+    Uses shared = {0};
+    collect_buffers(probe, &found);
+    VEC_EACH (used, found.buffers) {
+        Use use = {region_of(used.address), used};
+        if (use.region >= FIRST_GLOBAL_REGION) {
+            VEC_PUSH(arena, input->buffers, used);
+        } else if (may_overlap(inventor, check_object_at(probe, used.address))) {
+            if (shared.count)
+                move_near(&layout, &use, &shared.items[below(inventor, shared.count)]);
+            VEC_PUSH(arena, shared, use);
+        } else {
+            join_uses(&layout, (Uses){&use, 1, 1});
+        }
     }
     if (shared.count)
-        VEC_PUSH(arena, input->buffers, join_uses(inventor, arena, shared));
+        join_uses(&layout, shared);
+    move_pointers(&layout);
 }
 
-bool check_invent_input(Inventor *inventor, uint32_t number, Run *probe, RunInput *input) {
-    const IrSignature *signature = inventor->fn->signature;
-    inventor->state = hash_mix(number, inventor->fn->value_count);
-    /* The first inputs have small numbers, which are easy to read; then each style has a turn. */
-    uint32_t turn = number < PLAIN_INPUTS ? SMALL : number - PLAIN_INPUTS + 1;
-    for (uint32_t i = 0; i < COUNT(inventor->styles); i++)
-        inventor->styles[i] = inventor->for_timing ? POSITIVE
-                              : turn <= CONSTANT   ? turn
-                                                   : below(inventor, STYLE_COUNT);
-    uint32_t count = check_routine(inventor->program, inventor->fn)->params.count, at = 0;
-    *input = (RunInput){.args = NEW_ARRAY(probe->arena, uint64_t, count)};
-    for (uint32_t i = 0; i < signature->param_count; i++) {
-        const IrType *type = signature->params[i].type;
-        VEC_EACH (piece, check_pieces(inventor->program, type))
-            input->args[at++] = type->kind == TYPE_PTR && i < FIRST_GLOBAL_REGION
-                                    ? region_home(i)
-                                    : invent_argument(inventor, type, piece);
+/* Inputs. */
+
+/* Pointers that share an object may have led to a function that says they do not. */
+static bool respects_noalias(const Inventor *inventor, Run *run) {
+    VEC_EACH (object, run->objects) {
+        uint64_t region = region_of(object->lower);
+        if (object->is_private && region < FIRST_GLOBAL_REGION &&
+            inventor->draft.shared[region / 64] >> region % 64 & 1) {
+            run->outcome = RUN_RETURNED;
+            return check_stop(run, RUN_UNDEFINED, "passes pointers that overlap as noalias");
+        }
     }
-    probe->invent = invent, probe->inventor = inventor;
-    if (!check_run(probe, inventor->fn, input)) {
-        inventor->failures += 1 + probe->steps / STEPS_PER_FAILURE;
+    return true;
+}
+
+bool check_invent_input(Inventor *inventor, uint32_t number, Run *run, RunInput *input) {
+    uint32_t count = check_routine(inventor->program, inventor->fn)->params.count;
+    check_start_draft(inventor, number, run->arena);
+    *input = (RunInput){.args = NEW_ARRAY(run->arena, uint64_t, count)};
+    check_invent_arguments(inventor, input);
+
+    run->inventor = inventor;
+    Run second = *run;
+    if (!check_run(run, inventor->fn, input)) {
+        inventor->failures += 1 + run->steps / STEPS_PER_FAILURE;
         return false;
     }
-    lay_out(inventor, probe, input, !inventor->for_timing && number % 2);
-    return true;
+
+    /* Extra arguments are at the home of the region after the parameters, and stay there. */
+    if ((inventor->draft.overlaps || !run->calls_outside) && !inventor->fn->signature->variadic) {
+        lay_out(inventor, run, input);
+        *run = second;
+        if (!check_run(run, inventor->fn, input))
+            return false;
+    }
+    collect_buffers(run, input);
+    input->holds_pointers = inventor->draft.holders.count || inventor->fn->signature->variadic;
+    return respects_noalias(inventor, run);
 }

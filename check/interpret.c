@@ -1,29 +1,13 @@
-/* The interpreter. ir/fold.h computes each scalar; this adds memory, control flow, and a record of
- * how certain each value is, so that what the IR leaves free is never held against a compiler. */
-#include <math.h>
-
-#include "check/run.h"
+/* The interpreter. ir/transform/evaluate.h computes each scalar; this adds control flow and calls.
+ */
+#include "check/input.h"
+#include "check/twins.h"
+#include "ir/print.h"
 
 enum { MOST_CALLS = 1000 };
-enum { FLAGS_INEXACT = FLAG_REASSOC | FLAG_CONTRACT | FLAG_ARCP | FLAG_AFN };
 
 static const Piece byte_type = {0, 8, TYPE_INT};
 static const char too_long[] = "does not finish within the step limit";
-
-double check_float_value(uint64_t bits, uint32_t width) {
-    float single = 0;
-    double number = 0;
-    memcpy(&single, &bits, sizeof single);
-    memcpy(&number, &bits, sizeof number);
-    return width == 32 ? single : number;
-}
-
-uint64_t check_float_bits(double number, uint32_t width) {
-    float single = (float)number;
-    uint64_t bits = 0;
-    memcpy(&bits, width == 32 ? (void *)&single : (void *)&number, width / 8);
-    return bits;
-}
 
 bool check_stop(Run *run, Outcome outcome, const char *why) {
     if (run->outcome == RUN_RETURNED)
@@ -31,78 +15,12 @@ bool check_stop(Run *run, Outcome outcome, const char *why) {
     return false;
 }
 
-/* Certainty. */
-
-/* Sums and products of such numbers are exact however they are regrouped or fused. */
-static bool is_tame(uint64_t bits, uint32_t width) {
-    double number = check_float_value(bits, width);
-    return fabs(number) <= 512 && number * 4 == floor(number * 4);
-}
-
-static bool is_signalling(uint64_t bits, uint32_t width) {
-    return isnan(check_float_value(bits, width)) && !(bits >> (width == 32 ? 22 : 51) & 1);
-}
-
-/* Whether fast-math flags allow another result. */
-static bool is_inexact(const IrOperation *does, const Lane *args, uint64_t result) {
-    bool rounds = (does->op >= IR_FADD && does->op <= IR_FREM) || does->op == IR_FMA ||
-                  does->op == IR_SQRT || does->op == IR_FPTRUNC;
-    if (!(does->flags & FLAGS_INEXACT))
-        return false;
-    if (!rounds || does->op == IR_FDIV)
-        return rounds || ir_op_is(does->op, OP_LIBM) || does->op == IR_POWI;
-    bool tame = is_tame(result, does->result_bits);
-    for (uint32_t n = 0; n < does->arg_count; n++)
-        tame &= is_tame(args[n].bits, does->bits);
-    return !tame;
-}
-
-/* For a float operation on operands that are EXACT or ANY_SIGN. */
-static Certainty float_certainty(const IrOperation *does, const Lane *args, uint64_t result) {
-    IrOp op = does->op;
-    if (op == IR_FCMP || op == IR_FPTOSI || op == IR_FPTOUI || op == IR_LRINT || op == IR_LROUND)
-        return EXACT;
-    bool picks = op == IR_MINNUM || op == IR_MAXNUM, open_zero = false, open_nan = false;
-    for (uint32_t n = 0; n < does->arg_count; n++) {
-        bool zero = check_float_value(args[n].bits, does->bits) == 0;
-        bool open = args[n].certainty == ANY_SIGN || (zero && (does->flags & FLAG_NSZ));
-        bool sign_matters =
-            n == 1 ? op == IR_FDIV || op == IR_COPYSIGN : zero && (op == IR_POW || op == IR_POWI);
-        if ((open && sign_matters) || (picks && is_signalling(args[n].bits, does->bits)))
-            return LOOSE;
-        open_zero |= open && zero;
-        open_nan |= open && !zero;
-    }
-    if (is_inexact(does, args, result))
-        return LOOSE;
-    double number = check_float_value(result, does->result_bits);
-    if (isnan(number))
-        return open_nan || (op != IR_FNEG && op != IR_FABS && op != IR_COPYSIGN) ? ANY_SIGN : EXACT;
-    open_zero |= (does->flags & (FLAG_NSZ | FLAGS_INEXACT)) ||
-                 (picks && (args[0].bits ^ args[1].bits) == (uint64_t)1 << (does->bits - 1));
-    return number == 0 && open_zero ? ANY_SIGN : EXACT;
-}
-
-static Certainty certainty_of(const IrOperation *does, const Lane *args, uint64_t result) {
-    if (does->op == IR_SELECT) {
-        Certainty chosen = args[args[0].bits ? 1 : 2].certainty;
-        bool open = (does->flags & FLAG_NSZ) && check_float_value(result, does->result_bits) == 0;
-        return args[0].certainty != EXACT ? LOOSE : MAX(chosen, open ? ANY_SIGN : EXACT);
-    }
-    if (does->op == IR_FREEZE)
-        return MIN(args[0].certainty, LOOSE);
-    Certainty worst = EXACT;
-    bool open = false;
-    for (uint32_t n = 0; n < does->arg_count; n++) {
-        worst = MAX(worst, args[n].certainty);
-        open |= args[n].certainty == ANY_SIGN;
-    }
-    if (ir_op_is(does->op, OP_FLOAT))
-        return worst <= ANY_SIGN ? float_certainty(does, args, result) : LOOSE;
-    if (worst != PLACED || open)
-        return open ? LOOSE : worst;
-    bool same_object = region_of(args[0].bits) == region_of(args[1].bits);
-    return does->op == IR_ICMP || (does->op == IR_SUB && same_object) ? EXACT : PLACED;
+bool check_stop_unsupported(Run *run) {
+    const IrValue *inst = run->where;
+    const IrType *type = inst->arg_count ? inst->args[0]->type : inst->type;
+    return check_stop(run, RUN_UNSUPPORTED,
+                      arena_format(run->arena, "has a '%s' of %s, which the interpreter lacks",
+                                   ir_op_info[inst->op].spelling, ir_type_name(run->arena, type)));
 }
 
 /* Whether a value may decide where the run goes or what it touches. A run that has a reference
@@ -115,34 +33,41 @@ static bool is_settled(Run *run, Lane lane, const char *if_poison) {
     return check_stop(run, RUN_UNCERTAIN, "depends on a value that is not fully defined");
 }
 
+static bool may_decide(Run *run, Lane condition, const char *if_poison) {
+    if (condition.certainty == PLACED)
+        run->not_native = "depends on where things are placed";
+    return is_settled(run, condition, if_poison);
+}
+
 /* Steps. Each returns false if it ends the run. */
 
 static bool compute(Run *run, const IrOperation *does, const Lane *args, Lane *result) {
     IrNumber numbers[3], number = {0};
     for (uint32_t n = 0; n < COUNT(numbers); n++)
         numbers[n] = (IrNumber){args[n].bits, args[n].certainty == POISON};
-    if (does->op >= IR_SADD_OVERFLOW && does->op <= IR_UMUL_OVERFLOW) {
-        bool is_signed = false;
-        IrOp plain = ir_overflow_step(does->op, &is_signed);
-        number.bits = ir_wraps(plain, is_signed, does->bits, args[0].bits, args[1].bits);
+    if (ir_op_is(does->op, OP_OVERFLOWS)) {
+        number.bits = ir_wraps(ir_op_step(does->op), ir_op_is(does->op, OP_SIGNED), does->bits,
+                               args[0].bits, args[1].bits);
+        number.poison = numbers[0].poison || numbers[1].poison;
     } else if (ir_op_is(does->op, OP_TRAPS) && !is_settled(run, args[1], "divides by poison")) {
         return false;
     } else if (ir_evaluate(does, numbers, &number) != FOLD_DONE) {
         return check_stop(run, RUN_UNDEFINED,
                           args[1].bits ? "overflows in a division" : "divides by zero");
     }
-    *result = (Lane){number.bits, number.poison ? POISON : certainty_of(does, args, number.bits)};
+    *result = (Lane){number.bits,
+                     number.poison ? POISON : check_certainty_of(run, does, args, number.bits)};
     return true;
 }
 
 static bool load_or_store(Run *run, const Step *step, const Lane *args, Lane *result) {
-    if (!is_settled(run, args[1], "has poison in its mask"))
+    if (!may_decide(run, args[1], "has poison in its mask"))
         return false;
     if (!args[1].bits)
         return true;
     if (!is_settled(run, args[0], "uses poison as an address"))
         return false;
-    bool loads = step->does.op == IR_LOAD;
+    bool loads = step->kind == STEP_LOAD;
     uint32_t size = step->type.bits / 8, align = MAX(step->inst->align, 1);
     Cell *cells = check_access(run, args[0].bits + step->offset, size, step->type, align,
                                loads ? CELL_READ : CELL_WRITTEN);
@@ -155,9 +80,30 @@ static bool load_or_store(Run *run, const Step *step, const Lane *args, Lane *re
     return true;
 }
 
+static bool assume(Run *run, const Step *step, const Lane *args) {
+    if (args[0].certainty != POISON && args[1].certainty != POISON && args[1].bits)
+        return true;
+    if (step->inst->op == IR_UNREACHABLE)
+        return check_stop(run, RUN_UNDEFINED, "reaches a point of no return");
+    return check_stop(run, RUN_UNDEFINED,
+                      args[0].certainty == POISON ? "has poison where it promises none"
+                                                  : "assumes what is false");
+}
+
+static bool assume_aligned(Run *run, Lane pointer, uint32_t align) {
+    Object *object = check_meet_object(run, pointer.bits);
+    if (object)
+        object->align = MAX(object->align, align);
+    return pointer.bits % align == 0 ||
+           check_stop(run, RUN_UNDEFINED, "uses an address that is less aligned than it says");
+}
+
 static bool copy_bytes(Run *run, uint64_t to, uint64_t from, uint64_t size) {
-    /* The first write makes room, so that the second moves no cells. */
-    if (!check_access(run, to, size, byte_type, 1, CELL_WRITTEN))
+    Piece type = run->inventor ? check_invent_type(run->inventor, size) : byte_type;
+
+    /* The first two accesses make room, so that the others move no cells. */
+    if (!check_access(run, from, size, type, 1, CELL_READ) ||
+        !check_access(run, to, size, byte_type, 1, CELL_WRITTEN))
         return false;
     const Cell *source = check_access(run, from, size, byte_type, 1, CELL_READ);
     Cell *target = source ? check_access(run, to, size, byte_type, 1, CELL_WRITTEN) : NULL;
@@ -177,12 +123,12 @@ static bool move_or_set(Run *run, IrOp op, const Lane *args) {
             return false;
     if (!size)
         return true;
-    run->steps += MIN(size, REGION_SIZE) / 4;
     if (op == IR_MEMCPY && args[0].bits != args[1].bits &&
         MIN(args[0].bits - args[1].bits, args[1].bits - args[0].bits) < size)
         return check_stop(run, RUN_UNDEFINED, "copies between bytes that overlap");
     if (op != IR_MEMSET)
         return copy_bytes(run, args[0].bits, args[1].bits, size);
+
     Cell *cells = check_access(run, args[0].bits, size, byte_type, 1, CELL_WRITTEN);
     for (uint64_t i = 0; cells && i < size; i++)
         check_write_cells(&cells[i], 1, args[1]);
@@ -195,10 +141,18 @@ typedef struct {
     Run *run;
     Arena *frames;
     VEC(Lane) stack;
+    const Routine *checked; /* The one whose blocks are counted. */
     uint32_t depth;
+
+    struct Activation { /* The call that is running. */
+        const Routine *routine;
+        Arena arena;
+        Table classes; /* By address: those of the loads and of the stores of that byte. */
+        Lane extras;   /* Where the arguments past the named ones are. */
+    } now;
 } Machine;
 
-static bool invoke(Machine *m, const Routine *routine, uint32_t frame);
+static bool invoke(Machine *m, const Routine *routine, uint32_t frame, Lane extras);
 
 static uint32_t push_frame(Machine *m, const Routine *routine) {
     uint32_t frame = m->stack.count, count = routine->slots.count + routine->result_pieces.count;
@@ -213,17 +167,122 @@ static uint32_t push_frame(Machine *m, const Routine *routine) {
     return frame;
 }
 
+/* Copies a step's operands to the top of the stack, and leaves room for its results after them.
+ * They last until the stack next grows. */
+static Lane *gather(Machine *m, const Step *step, uint32_t frame) {
+    uint32_t top = m->stack.count;
+    VEC_EACH (slot, step->lists->operands)
+        VEC_PUSH(m->frames, m->stack, m->stack.items[frame + slot]);
+    VEC_EACH (slot, step->lists->results)
+        VEC_PUSH(m->frames, m->stack, m->stack.items[frame + slot]);
+    m->stack.count = top;
+    return m->stack.items + top;
+}
+
+static void set_results(Machine *m, const Step *step, uint32_t frame, const Lane *results) {
+    VEC_EACH (slot, step->lists->results)
+        m->stack.items[frame + slot] = results[slot_index];
+}
+
+/* A call that has no effect may be moved, merged or dropped, so it is no event. Its result is a
+ * small number that depends on its arguments alone. */
+static void call_pure(Machine *m, const Step *step, uint32_t frame, const Lane *operands) {
+    Lane result = {hash_mix(0, operands[0].bits), EXACT};
+    for (uint32_t n = 1; n < step->lists->operands.count; n++) {
+        if (operands[n].certainty == EXACT)
+            result.bits = hash_mix(result.bits, operands[n].bits);
+        else if (operands[n].certainty != PLACED)
+            result.certainty = LOOSE;
+    }
+    uint64_t number = result.bits >> 32 & 1 ? 0 : result.bits % 8;
+    VEC_EACH (piece, check_pieces(m->run->program, step->inst->type)) {
+        result.bits = piece.kind == TYPE_FLOAT ? float_to_bits((double)number, piece.bits)
+                                               : number & low_bits(piece.bits);
+        m->stack.items[frame + step->lists->results.items[piece_index]] = result;
+    }
+}
+
+static bool call_outside(Machine *m, const Step *step, uint32_t frame, const IrGlobal *callee) {
+    Run *run = m->run;
+    uint32_t attributes = step->inst->signature->attributes;
+    if (!run->inventor && !run->reference)
+        return check_stop(run, RUN_UNSUPPORTED,
+                          arena_format(run->arena, "calls @%s, which has no body", callee->name));
+    run->calls_outside = true;
+    run->not_native = "calls a function without a body";
+
+    const Lane *operands = gather(m, step, frame);
+    if ((attributes & (ATTR_READNONE | ATTR_READONLY)) && (attributes & ATTR_WILLRETURN)) {
+        call_pure(m, step, frame, operands);
+        return true;
+    }
+    const Event *event = check_add_event(run, step->inst, operands, step->lists->operands.count);
+    if (!event)
+        return false;
+    set_results(m, step, frame, event->results);
+    const Run *reference = run->reference;
+    bool halts = (attributes & ATTR_NORETURN) || (reference && reference->outcome == RUN_HALTED &&
+                                                  reference->events.count == run->events.count);
+    return !halts || check_stop(run, RUN_HALTED, "does not return");
+}
+
+/* Puts the arguments past the named ones in a slot, a word each, as if no register were free. */
+static Lane store_extras(Machine *m, const Step *step, uint32_t frame, uint32_t named) {
+    const Lane *extras = gather(m, step, frame) + 1 + named;
+    uint64_t count = step->lists->operands.count - 1 - named;
+    uint64_t address = check_add_slot(m->run, 8 * count);
+    Cell *cells =
+        count ? check_access(m->run, address, 8 * count, byte_type, 1, CELL_WRITTEN) : NULL;
+    for (uint64_t i = 0; cells && i < count; i++)
+        check_write_cells(cells + 8 * i, 8, extras[i]);
+    return (Lane){address, PLACED};
+}
+
+static bool start_va_list(Machine *m, Lane list) {
+    enum { ALL_REGISTERS_USED = 176, LIST_SIZE = 24 };
+    Cell *cells = check_access(m->run, list.bits, LIST_SIZE, byte_type, 1, CELL_WRITTEN);
+    if (!cells)
+        return false;
+    check_write_cells(cells, 4, (Lane){ALL_REGISTERS_USED, EXACT});
+    check_write_cells(cells + 4, 4, (Lane){ALL_REGISTERS_USED, EXACT});
+    check_write_cells(cells + 8, 8, m->now.extras);
+    check_write_cells(cells + 16, 8, (Lane){0, LOOSE});
+    m->run->not_native = "takes variable arguments";
+    return true;
+}
+
+/* Holds an access to what the alias metadata says of it. */
+static bool respects_classes(Machine *m, const Step *step, uint64_t address) {
+    struct Activation *now = &m->now;
+    IrClasses own = check_classes_of(step->inst);
+    bool stores = step->kind == STEP_STORE;
+    if (!ir_classes_differ(own, now->routine->written) &&
+        !(stores && ir_classes_differ(own, now->routine->read)))
+        return true;
+
+    for (uint32_t i = 0; i < step->type.bits / 8; i++) {
+        void **slot = table_slot(&now->arena, &now->classes, address + i, NULL, NULL);
+        IrClasses *seen = *slot = *slot ? *slot : NEW_ARRAY(&now->arena, IrClasses, 2);
+        if (ir_classes_differ(own, seen[true]) || (stores && ir_classes_differ(own, seen[false])))
+            return check_stop(m->run, RUN_UNDEFINED, "touches a byte that its metadata rules out");
+        seen[stores] = check_unite(seen[stores], own);
+    }
+    return true;
+}
+
 static bool call(Machine *m, const Step *step, uint32_t frame) {
     Run *run = m->run;
-    Lane callee = m->stack.items[frame + step->args[0]];
+    Lane callee = m->stack.items[frame + step->lists->operands.items[0]];
     if (!is_settled(run, callee, "calls poison"))
         return false;
+    if (region_of(callee.bits) < FIRST_GLOBAL_REGION && (run->inventor || run->reference))
+        return call_outside(m, step, frame, NULL);
     const IrGlobal *global = check_global_in(run->program, region_of(callee.bits));
     if (!global || global->kind != GLOBAL_FUNCTION)
         return check_stop(run, RUN_UNDEFINED, "calls what is no function");
     if (!global->body)
-        return check_stop(run, RUN_UNSUPPORTED,
-                          arena_format(run->arena, "calls @%s, which has no body", global->name));
+        return call_outside(m, step, frame, global);
+
     const Routine *routine = check_routine(run->program, global->body);
     if (!check_call_fits(step->inst->signature, global->signature))
         return check_stop(run, RUN_UNSUPPORTED, "calls a function with other types than its own");
@@ -231,15 +290,17 @@ static bool call(Machine *m, const Step *step, uint32_t frame) {
         return check_stop(run, RUN_TOO_LONG, "nests more than 1000 calls");
     if (run->steps > run->step_limit)
         return check_stop(run, RUN_TOO_LONG, too_long);
+
+    Lane extras = {0};
+    if (global->signature->variadic)
+        extras = store_extras(m, step, frame, routine->params.count);
     uint32_t inner = push_frame(m, routine);
     VEC_EACH (param, routine->params)
         m->stack.items[inner + param] =
-            m->stack.items[frame + step->call->arguments.items[param_index]];
-    if (!invoke(m, routine, inner))
+            m->stack.items[frame + step->lists->operands.items[1 + param_index]];
+    if (!invoke(m, routine, inner, extras))
         return false;
-    VEC_EACH (result, step->call->results)
-        m->stack.items[frame + result] =
-            m->stack.items[inner + routine->slots.count + result_index];
+    set_results(m, step, frame, m->stack.items + inner + routine->slots.count);
     m->stack.count = inner;
     return true;
 }
@@ -248,19 +309,40 @@ static bool take_step(Machine *m, const Step *step, uint32_t frame) {
     Run *run = m->run;
     Lane *slots = m->stack.items + frame, *result = &slots[step->result];
     const Lane args[] = {slots[step->args[0]], slots[step->args[1]], slots[step->args[2]]};
-    switch (step->does.op) {
-    case IR_LOAD:
-    case IR_STORE: return load_or_store(run, step, args, result);
-    case IR_MEMCPY ... IR_MEMSET: return move_or_set(run, step->does.op, args);
-    case IR_CALL: return call(m, step, frame);
-    case IR_UNREACHABLE: return check_stop(run, RUN_UNDEFINED, "reaches a point of no return");
-    case IR_ALLOCA:
+    switch (step->kind) {
+    case STEP_COMPUTE: return compute(run, &step->does, args, result);
+    case STEP_WIDE: {
+        Lane *operands = gather(m, step, frame), *results = operands + step->lists->operands.count;
+        bool goes_on = check_compute_wide(run, &step->does, operands, results);
+        set_results(m, step, frame, results);
+        return goes_on;
+    }
+    case STEP_LOAD:
+    case STEP_STORE:
+        return load_or_store(run, step, args, result) &&
+               respects_classes(m, step, args[0].bits + step->offset);
+    case STEP_FILL: return move_or_set(run, step->does.op, args);
+    case STEP_ALLOCA:
         result->bits =
             check_add_slot(run, MIN(args[0].bits, UINT32_MAX) * step->inst->element->size);
         result->certainty = PLACED;
         return is_settled(run, args[0], "uses poison as a size") && run->outcome == RUN_RETURNED;
-    default: return compute(run, &step->does, args, result);
+    case STEP_CALL: return call(m, step, frame);
+    case STEP_EVENT:
+        return check_add_event(run, step->inst, gather(m, step, frame),
+                               step->lists->operands.count);
+    case STEP_TRAP:
+        run->not_native = "traps";
+        return check_add_event(run, step->inst, args, 0) && check_stop(run, RUN_HALTED, "traps");
+    case STEP_VA_START: return start_va_list(m, args[0]);
+    case STEP_PROMISE:
+        *result = (Lane){args[0].bits, args[1].bits ? args[0].certainty : POISON};
+        return true;
+    case STEP_ASSUME: return assume(run, step, args);
+    case STEP_ALIGNED: return assume_aligned(run, args[0], step->offset);
+    case STEP_UNKNOWN: break;
     }
+    return check_stop_unsupported(run);
 }
 
 /* The stretch that comes next, with its phis set, or NULL if the run ends. */
@@ -268,7 +350,7 @@ static const Stretch *leave(Machine *m, const Stretch *stretch, uint32_t frame) 
     const Exit *exit = stretch->exits.items;
     for (;; exit++) {
         Lane condition = m->stack.items[frame + exit->condition];
-        if (!is_settled(m->run, condition, "branches on poison"))
+        if (!may_decide(m->run, condition, "branches on poison"))
             return NULL;
         if (condition.bits)
             break;
@@ -282,16 +364,24 @@ static const Stretch *leave(Machine *m, const Stretch *stretch, uint32_t frame) 
     return exit->target;
 }
 
-/* Honours `byval`, and notes the bytes that a parameter promises. */
+/* Honours `byval` and `noalias`, and notes the bytes that a parameter promises. */
 static bool receive_params(Machine *m, const Routine *routine, uint32_t frame) {
     Run *run = m->run;
     const IrSignature *signature = routine->fn->signature;
     for (uint32_t i = 0, piece = 0; i < signature->param_count; i++) {
         const IrParam *param = &signature->params[i];
         uint64_t size = param->pointee ? param->pointee->size : param->dereferenceable;
-        Lane *pointer = size ? &m->stack.items[frame + routine->params.items[piece]] : NULL;
+        uint32_t first = piece;
         piece += check_pieces(run->program, param->type).count;
-        run->relies_on_noalias |= m->depth > 1 && (param->attributes & ATTR_NOALIAS);
+        if (param->type->kind != TYPE_PTR)
+            continue;
+
+        Lane *pointer = &m->stack.items[frame + routine->params.items[first]];
+        if (size && !pointer->bits)
+            return check_stop(run, RUN_UNDEFINED, "takes null for a dereferenceable parameter");
+        Object *object = check_meet_object(run, pointer->bits);
+        if (object && (param->attributes & (ATTR_NOALIAS | ATTR_BYVAL | ATTR_SRET)))
+            object->is_private = true;
         if (size && (param->attributes & ATTR_BYVAL)) {
             uint64_t original = pointer->bits;
             *pointer = (Lane){check_add_slot(run, size), PLACED};
@@ -304,16 +394,15 @@ static bool receive_params(Machine *m, const Routine *routine, uint32_t frame) {
 }
 
 /* Leaves the result just after the routine's slots. */
-static bool invoke(Machine *m, const Routine *routine, uint32_t frame) {
+static bool run_stretches(Machine *m, const Routine *routine, uint32_t frame) {
     Run *run = m->run;
-    uint64_t stack_count = run->stack_count;
-    if (routine->unsupported) {
-        run->where = routine->unsupported;
-        return check_stop(run, RUN_UNSUPPORTED, "has an instruction that the interpreter lacks");
-    }
-    m->depth++;
+    if (routine->is_too_large)
+        return check_stop(run, RUN_UNSUPPORTED, "is too large for the interpreter");
+
     const Stretch *stretch = receive_params(m, routine, frame) ? routine->stretches.items[0] : NULL;
     for (; stretch; stretch = leave(m, stretch, frame)) {
+        if (routine == m->checked)
+            run->visits[stretch->terminator->block->id]++;
         for (uint32_t i = 0; i < stretch->steps.count; i++) {
             run->where = stretch->steps.items[i].inst;
             if (!take_step(m, &stretch->steps.items[i], frame))
@@ -330,22 +419,35 @@ static bool invoke(Machine *m, const Routine *routine, uint32_t frame) {
         return false;
     VEC_EACH (slot, stretch->returned)
         m->stack.items[frame + routine->slots.count + slot_index] = m->stack.items[frame + slot];
-    run->stack_count = stack_count;
-    m->depth--;
     return true;
+}
+
+static bool invoke(Machine *m, const Routine *routine, uint32_t frame, Lane extras) {
+    struct Activation caller = m->now;
+    uint64_t stack_count = m->run->stack_count;
+    m->now = (struct Activation){routine, .extras = extras};
+    m->depth++;
+    bool returned = run_stretches(m, routine, frame);
+
+    arena_free(&m->now.arena);
+    m->now = caller;
+    m->depth--;
+    m->run->stack_count = stack_count;
+    return returned;
 }
 
 bool check_run(Run *run, IrFunction *fn, const RunInput *input) {
     const Routine *routine = check_routine(run->program, fn);
     Arena frames = {0};
-    Machine m = {.run = run, .frames = &frames};
+    Machine m = {.run = run, .frames = &frames, .checked = routine};
+    run->visits = NEW_ARRAY(run->arena, uint32_t, routine->fn->blocks.count);
     check_add_buffers(run, input);
     push_frame(&m, routine);
     VEC_EACH (param, routine->params)
         m.stack.items[param] = (Lane){input->args[param_index], EXACT};
-    bool returned = invoke(&m, routine, 0);
+    bool returned = invoke(&m, routine, 0, (Lane){region_home(fn->signature->param_count), EXACT});
     run->result = COPY_ARRAY(run->arena, Lane, m.stack.items + routine->slots.count,
                              routine->result_pieces.count);
     arena_free(&frames);
-    return returned;
+    return (returned || run->outcome == RUN_HALTED) && check_has_all_events(run);
 }

@@ -1,32 +1,9 @@
 /* The interpreter's memory: objects whose bytes come into being when they are first touched.
  *
  * So a huge global costs nothing, and a run can find out how far a pointer reaches by using it. */
-#include "check/run.h"
+#include "check/input.h"
 
-enum { PROBE_REACH = 1 << 17, LEAST_CELLS = 256, MOST_CELLS = 1 << 24 };
-
-Lane check_initial_byte(const Program *program, IrValue *constant, uint64_t offset) {
-    while (ir_is_aggregate(constant->type) && constant->op != IR_ZEROS) {
-        const IrType *type = constant->type;
-        uint64_t index = ir_member_at(type, offset);
-        if (index >= type->count)
-            return (Lane){0, LOOSE};
-        offset -= ir_member_offset(type, index);
-        constant = ir_const_element(program->module, constant, index);
-    }
-    const IrType *type = constant->type;
-    Lane byte = {0, offset < type->store_size || constant->op == IR_ZEROS ? EXACT : LOOSE};
-    for (uint64_t bit = 8 * offset; bit < MIN(8 * offset + 8, (uint64_t)type->lanes * type->bits);
-         bit++) {
-        IrValue *lane = ir_const_element(program->module, constant, bit / type->bits);
-        Lane word = check_constant(program, lane);
-        if (type->bits > 64 && lane->op == IR_CONST)
-            word.bits = lane->words[bit % type->bits / 64];
-        byte.bits |= (word.bits >> bit % type->bits % 64 & 1) << bit % 8;
-        byte.certainty = MAX(byte.certainty, word.certainty);
-    }
-    return byte;
-}
+enum { LEAST_CELLS = 256, MOST_CELLS = 1 << 24, MOST_NATIVE_SLOT = 1 << 18 };
 
 Lane check_read_cells(const Cell *cells, uint32_t size) {
     Lane lane = {0, EXACT};
@@ -63,6 +40,8 @@ static Object *add_object(Run *run, uint64_t lower, uint64_t size) {
             VEC_PUSH(run->arena, run->objects, object);
     }
     *object = (Object){.lower = lower, .upper = lower + size, .align = 1};
+    if (region_of(lower) < FIRST_STACK_REGION)
+        object->last_call = run->last_call;
     return object;
 }
 
@@ -70,22 +49,27 @@ uint64_t check_add_slot(Run *run, uint64_t size) {
     uint64_t address = region_home(FIRST_STACK_REGION + run->stack_count++);
     if (size > REGION_SIZE / 2)
         check_stop(run, RUN_UNSUPPORTED, "needs too large a stack slot");
+    if (size > MOST_NATIVE_SLOT)
+        run->not_native = "might overflow the stack";
     run->steps += sizeof(Object) / 8;
     return add_object(run, address, size)->lower;
 }
 
-static Object *meet_object(Run *run, uint64_t address) {
+Object *check_meet_object(Run *run, uint64_t address) {
     uint64_t region = region_of(address);
     Object *object = check_object_at(run, address);
     if (object || region >= FIRST_STACK_REGION)
         return region < FIRST_STACK_REGION + run->stack_count ? object : NULL;
-    if (region < FIRST_GLOBAL_REGION && run->invent)
-        return add_object(run, region_home(region) - PROBE_REACH, 2 * (uint64_t)PROBE_REACH);
+    if (run->inventor && region < run->inventor->draft.region_count)
+        return add_object(run, region_home(region) - REGION_SIZE / 2, REGION_SIZE);
+
     const IrGlobal *global = check_global_in(run->program, region);
     if (!global || global->kind != GLOBAL_VARIABLE)
         return NULL;
     object = add_object(run, region_home(region), global->type->size);
     object->global = global;
+    object->is_private = global->constant;
+    object->last_call = global->constant ? NULL : object->last_call;
     return object;
 }
 
@@ -93,6 +77,7 @@ static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size
     uint64_t start = address, end = address + size, slack = MAX(object->size, LEAST_CELLS);
     if (start >= object->start && end <= object->start + object->size)
         return true;
+
     if (object->size) {
         start = start < object->start ? start - slack : object->start;
         end = MAX(end, object->start + object->size);
@@ -111,9 +96,9 @@ static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size
 
 void check_add_buffers(Run *run, const RunInput *input) {
     VEC_EACH (buffer, input->buffers) {
-        Object *object = region_of(buffer.address) < FIRST_GLOBAL_REGION
+        Object *object = region_of(buffer.address) < FIRST_GLOBAL_REGION && !run->inventor
                              ? add_object(run, buffer.address, buffer.size)
-                             : meet_object(run, buffer.address);
+                             : check_meet_object(run, buffer.address);
         if (!object || buffer.address + buffer.size > object->upper ||
             !make_cells(run, object, buffer.address, buffer.size))
             continue;
@@ -127,13 +112,13 @@ void check_add_buffers(Run *run, const RunInput *input) {
 static void fill_cells(Run *run, const Object *object, uint64_t address, uint64_t size,
                        Piece type) {
     const IrGlobal *global = object->global;
-    bool fixed = global && global->initializer && (global->constant || !run->invent);
-    bool invented = !fixed && run->invent && region_of(address) < FIRST_STACK_REGION;
+    bool fixed = global && global->initializer && (global->constant || !run->inventor);
+    bool invented = !fixed && run->inventor && region_of(address) < FIRST_STACK_REGION;
     Cell *cells = object->cells + (address - object->start);
     uint64_t word = 0;
     for (uint64_t i = 0; i < size; i++, word >>= 8) {
         if (invented && i % (type.bits / 8) == 0)
-            word = run->invent(run->inventor, type);
+            word = check_invent_contents(run->inventor, type, address + i);
         if (cells[i].marks & CELL_FILLED)
             continue;
         Lane byte = invented ? (Lane){word, EXACT} : (Lane){0xa5, LOOSE};
@@ -143,6 +128,24 @@ static void fill_cells(Run *run, const Object *object, uint64_t address, uint64_
         check_write_cells(&cells[i], 1, byte);
         cells[i].initial = cells[i].value;
         cells[i].marks |= CELL_FILLED;
+    }
+}
+
+/* Decides what the last call left in the cells that are read for the first time since. Mostly that
+ * is what they held, as a function may rely on what it has just set up. */
+static void catch_up(Run *run, const Object *object, uint64_t address, uint64_t size, Piece type) {
+    Cell *cells = object->cells + (address - object->start);
+    bool changes = cells->certainty >= LOOSE || check_invent_change(run->inventor, type);
+    uint64_t word = 0;
+    for (uint64_t i = 0; i < size; i++, word >>= 8) {
+        if (cells[i].marks & CELL_RECENT)
+            continue;
+        if (changes && i % (type.bits / 8) == 0)
+            word = check_invent_result(run->inventor, type);
+        if (changes || cells[i].certainty == ANY_SIGN)
+            check_write_cells(&cells[i], 1, (Lane){word, EXACT});
+        VEC_PUSH(run->arena, object->last_call->written,
+                 {address + i, 1, check_read_cells(&cells[i], 1)});
     }
 }
 
@@ -166,42 +169,71 @@ static const char *access_fault(const Run *run, const Object *object, uint64_t a
     if (run->reference && !reference_allows(run, address, size, mark))
         return reads ? "reads a byte that the source does not touch"
                      : "writes a byte that the source does not write";
+    bool is_endless = object && run->inventor && region_of(address) < FIRST_GLOBAL_REGION;
+    uint64_t first = is_endless && object->size ? object->start : address;
     if (!object || address < object->lower || address > object->upper ||
-        size > object->upper - address)
+        size > object->upper - address ||
+        (is_endless && (address < first - PROBE_REACH || address + size > first + PROBE_REACH)))
         return reads ? "reads outside any object" : "writes outside any object";
     return !reads && object->global && object->global->constant ? "writes to a constant" : NULL;
 }
 
 Cell *check_access(Run *run, uint64_t address, uint64_t size, Piece type, uint32_t align,
                    uint8_t mark) {
-    Object *object = meet_object(run, address);
+    Object *object = check_meet_object(run, address);
     const char *fault = access_fault(run, object, address, size, mark);
     if (fault)
         check_stop(run, RUN_UNDEFINED, fault);
     if (fault || !make_cells(run, object, address, size))
         return NULL;
+    run->steps += size / 16;
     if (!object->element.bits)
         object->element = type;
     object->align = MAX(object->align, align);
     Cell *cells = object->cells + (address - object->start);
-    uint8_t common = CELL_FILLED;
-    for (uint64_t i = 0; i < size; i++) {
+    uint8_t common = CELL_FILLED | CELL_RECENT;
+    for (uint64_t i = 0; i < size; i++)
         common &= cells[i].marks;
-        cells[i].marks |= mark;
-    }
-    if (!common)
+    if (!(common & CELL_FILLED))
         fill_cells(run, object, address, size, type);
+    if (!(common & CELL_RECENT) && mark == CELL_READ && object->last_call)
+        catch_up(run, object, address, size, type);
+
+    mark |= CELL_RECENT | (mark == CELL_WRITTEN ? CELL_UNSEEN : 0);
+    for (uint64_t i = 0; i < size; i++)
+        cells[i].marks |= mark;
+    bool has_recent = object->recent_start < object->recent_end;
+    object->recent_start = has_recent ? MIN(object->recent_start, address) : address;
+    object->recent_end = MAX(has_recent ? object->recent_end : 0, address + size);
     return cells;
 }
 
+void check_poke(Run *run, uint64_t address, Lane byte) {
+    Object *object = check_meet_object(run, address);
+    if (!object || address < object->lower || address >= object->upper ||
+        !make_cells(run, object, address, 1))
+        return;
+    Cell *cell = &object->cells[address - object->start];
+    check_write_cells(cell, 1, byte);
+    cell->marks |= CELL_FILLED;
+}
+
 void check_promise(Run *run, uint64_t address, uint64_t size) {
-    Object *object = meet_object(run, address);
+    Object *object = check_meet_object(run, address);
     if (!object || address < object->lower || address >= object->upper)
         return;
     size = MIN(size, object->upper - address);
     if (make_cells(run, object, address, size))
         for (uint64_t i = 0; i < size; i++)
             object->cells[address - object->start + i].marks |= CELL_PROMISED;
+}
+
+uint32_t check_unit_at(const Object *object, uint64_t address) {
+    const Cell *cells = object->cells + (address - object->start);
+    uint64_t left = object->start + object->size - address;
+    if (cells->certainty == PLACED && left >= 8 && check_read_cells(cells, 8).certainty == PLACED)
+        return 8;
+    return MIN(MAX(cells->float_size, 1), left);
 }
 
 Lane check_peek(const Run *run, uint64_t address, uint32_t size) {

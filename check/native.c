@@ -1,7 +1,4 @@
-/* Runs compiled code where it can do no harm.
- *
- * The compiler itself builds a caller for each function, so this file knows nothing of the calling
- * convention: it fills a frame, which is a struct of the result and the arguments, and calls. */
+/* Loads compiled code, and runs it where it can do no harm. */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "check/native.h"
 
@@ -11,82 +8,15 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "check/tool.h"
-#include "ir/build.h"
+#include "base/process.h"
 
 enum { PAGE = 4096, FILLER = 0xcb, ASSEMBLER_SECONDS = 300, CALL_SECONDS = 10 };
 enum { TIMING_ROUNDS = 31, ROUND_NANOSECONDS = 300000 };
 
 typedef void Caller(void *frame, uint64_t repeats);
-
-/* Callers. */
-
-static const char *caller_name(Arena *arena, const IrFunction *fn) {
-    return arena_format(arena, "slpc.call.%s", fn->global->name);
-}
-
-/* Where part `n` of a frame starts: the result is part 0, and the arguments follow. */
-static uint64_t frame_offset(const IrSignature *signature, uint32_t n) {
-    uint64_t offset = n ? signature->result.type->size : 0;
-    for (uint32_t i = 1; i < n; i++)
-        offset += signature->params[i - 1].type->size;
-    return offset;
-}
-
-static void add_caller(IrModule *module, IrFunction *callee, const IrSignature *own) {
-    const IrSignature *signature = callee->signature;
-    IrGlobal *global = ir_add_global(module, caller_name(&module->arena, callee));
-    global->kind = GLOBAL_FUNCTION, global->signature = own;
-    IrFunction *fn = ir_new_function(module, global);
-    IrBlock *entry = ir_new_block(fn, NULL), *loop = ir_new_block(fn, NULL);
-    IrBuilder b = {.fn = fn, .block = entry};
-    IrValue *frame = fn->params[0];
-    IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, signature->param_count + 1);
-    args[0] = ir_const_address(module, frame->type, callee->global, 0);
-    ir_jump(&b, loop);
-    b.block = loop;
-    IrValue *left = ir_phi(&b, fn->params[1]->type);
-    for (uint32_t n = 1; n <= signature->param_count; n++)
-        args[n] = ir_load(&b, signature->params[n - 1].type,
-                          ir_offset(&b, frame, (int64_t)frame_offset(signature, n)), 1);
-    IrValue *call = ir_build(&b, IR_CALL, signature->result.type, args, signature->param_count + 1);
-    call->signature = signature;
-    if (call->type->kind != TYPE_VOID)
-        ir_store(&b, call, frame, 1);
-    IrValue *next = ir_binary_const(&b, IR_SUB, left, 1);
-    IrBlock *done = ir_new_block(fn, NULL);
-    ir_branch(&b, ir_compare(&b, ICMP_NE, next, ir_const_zero(module, next->type)), loop, done);
-    left->args[0] = fn->params[1], left->args[1] = next;
-    b.block = done;
-    ir_build(&b, IR_RET, own->result.type, NULL, 0);
-}
-
-void check_add_callers(IrModule *module) {
-    IrParam params[] = {{.type = ir_ptr_type(module)}, {.type = ir_int_type(module, 64)}};
-    IrSignature *own = NEW(&module->arena, IrSignature);
-    *own = (IrSignature){{.type = ir_void_type(module)},
-                         COPY_ARRAY(&module->arena, IrParam, params, 2),
-                         2,
-                         .fixed_count = 2};
-    for (uint32_t count = module->globals.count, i = 0; i < count; i++) {
-        IrGlobal *global = module->globals.items[i];
-        bool is_variable = global->kind == GLOBAL_VARIABLE;
-        if (is_variable && !global->initializer)
-            global->initializer = ir_const_zero(module, global->type), global->constant = false;
-        if (is_variable) /* The loader would run the constructors in .init_array. */
-            global->section = NULL;
-        if (global->body)
-            add_caller(module, global->body, own);
-        global->linkage = global->body || global->initializer ? LINK_EXTERNAL : LINK_EXTERN_WEAK;
-        global->dso_local &= global->linkage == LINK_EXTERNAL;
-        global->visibility = VISIBILITY_DEFAULT;
-        global->tls = global->tls ? TLS_GENERAL_DYNAMIC : TLS_NONE;
-    }
-}
 
 /* Loading. */
 
@@ -112,12 +42,14 @@ Native check_load(const Text *assembly, Arena *arena) {
                           "-lm", NULL};
     Text said = {0};
     Native native = {0};
-    ToolStatus status = check_run_tool(argv, assembly, &said, ASSEMBLER_SECONDS);
+    int status =
+        process_run(&(Process){argv, assembly, &said, &said, .seconds = ASSEMBLER_SECONDS});
     const char *complaint = text_finish(&said, arena);
-    if (status == TOOL_MISSING) {
+    if (status == PROCESS_NOT_FOUND) {
         native.why_not = "there is no assembler (cc) on the PATH";
-    } else if (status == TOOL_FAILED) {
-        native.is_fault = check_run_tool(argv, &said, &said, ASSEMBLER_SECONDS) == TOOL_SUCCEEDED;
+    } else if (status) {
+        native.is_fault =
+            !process_run(&(Process){argv, &said, &said, &said, .seconds = ASSEMBLER_SECONDS});
         native.why_not = arena_format(arena, "the assembler failed:\n%.500s", complaint);
     } else if (!(native.library = dlopen(path, RTLD_LAZY | RTLD_LOCAL))) {
         native.why_not = arena_format(arena, "the code cannot be loaded: %s", dlerror());
@@ -148,6 +80,7 @@ typedef struct {
     Program *program;
     const IrFunction *fn;
     Report *report;
+    bool restores;
 } Child;
 
 static void *required(const Child *child, void *pointer) {
@@ -158,7 +91,7 @@ static void *required(const Child *child, void *pointer) {
 }
 
 static Caller *find_caller(const Child *child) {
-    const char *name = caller_name(&child->program->arena, child->fn);
+    const char *name = check_caller_name(&child->program->arena, child->fn);
     return (Caller *)required(child, dlsym(child->native->library, name));
 }
 
@@ -206,11 +139,12 @@ static bool collect_buffers(const Child *child, const RunInput *input, Arena *ar
 
 static uint8_t *make_frame(const Child *child, const RunInput *input, Arena *arena) {
     const IrSignature *signature = child->fn->signature;
-    uint8_t *frame = arena_alloc(arena, frame_offset(signature, signature->param_count + 1) + 16);
+    uint8_t *frame =
+        arena_alloc(arena, check_frame_offset(signature, signature->param_count + 1) + 16);
     const uint64_t *arg = input->args;
     for (uint32_t i = 0; i < signature->param_count; i++) {
         Pieces pieces = check_pieces(child->program, signature->params[i].type);
-        uint8_t *start = frame + frame_offset(signature, i + 1);
+        uint8_t *start = frame + check_frame_offset(signature, i + 1);
         VEC_EACH (piece, pieces) {
             unsigned __int128 bits = (unsigned __int128)*arg++ << piece.offset % 8;
             for (uint8_t *at = start + piece.offset / 8; bits; bits >>= 8)
@@ -240,12 +174,12 @@ static bool enter_child(Child *child, Report *copy, int *status) {
         return false;
     pid_t id = fork();
     if (id == 0) {
-        check_limit_child(CALL_SECONDS);
+        process_limit(CALL_SECONDS);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0});
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
         return true;
     }
-    *status = check_wait_for(id);
+    *status = process_wait(id);
     if (id > 0)
         *copy = *child->report;
     munmap(child->report, sizeof(Report));
@@ -255,12 +189,12 @@ static bool enter_child(Child *child, Report *copy, int *status) {
 int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
                             const RunInput *inputs, uint32_t count, NativeJudge *judge,
                             void *context, Text *why) {
-    Child child = {native, program, fn, NULL};
+    Child child = {native, program, fn, NULL, false};
     Report report;
     int status = 0;
     if (!enter_child(&child, &report, &status)) {
-        if (WIFSIGNALED(status))
-            text_format(why, "the native code is stopped: %s", strsignal(WTERMSIG(status)));
+        if (status > PROCESS_KILLED)
+            text_format(why, "the native code is stopped: %s", strsignal(status - PROCESS_KILLED));
         text_format(why, "%.*s", (int)sizeof report.message, report.message);
         return report.unable     ? -1
                : report.finished ? (int64_t)count
@@ -293,14 +227,18 @@ static double time_calls(const Child *child, const RunInput *input, void *frame,
     struct timespec start, end;
     place_buffers(child, input, true);
     clock_gettime(CLOCK_MONOTONIC, &start);
-    caller(frame, repeats);
+    for (uint64_t i = 1; child->restores && i < repeats; i++) {
+        caller(frame, 1);
+        place_buffers(child, input, true);
+    }
+    caller(frame, child->restores ? 1 : repeats);
     clock_gettime(CLOCK_MONOTONIC, &end);
     return 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
 }
 
 bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const RunInput *input, double nanoseconds[2]) {
-    Child child = {natives, program, fn, NULL};
+                         const RunInput *input, bool restores, double nanoseconds[2]) {
+    Child child = {natives, program, fn, NULL, restores};
     Report report;
     int status = 0;
     if (!enter_child(&child, &report, &status)) {

@@ -3,10 +3,14 @@
 #define CHECK_NATIVE_H
 
 #include "check/run.h"
+#include "pipeline/pipeline.h"
 
-/* Gives each function of the module a caller that takes its arguments from memory, and makes the
- * variables reachable by name. The result is to be compiled and handed to check_load. */
-void check_add_callers(IrModule *module);
+/* Compiles a vectorized module for check_load, and leaves its functions as they are. Each gets a
+ * caller, which takes a frame and how often to call. */
+bool check_assemble(Compilation *compilation);
+const char *check_caller_name(Arena *arena, const IrFunction *fn);
+/* Where part `n` of a frame starts: the result is part 0, and the arguments follow. */
+uint64_t check_frame_offset(const IrSignature *signature, uint32_t n);
 
 typedef struct {
     void *library;       /* NULL if nothing could be loaded. */
@@ -28,8 +32,9 @@ typedef bool NativeJudge(void *context, uint32_t index, const Run *after, Text *
 int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
                             const RunInput *inputs, uint32_t count, NativeJudge *judge,
                             void *context, Text *why);
-/* The nanoseconds that one call takes in each of two libraries, measured in turns. */
+/* The nanoseconds that one call takes in each of two libraries, measured in turns. If `restores`,
+ * each call gets a fresh copy of the input, and the time to make that is included. */
 bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const RunInput *input, double nanoseconds[2]);
+                         const RunInput *input, bool restores, double nanoseconds[2]);
 
 #endif

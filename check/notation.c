@@ -1,20 +1,17 @@
-/* Inputs and results as text: what `slpc run` reads and prints, and what `slpc check` hands it. */
+/* Writes inputs and results: what `slpc run` prints, and what `slpc check` hands it. */
+#include "check/notation.h"
+
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "check/input.h"
-
-enum { TYPE_PROBES = 16, PROBE_STEPS = 1 << 16, LINE_ALIGN = 64 };
-
-/* Printing. */
+enum { LINE_ALIGN = 64 };
 
 static void print_float(Text *out, uint64_t bits, uint32_t width) {
-    double number = check_float_value(bits, width);
+    double number = float_from_bits(bits, width);
     char digits[32];
-    if (isnan(number) && bits != check_float_bits(NAN, width)) {
+    if (isnan(number) && bits != float_to_bits(NAN, width)) {
         text_format(out, "0x%llx", (unsigned long long)bits);
         return;
     }
@@ -30,7 +27,7 @@ void check_print_lane(Text *out, Piece type, Lane lane) {
     if (lane.certainty == POISON)
         text_add(out, "poison");
     else if (type.kind == TYPE_FLOAT && lane.certainty == ANY_SIGN &&
-             isnan(check_float_value(lane.bits, type.bits)))
+             isnan(float_from_bits(lane.bits, type.bits)))
         text_add(out, "nan");
     else if (type.kind == TYPE_FLOAT)
         print_float(out, lane.bits, type.bits);
@@ -115,8 +112,14 @@ static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn,
         return pointer;
     }
     const IrGlobal *global = check_global_in(program, region_of(address));
-    text_format(out, "@%s", global ? global->name : "?");
-    return region_home(region_of(address));
+    const Buffer *buffer = buffer_at(input, address);
+    if (global) {
+        text_format(out, "@%s", global->name);
+        return region_home(region_of(address));
+    }
+    pointer = buffer ? buffer->address : address;
+    text_format(out, "0x%llx", (unsigned long long)pointer);
+    return pointer;
 }
 
 void check_print_place(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
@@ -133,10 +136,14 @@ static void print_pointer(Text *out, Program *program, const IrFunction *fn, con
     const Buffer *buffer = buffer_at(input, pointer);
     uint64_t first = 0;
     uint32_t owner = owner_of(program, fn, input, pointer, &first);
-    if (!buffer) {
-        text_add(out, "[]");
+    if (!pointer) {
+        text_add(out, "null");
+    } else if (input->holds_pointers) {
+        text_format(out, "0x%llx", (unsigned long long)pointer);
     } else if (owner < param) {
         text_format(out, "arg%u%+lld", owner + 1, (long long)(pointer - first));
+    } else if (!buffer) {
+        text_add(out, "[]");
     } else {
         print_buffer(out, buffer, pointer);
         if (pointer % (with_alignment ? LINE_ALIGN : buffer->align))
@@ -180,6 +187,10 @@ void check_print_input(Text *out, Program *program, const IrFunction *fn, const 
             text_char(&word, '=');
             print_buffer(&word, &buffer, start);
             add_word(out, &word, &program->arena);
+        } else if (input->holds_pointers) {
+            text_format(&word, "@0x%llx=", (unsigned long long)buffer.address);
+            print_buffer(&word, &buffer, buffer.address);
+            add_word(out, &word, &program->arena);
         }
 }
 
@@ -207,162 +218,4 @@ void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const 
         print_list(out, shown, run);
         text_char(out, '\n');
     }
-}
-
-/* Parsing. Each function moves past what it reads, and returns whether that was well formed. */
-
-typedef struct {
-    Program *program;
-    IrFunction *fn;
-    RunInput *input;
-    const char *at;
-} Reader;
-
-static bool skip(Reader *r, const char *word) {
-    r->at += strspn(r->at, " \t\n");
-    bool found = strncmp(r->at, word, strlen(word)) == 0;
-    r->at += found ? strlen(word) : 0;
-    return found;
-}
-
-static bool read_number(Reader *r, Piece type, uint64_t *bits) {
-    if (type.bits == 1 && (skip(r, "false") || (*bits = skip(r, "true"))))
-        return true;
-    char *end = NULL;
-    bool raw = skip(r, "0x"), fits = true;
-    errno = 0;
-    if (type.kind == TYPE_FLOAT && !raw) {
-        *bits = check_float_bits(type.bits == 32 ? strtof(r->at, &end) : strtod(r->at, &end),
-                                 type.bits);
-    } else if (*r->at == '-') {
-        int64_t number = strtoll(r->at, &end, 10);
-        fits = !errno && !raw &&
-               sign_extend(*bits = number & low_bits(type.bits), type.bits) == number;
-    } else {
-        *bits = strtoull(r->at, &end, raw ? 16 : 10);
-        fits = !errno && *bits <= low_bits(type.bits);
-    }
-    fits &= end != r->at;
-    r->at = end;
-    return fits;
-}
-
-static bool read_value(Reader *r, Pieces pieces, uint64_t *bits) {
-    bool is_list = skip(r, "[");
-    VEC_EACH (piece, pieces)
-        if ((piece_index && !skip(r, ",")) || !read_number(r, piece, &bits[piece_index]))
-            return false;
-    return !is_list || skip(r, "]");
-}
-
-static int64_t read_offset(Reader *r) {
-    char *end = NULL;
-    int64_t offset = strtoll(r->at, &end, 10);
-    bool modest = offset > -(1LL << 30) && offset < 1LL << 30;
-    r->at = modest ? end : r->at;
-    return modest ? offset : 0;
-}
-
-/* 0 if no integer of a buffer has it. */
-static uint8_t read_width(Reader *r) {
-    int64_t bits = read_offset(r);
-    return bits > 0 && bits <= 64 ? bits : 0;
-}
-
-/* The type that the function first uses in a region, on inputs that are made up for the purpose. */
-static Piece guess_element(Reader *r, uint64_t region) {
-    Inventor inventor = check_new_inventor(r->program, r->fn);
-    Piece element = {0};
-    for (uint32_t number = 0; number < TYPE_PROBES && !element.bits; number++) {
-        Arena arena = {0};
-        Run probe = {.program = r->program, .arena = &arena, .step_limit = PROBE_STEPS};
-        check_invent_input(&inventor, number, &probe, &(RunInput){0});
-        const Object *object = check_object_at(&probe, region_home(region));
-        element = object ? object->element : element;
-        arena_free(&arena);
-    }
-    return element.bits         ? element
-           : strchr(r->at, '.') ? (Piece){0, 64, TYPE_FLOAT}
-                                : (Piece){0, 32, TYPE_INT};
-}
-
-static bool read_buffer(Reader *r, uint64_t region, uint64_t *pointer) {
-    Piece type = skip(r, "float")    ? (Piece){0, 32, TYPE_FLOAT}
-                 : skip(r, "double") ? (Piece){0, 64, TYPE_FLOAT}
-                 : skip(r, "i")      ? (Piece){0, read_width(r), TYPE_INT}
-                                     : guess_element(r, region);
-    if (!type.bits || type.bits % 8 || !skip(r, "["))
-        return false;
-    Buffer buffer = {.bytes = arena_alloc(&r->program->arena, 8 * strlen(r->at)), .element = type};
-    for (uint64_t bits = 0; !skip(r, "]"); buffer.size += type.bits / 8) {
-        if ((buffer.size && !skip(r, ",")) || !read_number(r, type, &bits))
-            return false;
-        memcpy(buffer.bytes + buffer.size, &bits, type.bits / 8);
-    }
-    int64_t offset = read_offset(r);
-    *pointer = region_home(region) + (skip(r, "@") ? read_offset(r) : 0);
-    buffer.address = *pointer - offset;
-    VEC_PUSH(&r->program->arena, r->input->buffers, buffer);
-    return true;
-}
-
-static bool read_pointer(Reader *r, uint32_t param, uint64_t *pointer) {
-    if (skip(r, "null"))
-        return true;
-    if (!skip(r, "arg"))
-        return param < FIRST_GLOBAL_REGION && read_buffer(r, param, pointer);
-    uint64_t other = (uint64_t)read_offset(r) - 1, piece = 0;
-    if (other >= param || r->fn->params[other]->type->kind != TYPE_PTR)
-        return false;
-    while (other--)
-        piece += check_pieces(r->program, r->fn->params[other]->type).count;
-    *pointer = r->input->args[piece] + read_offset(r);
-    return true;
-}
-
-static bool read_global(Reader *r) {
-    const char *equals = strrchr(r->at, '=');
-    if (!skip(r, "@") || !equals)
-        return false;
-    const IrGlobal *global =
-        ir_find_global(r->program->module, arena_string(&r->program->arena, r->at, equals - r->at));
-    uint64_t start = 0;
-    r->at = equals + 1;
-    if (!global || global->kind != GLOBAL_VARIABLE ||
-        !read_buffer(r, region_of(check_global_address(r->program, global)), &start))
-        return false;
-    Buffer buffer = VEC_LAST(r->input->buffers);
-    return buffer.address >= start && buffer.address + buffer.size <= start + global->type->size;
-}
-
-const char *check_parse_input(Program *program, IrFunction *fn, char *const *words, uint32_t count,
-                              RunInput *input) {
-    Arena *arena = &program->arena;
-    uint32_t wanted = fn->signature->param_count, given = count;
-    while (given && words[given - 1][0] == '@')
-        given--;
-    if (given != wanted)
-        return arena_format(arena, "@%s takes %u argument%s, not %u", fn->global->name, wanted,
-                            wanted == 1 ? "" : "s", given);
-    *input =
-        (RunInput){.args = NEW_ARRAY(arena, uint64_t, check_routine(program, fn)->params.count)};
-    uint64_t *args = input->args;
-    for (uint32_t i = 0; i < count; i++) {
-        Reader r = {program, fn, input, words[i]};
-        const IrType *type = i < wanted ? fn->params[i]->type : ir_void_type(program->module);
-        Pieces pieces = check_pieces(program, type);
-        bool read = i >= wanted              ? read_global(&r)
-                    : type->kind == TYPE_PTR ? read_pointer(&r, i, args)
-                                             : read_value(&r, pieces, args);
-        args += pieces.count;
-        if (read && skip(&r, "") && !*r.at)
-            continue;
-        const char *expected =
-            i >= wanted ? "a variable and a list that fits it, such as @table=[1,2]"
-            : type->kind == TYPE_PTR
-                ? "a list such as [1,2,3,4], of numbers that fit its elements"
-                : arena_format(arena, "a value of type %s", ir_type_name(arena, type));
-        return arena_format(arena, "argument %u, '%s', should be %s", i + 1, words[i], expected);
-    }
-    return NULL;
 }

@@ -4,84 +4,32 @@
  * an insert, most bitcasts) just makes another list of the same slots, and costs no step. */
 #include "check/steps.h"
 
-#include "ir/cfg.h"
-#include "ir/idiom.h"
-
-/* What undef reads as: a pattern that is unlikely to pass for a right answer. */
-#define GARBAGE 0xa5c396e1d2b4879bU
+#include "check/promises.h"
+#include "check/twins.h"
+#include "ir/analysis/cfg.h"
+#include "ir/atomic.h"
+#include "ir/transform/expand.h"
 
 enum { MOST_SLOTS = 1 << 23 };
+
+/* The flags that steps stand for, or that only advise. Any other is an unread promise. */
+enum {
+    KNOWN_FLAGS = FLAG_NSW | FLAG_NUW | FLAG_EXACT | FLAG_DISJOINT | FLAG_NNEG | FLAG_INBOUNDS |
+                  FLAG_EDGE_POISON | FLAG_SAMESIGN | FLAGS_FAST | FLAG_VOLATILE | FLAG_TAIL |
+                  FLAG_MUSTTAIL | FLAG_INLINE | FLAG_RARELY_TRUE | FLAG_RARELY_FALSE |
+                  FLAG_UNPREDICTABLE | FLAG_KEEP_SCALAR | FLAG_LOST_SCOPE
+};
 
 typedef struct {
     Program *program;
     Arena *arena;
     Routine *routine;
     Slots *values; /* By value id. */
-    Table constants;
+    Table constants, compared;
     Stretch **stretches, *stretch; /* By block id, and the current one. */
     const IrValue *inst;
+    Promise promise; /* What the hints on `inst` say. */
 } Splitter;
-
-/* Globals. */
-
-uint64_t check_global_address(const Program *program, const IrGlobal *global) {
-    const IrGlobal *twin = ir_find_global(program->reference, global->name);
-    uint32_t index = twin ? twin->id : program->reference->globals.count + global->id;
-    return region_home(FIRST_GLOBAL_REGION + index);
-}
-
-const IrGlobal *check_global_in(const Program *program, uint64_t region) {
-    uint64_t index = region - FIRST_GLOBAL_REGION, shared = program->reference->globals.count;
-    if (index < shared)
-        return ir_find_global(program->module, program->reference->globals.items[index]->name);
-    index -= shared;
-    return index < program->module->globals.count ? program->module->globals.items[index] : NULL;
-}
-
-Lane check_constant(const Program *program, const IrValue *constant) {
-    uint64_t mask = low_bits(constant->type->bits), offset = 0;
-    if (constant->op == IR_CONST)
-        return (Lane){constant->bits, EXACT};
-    if (constant->op == IR_DISTANCE) {
-        uint64_t to = check_constant(program, constant->args[0]).bits;
-        return (Lane){(to - check_constant(program, constant->args[1]).bits) & mask, PLACED};
-    }
-    for (uint32_t hops = 0; constant->op == IR_ADDRESS && hops <= program->module->globals.count;
-         hops++, constant = constant->global->initializer) {
-        offset += (uint64_t)constant->offset;
-        if (constant->global->kind != GLOBAL_ALIAS)
-            return (Lane){(check_global_address(program, constant->global) + offset) & mask,
-                          PLACED};
-    }
-    return (Lane){GARBAGE & mask, constant->op == IR_POISON ? POISON : LOOSE};
-}
-
-bool check_call_fits(const IrSignature *call, const IrSignature *callee) {
-    bool fits =
-        call->result.type == callee->result.type && call->param_count >= callee->param_count;
-    for (uint32_t i = 0; fits && i < callee->param_count; i++)
-        fits = call->params[i].type == callee->params[i].type;
-    return fits;
-}
-
-/* Pieces. */
-
-static void add_pieces(Arena *arena, Pieces *pieces, const IrType *type, uint32_t offset) {
-    for (uint64_t i = 0; ir_is_aggregate(type) && type->size && i < type->count; i++)
-        add_pieces(arena, pieces, ir_member_type(type, i), offset + 8 * ir_member_offset(type, i));
-    for (uint32_t i = 0; !ir_is_aggregate(type) && i < type->lanes; i++)
-        for (uint32_t low = 0; low < type->bits; low += 64)
-            VEC_PUSH(arena, *pieces,
-                     {offset + i * type->bits + low, MIN(type->bits - low, 64), type->lane->kind});
-}
-
-Pieces check_pieces(Program *program, const IrType *type) {
-    Arena *arena = &program->arena;
-    void **known = table_slot(arena, &program->pieces, (uintptr_t)type, NULL, NULL);
-    if (!*known)
-        add_pieces(arena, *known = NEW(arena, Pieces), type, 0);
-    return *(Pieces *)*known;
-}
 
 /* Slots and steps. */
 
@@ -110,6 +58,12 @@ static void append(Splitter *s, Slots *to, Slots from, uint32_t first, uint32_t 
         VEC_PUSH(s->arena, *to, from.items[i]);
 }
 
+static Slots one_slot(Splitter *s, Slot slot) {
+    Slots slots = {0};
+    VEC_PUSH(s->arena, slots, slot);
+    return slots;
+}
+
 static void add_constant(Splitter *s, Slots *slots, IrValue *constant) {
     const IrType *type = constant->type;
     if (ir_is_aggregate(type) || ir_is_vector(type)) {
@@ -118,21 +72,20 @@ static void add_constant(Splitter *s, Slots *slots, IrValue *constant) {
             add_constant(s, slots, ir_const_element(s->program->module, constant, i));
         return;
     }
-    for (uint32_t low = 0; low < type->bits; low += 64) {
-        Lane lane = check_constant(s->program, constant);
-        if (type->bits > 64 && constant->op == IR_CONST)
-            lane.bits = constant->words[low / 64];
-        lane.bits &= low_bits(type->bits - low);
-        VEC_PUSH(s->arena, *slots, new_slot(s, lane));
-    }
+    for (uint32_t word = 0; 64 * word < type->bits; word++)
+        VEC_PUSH(s->arena, *slots, new_slot(s, check_constant(s->program, constant, word)));
 }
 
 static Slots slots_of(Splitter *s, IrValue *value) {
     if (!ir_is_constant(value))
         return s->values[value->id];
     void **known = table_slot(s->arena, &s->constants, (uintptr_t)value, NULL, NULL);
-    if (!*known)
-        add_constant(s, *known = NEW(s->arena, Slots), value);
+    if (*known)
+        return *(Slots *)*known;
+
+    if (s->program->module != s->program->reference && value->op != IR_CONST)
+        s->routine->has_unread_promise |= check_leads_to_change(s->program, &s->compared, value);
+    add_constant(s, *known = NEW(s->arena, Slots), value);
     return *(Slots *)*known;
 }
 
@@ -140,17 +93,40 @@ static Slots operand(Splitter *s, uint32_t n) {
     return slots_of(s, s->inst->args[n]);
 }
 
-/* A scalar operand is the same in every lane. */
-static Slot operand_lane(Splitter *s, uint32_t n, uint32_t lane) {
+/* The piece of an operand that goes with one of `count` in the result. A scalar is the same in
+ * every lane, and a condition in every word. */
+static Slot operand_piece(Splitter *s, uint32_t n, uint32_t index, uint32_t count) {
     Slots slots = operand(s, n);
-    return slots.items[slots.count == 1 ? 0 : lane];
+    return slots.items[(uint64_t)index * slots.count / count];
+}
+
+/* Adds the pieces of one of the `lanes` lanes of a value. */
+static void append_lane(Splitter *s, Slots *to, Slots from, uint32_t lane, uint32_t lanes) {
+    append(s, to, from, lane * (from.count / lanes), from.count / lanes);
 }
 
 static Slot emit(Splitter *s, Step step) {
+    s->routine->writes |=
+        step.kind == STEP_STORE || step.kind == STEP_FILL || step.kind == STEP_CALL;
+    s->routine->reads |= step.kind == STEP_LOAD || s->routine->writes;
     step.inst = s->inst;
     step.result = poison(s, 1);
     VEC_PUSH(s->arena, s->stretch->steps, step);
     return step.result;
+}
+
+static Slot emit_plain(Splitter *s, StepKind kind, Slot x, Slot y) {
+    return emit(s, (Step){.does.arg_count = 2, .kind = kind, .args = {x, y}});
+}
+
+/* A step on all the pieces of the instruction's operands. */
+static Slots emit_whole(Splitter *s, StepKind kind) {
+    struct StepLists *lists = NEW(s->arena, struct StepLists);
+    for (uint32_t n = 0; n < s->inst->arg_count; n++)
+        append(s, &lists->operands, operand(s, n), 0, operand(s, n).count);
+    lists->results = fresh_slots(s, s->inst->type);
+    emit(s, (Step){.kind = kind, .lists = lists});
+    return lists->results;
 }
 
 static Slot binary(Splitter *s, IrOp op, uint32_t bits, uint32_t flags, Slot x, Slot y) {
@@ -195,7 +171,54 @@ static Slots repack(Splitter *s, Slots slots, Pieces from, Pieces to) {
     return result;
 }
 
+/* Promises. */
+
+static Slot is_multiple(Splitter *s, Slot pointer, uint32_t align) {
+    return compare(s, ICMP_EQ, 64, binary(s, IR_AND, 64, 0, pointer, number(s, align - 1)),
+                   number(s, 0));
+}
+
+static Slot keep_promise(Splitter *s, const Promise *promise, Piece piece, Slot slot) {
+    uint64_t mask = low_bits(piece.bits);
+    if (promise->has_range) {
+        Slot above = binary(s, IR_SUB, piece.bits, 0, slot, number(s, promise->low & mask));
+        Slot length = number(s, (promise->high - promise->low) & mask);
+        slot = emit_plain(s, STEP_PROMISE, slot, compare(s, ICMP_ULT, piece.bits, above, length));
+    }
+    if (promise->nonnull)
+        slot = emit_plain(s, STEP_PROMISE, slot, compare(s, ICMP_NE, 64, slot, number(s, 0)));
+
+    if (promise->align > 1 && promise->noundef)
+        emit(s, (Step){{.arg_count = 1}, STEP_ALIGNED, .args = {slot}, .offset = promise->align});
+    else if (promise->align > 1)
+        slot = emit_plain(s, STEP_PROMISE, slot, is_multiple(s, slot, promise->align));
+
+    if (promise->noundef)
+        emit_plain(s, STEP_ASSUME, slot, number(s, 1));
+    return slot;
+}
+
+/* The value as it is once the promise about it counts. */
+static Slots promised(Splitter *s, Promise promise, const IrType *type, Slots slots) {
+    s->routine->has_unread_promise |= promise.has_range && type->bits > 64;
+    promise.has_range &= type->bits <= 64;
+    if (!promise.has_range && !promise.nonnull && !promise.noundef && promise.align <= 1)
+        return slots;
+
+    Slots result = {0};
+    VEC_EACH (piece, check_pieces(s->program, type))
+        VEC_PUSH(s->arena, result, keep_promise(s, &promise, piece, slots.items[piece_index]));
+    return result;
+}
+
 /* Instructions. Each of these returns the slots of the result. */
+
+static bool has_wide_integers(const IrValue *inst) {
+    bool wide = inst->type->bits > 64;
+    for (uint32_t n = 0; n < inst->arg_count; n++)
+        wide |= inst->args[n]->type->bits > 64;
+    return wide;
+}
 
 static Slots split_lanewise(Splitter *s, Pieces pieces) {
     Slots result = {0};
@@ -206,34 +229,32 @@ static Slots split_lanewise(Splitter *s, Pieces pieces) {
         step.does.arg_count = s->inst->arg_count;
         step.does.bits = s->inst->op == IR_SELECT ? 1 : step.does.bits;
         for (uint32_t n = 0; n < s->inst->arg_count; n++)
-            step.args[n] = operand_lane(s, n, piece_index);
+            step.args[n] = operand_piece(s, n, piece_index, pieces.count);
         VEC_PUSH(s->arena, result, emit(s, step));
     }
     return result;
 }
 
-static Slots split_shuffle(Splitter *s, Pieces pieces) {
+static Slots split_shuffle(Splitter *s) {
+    const IrType *type = s->inst->type;
+    uint32_t count = s->inst->args[0]->type->lanes;
     Slots result = {0};
-    VEC_EACH (piece, pieces) {
-        int32_t lane = s->inst->mask[piece_index], count = (int32_t)operand(s, 0).count;
-        VEC_PUSH(s->arena, result,
-                 lane < 0 ? poison(s, piece.bits) : operand(s, lane >= count).items[lane % count]);
+    for (uint32_t i = 0; i < type->lanes; i++) {
+        uint32_t lane = s->inst->mask[i];
+        if (s->inst->mask[i] < 0)
+            append_lane(s, &result, slots_of(s, ir_poison(s->program->module, type->lane)), 0, 1);
+        else
+            append_lane(s, &result, operand(s, lane >= count), lane % count, count);
     }
     return result;
 }
 
-/* An extract or an insert. With a variable index it is a select for each lane. */
-static Slots split_element(Splitter *s, uint32_t bits) {
+/* With a variable index, an extract or an insert is a select for each lane. */
+static Slots split_variable_element(Splitter *s, const IrValue *index, Slot at) {
     bool inserts = s->inst->op == IR_INSERT;
-    IrValue *index = s->inst->args[1 + inserts];
+    uint32_t bits = s->inst->type->bits;
     Slots vector = operand(s, 0), result = {0};
-    Slot picked = poison(s, bits), at = operand(s, 1 + inserts).items[0];
-    if (index->op == IR_CONST && index->bits < vector.count) {
-        append(s, &result, vector, inserts ? 0 : index->bits, inserts ? vector.count : 1);
-        if (inserts)
-            result.items[index->bits] = operand(s, 1).items[0];
-        return result;
-    }
+    Slot picked = poison(s, bits);
     at = resize(s, at, index->type->bits, 64);
     Slot inside = compare(s, ICMP_ULT, 64, at, number(s, vector.count));
     VEC_EACH (lane, vector) {
@@ -245,8 +266,26 @@ static Slots split_element(Splitter *s, uint32_t bits) {
         else
             picked = choose(s, bits, hit, lane, picked);
     }
+    return inserts ? result : one_slot(s, picked);
+}
+
+static Slots split_element(Splitter *s) {
+    bool inserts = s->inst->op == IR_INSERT;
+    const IrValue *index = s->inst->args[1 + inserts];
+    uint32_t lanes = s->inst->args[0]->type->lanes;
+    if (index->op != IR_CONST || index->type->bits > 64 || index->bits >= lanes)
+        return has_wide_integers(s->inst)
+                   ? emit_whole(s, STEP_UNKNOWN)
+                   : split_variable_element(s, index, operand(s, 1 + inserts).items[0]);
+
+    Slots result = {0};
     if (!inserts)
-        VEC_PUSH(s->arena, result, picked);
+        append_lane(s, &result, operand(s, 0), index->bits, lanes);
+    for (uint32_t i = 0; inserts && i < lanes; i++)
+        if (i == index->bits)
+            append_lane(s, &result, operand(s, 1), 0, 1);
+        else
+            append_lane(s, &result, operand(s, 0), i, lanes);
     return result;
 }
 
@@ -267,6 +306,7 @@ static Slots split_reduction(Splitter *s, uint32_t bits) {
     for (uint32_t n = 0; n < s->inst->arg_count; n++)
         append(s, &inputs, operand(s, n), 0, operand(s, n).count);
     IrOp op = ir_reduction_step(s->inst->op);
+    s->routine->has_unread_promise |= inputs.count == 1 && s->inst->flags;
     for (uint32_t i = 1; i < inputs.count; i++)
         inputs.items[0] = binary(s, op, bits, s->inst->flags, inputs.items[0], inputs.items[i]);
     inputs.count = 1;
@@ -275,8 +315,7 @@ static Slots split_reduction(Splitter *s, uint32_t bits) {
 
 /* The results of all lanes, then their flags. */
 static Slots split_overflow(Splitter *s, uint32_t bits) {
-    bool is_signed = false;
-    IrOp ops[] = {ir_overflow_step(s->inst->op, &is_signed), s->inst->op};
+    IrOp ops[] = {ir_op_step(s->inst->op), s->inst->op};
     Slots x = operand(s, 0), y = operand(s, 1), result = {0};
     for (uint32_t part = 0; part < COUNT(ops); part++)
         for (uint32_t i = 0; i < x.count; i++)
@@ -298,6 +337,23 @@ static Pieces stored_pieces(Splitter *s, Pieces pieces) {
     return whole_bytes ? pieces : bytes;
 }
 
+/* An aggregate is loaded and stored with its padding, which a store makes undef. */
+static void split_padding(Splitter *s, Pieces pieces, bool stores) {
+    uint32_t next = 0;
+    for (uint32_t at = 0; at < ir_data_type(s->inst)->store_size; at++) {
+        while (next < pieces.count && pieces.items[next].offset + pieces.items[next].bits <= 8 * at)
+            next++;
+        if (next < pieces.count && pieces.items[next].offset <= 8 * at)
+            continue;
+        Slot pointer = operand(s, stores).items[0];
+        emit(s, (Step){{.arg_count = 3},
+                       stores ? STEP_STORE : STEP_LOAD,
+                       .args = {pointer, number(s, 1), new_slot(s, (Lane){GARBAGE & 0xff, LOOSE})},
+                       .type = {0, 8, TYPE_INT},
+                       .offset = at});
+    }
+}
+
 /* Any load or store: plain, masked, or through a vector of pointers. */
 static Slots split_access(Splitter *s) {
     const IrValue *inst = s->inst;
@@ -306,21 +362,26 @@ static Slots split_access(Splitter *s) {
     Pieces own = check_pieces(s->program, stores ? inst->args[0]->type : inst->type);
     Pieces pieces = stored_pieces(s, own);
     if (masked && pieces.items != own.items)
-        s->routine->unsupported = inst;
-    if (s->routine->unsupported)
-        return fresh_slots(s, inst->type);
+        return emit_whole(s, STEP_UNKNOWN);
+
+    IrClasses *all = stores ? &s->routine->written : &s->routine->read;
+    *all = check_unite(*all, check_classes_of(inst));
     Slots values = stores ? repack(s, operand(s, 0), own, pieces) : (Slots){0}, loaded = {0};
     VEC_EACH (piece, pieces) {
-        Step step = {{stores ? IR_STORE : IR_LOAD, .arg_count = 2 + stores}, .type = piece};
-        step.args[0] = operand_lane(s, stores, piece_index);
-        step.args[1] = masked ? operand_lane(s, stores + 1, piece_index) : number(s, 1);
+        Step step = {{.arg_count = 2 + stores}, stores ? STEP_STORE : STEP_LOAD, .type = piece};
+        step.args[0] = operand_piece(s, stores, piece_index, pieces.count);
+        step.args[1] =
+            masked ? operand_piece(s, stores + 1, piece_index, pieces.count) : number(s, 1);
         step.args[2] = stores ? values.items[piece_index] : 0;
         step.offset = scattered ? 0 : piece.offset / 8;
+        step.tag = s->promise.tag;
         Slot slot = emit(s, step);
         if (masked && !stores)
             slot = choose(s, piece.bits, step.args[1], slot, operand(s, 2).items[piece_index]);
         VEC_PUSH(s->arena, loaded, slot);
     }
+    if (ir_is_aggregate(ir_data_type(inst)))
+        split_padding(s, pieces, stores);
     return stores ? loaded : repack(s, loaded, pieces, own);
 }
 
@@ -330,94 +391,209 @@ static IrOp library_op(const IrValue *call) {
     bool fits = callee->op == IR_ADDRESS && !callee->global->body && call->type->kind == TYPE_FLOAT;
     for (uint32_t n = 1; n < call->arg_count; n++)
         fits &= call->args[n]->type == call->type;
-    for (IrOp op = IR_FMA; fits && op <= IR_POW; op++) {
+    for (IrOp op = 0; fits && op < IR_OP_COUNT; op++) {
         const char *name = callee->global->name, *spelling = ir_op_info[op].spelling;
-        if (strncmp(name, spelling, strlen(spelling)) == 0 &&
+        const char *signature = ir_op_info[op].signature;
+        if ((ir_op_info[op].properties & FLOAT_CALL) == FLOAT_CALL && op != IR_CANONICALIZE &&
+            !ir_op_is(op, OP_MINIMUM | OP_MAXIMUM) &&
+            strncmp(name, spelling, strlen(spelling)) == 0 &&
             strcmp(name + strlen(spelling), call->type->bits == 32 ? "f" : "") == 0 &&
-            strlen(ir_op_info[op].signature) == strlen("T:") + call->arg_count - 1)
+            strlen(signature) == strspn(signature, "T:") &&
+            strlen(signature) == strlen("T:") + call->arg_count - 1)
             return op;
     }
     return IR_OP_COUNT;
 }
 
-static Slots split_call(Splitter *s) {
-    Step step = {{IR_CALL, .arg_count = 1}, .args = {operand(s, 0).items[0]}};
-    struct CallSlots *call = NEW(s->arena, struct CallSlots);
-    for (uint32_t n = 1; n < s->inst->arg_count; n++)
-        append(s, &call->arguments, operand(s, n), 0, operand(s, n).count);
-    call->results = fresh_slots(s, s->inst->type);
-    step.call = call;
-    IrOp op = library_op(s->inst);
-    if (op == IR_OP_COUNT) {
-        emit(s, step);
-        return call->results;
+static bool calls_name(const IrValue *call, const char *start) {
+    const IrValue *callee = call->args[0];
+    return callee->op == IR_ADDRESS && strncmp(callee->global->name, start, strlen(start)) == 0;
+}
+
+static Slots split_plain_call(Splitter *s) {
+    const IrSignature *signature = s->inst->signature;
+    struct StepLists *lists = NEW(s->arena, struct StepLists);
+    append(s, &lists->operands, operand(s, 0), 0, 1);
+    for (uint32_t i = 0; i < signature->param_count; i++) {
+        const IrParam *param = &signature->params[i];
+        Slots slots = promised(s, check_read_param(param), param->type, operand(s, i + 1));
+        append(s, &lists->operands, slots, 0, slots.count);
     }
-    step.does = ir_binary_operation(op, s->inst->type->bits, s->inst->flags & FLAGS_FAST);
-    step.does.arg_count = call->arguments.count;
-    VEC_EACH (slot, call->arguments)
-        step.args[slot_index] = slot;
-    call->results.items[0] = emit(s, step);
-    return call->results;
+    lists->results = fresh_slots(s, s->inst->type);
+    s->routine->has_unread_promise |= s->inst->flags & FLAGS_FAST;
+    emit(s, (Step){.kind = STEP_CALL, .lists = lists});
+    return lists->results;
+}
+
+static Slots split_library_call(Splitter *s, IrOp op) {
+    const IrSignature *signature = s->inst->signature;
+    const IrGlobal *callee = s->inst->args[0]->global;
+    const IrGlobal *twin = ir_find_global(s->program->reference, callee->name);
+    s->routine->has_unread_promise |=
+        !twin || twin->body || !twin->signature || !callee->signature ||
+        !check_call_fits(callee->signature, twin->signature) ||
+        !check_call_fits(twin->signature, callee->signature) ||
+        check_header_promises_more(twin->signature, callee->signature);
+
+    Step step = {.does = ir_binary_operation(op, s->inst->type->bits, s->inst->flags & FLAGS_FAST)};
+    step.does.arg_count = s->inst->arg_count - 1;
+    for (uint32_t n = 1; n < s->inst->arg_count; n++)
+        step.args[n - 1] =
+            promised(s, check_read_param(&signature->params[n - 1]), s->inst->type, operand(s, n))
+                .items[0];
+    return one_slot(s, emit(s, step));
+}
+
+static Slots split_call(Splitter *s) {
+    const IrSignature *signature = s->inst->signature;
+    s->routine->has_unread_promise |= check_header_promises_more(NULL, signature);
+    if (calls_name(s->inst, "llvm.assume"))
+        return one_slot(s, emit_plain(s, STEP_ASSUME, number(s, 0), operand(s, 1).items[0]));
+    if (calls_name(s->inst, "llvm.lifetime.")) {
+        s->routine->has_unread_promise = true;
+        return (Slots){0};
+    }
+
+    IrOp op = library_op(s->inst);
+    Slots results = op == IR_OP_COUNT ? split_plain_call(s) : split_library_call(s, op);
+    return promised(s, check_read_param(&signature->result), s->inst->type, results);
 }
 
 /* An instruction that is one step as it stands. */
-static Slots split_whole(Splitter *s, IrOp op) {
-    Step step = {.does = ir_operation_of(s->inst)};
-    step.does.op = op;
+static Slots split_as(Splitter *s, StepKind kind) {
+    Step step = {ir_operation_of(s->inst), .kind = kind};
     for (uint32_t n = 0; n < s->inst->arg_count; n++)
         step.args[n] = operand(s, n).items[0];
-    Slots result = {0};
-    VEC_PUSH(s->arena, result, emit(s, step));
-    return result;
+    return one_slot(s, emit(s, step));
 }
 
-/* Integers above 64 bits can be moved, cut and combined bit by bit, but not computed with. */
-static bool has_wide_integers(const IrValue *inst) {
-    bool wide = inst->type->bits > 64;
-    for (uint32_t n = 0; n < inst->arg_count; n++)
-        wide |= inst->args[n]->type->bits > 64;
-    return wide;
+/* A step for each lane, on all its words. */
+static Slots split_wide(Splitter *s) {
+    const IrValue *inst = s->inst;
+    uint32_t lanes = inst->args[0]->type->lanes;
+    bool gives_flag = ir_op_is(inst->op, OP_OVERFLOWS);
+    if (!ir_op_is(inst->op, OP_LANEWISE) && !(gives_flag && lanes == 1))
+        return emit_whole(s, STEP_UNKNOWN);
+
+    Slots result = fresh_slots(s, inst->type);
+    Step step = {ir_operation_of(inst), .kind = STEP_WIDE};
+    step.does.result_bits = gives_flag ? step.does.bits : step.does.result_bits;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        struct StepLists *lists = NEW(s->arena, struct StepLists);
+        for (uint32_t n = 0; n < inst->arg_count; n++)
+            append_lane(s, &lists->operands, operand(s, n), lane, lanes);
+        append_lane(s, &lists->results, result, lane, lanes);
+        step.lists = lists;
+        emit(s, step);
+    }
+    return result;
 }
 
 static Slots split_instruction(Splitter *s) {
     const IrValue *inst = s->inst;
     Pieces pieces = check_pieces(s->program, inst->type);
-    bool wide = has_wide_integers(inst), scalar = !ir_is_vector(inst->type);
-    bool cuts = wide && scalar && (inst->op == IR_TRUNC || inst->op == IR_ZEXT) && !inst->flags;
-    if (inst->op == IR_BITCAST || cuts)
-        return repack(s, operand(s, 0), check_pieces(s->program, inst->args[0]->type), pieces);
+    if (ir_op_is(inst->op, OP_ATOMIC))
+        return emit_whole(s, STEP_EVENT);
+    if ((inst->flags & FLAG_VOLATILE) || inst->op == IR_ASM)
+        emit_whole(s, STEP_EVENT);
+
     switch (inst->op) {
+    case IR_BITCAST:
+        return repack(s, operand(s, 0), check_pieces(s->program, inst->args[0]->type), pieces);
     case IR_LOAD:
     case IR_STORE: return split_access(s);
     case IR_CALL: return split_call(s);
+    case IR_ASM: return inst->type->kind == TYPE_VOID ? (Slots){0} : operand(s, 0);
     case IR_EXTRACT_VALUE:
     case IR_INSERT_VALUE: return split_member(s, pieces);
+    case IR_SHUFFLE: return split_shuffle(s);
+    case IR_EXTRACT:
+    case IR_INSERT: return split_element(s);
     case IR_AND:
     case IR_OR:
-    case IR_XOR: return split_lanewise(s, pieces);
+    case IR_XOR:
+    case IR_SELECT:
+    case IR_FREEZE: return split_lanewise(s, pieces);
     default: break;
     }
-    switch (wide ? IR_OP_COUNT : inst->op) {
-    case IR_SHUFFLE: return split_shuffle(s, pieces);
-    case IR_EXTRACT:
-    case IR_INSERT: return split_element(s, pieces.items[0].bits);
-    case IR_SADD_OVERFLOW ... IR_UMUL_OVERFLOW: return split_overflow(s, pieces.items[0].bits);
-    case IR_MASKED_LOAD ... IR_MASKED_SCATTER: return split_access(s);
-    case IR_ALLOCA:
-    case IR_MEMCPY ... IR_MEMSET: return split_whole(s, inst->op);
-    case IR_TRAP: return split_whole(s, IR_UNREACHABLE);
+    if (has_wide_integers(inst))
+        return split_wide(s);
+
+    switch (inst->op) {
+    case IR_MASKED_LOAD:
+    case IR_MASKED_STORE:
+    case IR_MASKED_GATHER:
+    case IR_MASKED_SCATTER: return split_access(s);
+    case IR_ALLOCA: return split_as(s, STEP_ALLOCA);
+    case IR_MEMCPY:
+    case IR_MEMMOVE:
+    case IR_MEMSET: return split_as(s, STEP_FILL);
+    case IR_TRAP: return split_as(s, STEP_TRAP);
+    case IR_VA_START: return split_as(s, STEP_VA_START);
     case IR_THREAD_ADDRESS: return operand(s, 0);
-    case IR_PREFETCH:
+    case IR_PREFETCH: return fresh_slots(s, inst->type);
     case IR_STACK_SAVE:
-    case IR_STACK_RESTORE: return fresh_slots(s, inst->type);
+    case IR_STACK_RESTORE: /* The slots that it frees stay valid here. */
+        s->routine->has_unread_promise = true;
+        return fresh_slots(s, inst->type);
     default: break;
     }
-    if (!wide && ir_op_is(inst->op, OP_REDUCES))
+    if (ir_op_is(inst->op, OP_OVERFLOWS))
+        return split_overflow(s, pieces.items[0].bits);
+    if (ir_op_is(inst->op, OP_REDUCES))
         return split_reduction(s, pieces.items[0].bits);
-    if (!wide && (ir_op_is(inst->op, OP_LANEWISE) || inst->op == IR_POWI))
-        return split_lanewise(s, pieces);
-    s->routine->unsupported = inst;
-    return fresh_slots(s, inst->type);
+    return ir_can_evaluate(inst->op) ? split_lanewise(s, pieces) : emit_whole(s, STEP_UNKNOWN);
+}
+
+/* With `inbounds`, `nuw` says that no index is negative. The front end makes a GEP for each. */
+static void split_forward_gep(Splitter *s) {
+    const IrValue *gep = s->inst;
+    Slots *result = &s->values[gep->id];
+    s->routine->has_unread_promise |= ir_is_vector(gep->type) || !ir_is_ptr(gep->type);
+    for (; gep->op == IR_GEP && gep->span.start == s->inst->span.start; gep = gep->args[0]) {
+        IrValue *index = gep->args[1];
+        bool is_natural = index->op == IR_ZEXT || (index->op == IR_CONST && !(index->bits >> 63));
+        s->routine->has_unread_promise |= !(gep->flags & FLAG_INBOUNDS);
+        if (is_natural || result->count > 1 || !gep->element->size || !(gep->flags & FLAG_INBOUNDS))
+            continue;
+        Slot holds = compare(s, ICMP_SGE, 64, slots_of(s, index).items[0], number(s, 0));
+        *result = one_slot(s, emit_plain(s, STEP_PROMISE, result->items[0], holds));
+    }
+}
+
+/* What the hints on an instruction say counts once it has run. */
+static void split_hints(Splitter *s) {
+    const IrValue *inst = s->inst;
+    Promise promise = s->promise;
+    s->routine->has_unread_promise |= promise.is_unread || (inst->flags & ~(uint32_t)KNOWN_FLAGS);
+    /* Poison in one word of such an integer would be poison in all. */
+    s->routine->has_unread_promise |= inst->type->bits > 64;
+    s->values[inst->id] = promised(s, promise, inst->type, s->values[inst->id]);
+    if (promise.goes_forward)
+        split_forward_gep(s);
+    s->routine->has_unread_promise |= promise.tag && inst->op != IR_LOAD && inst->op != IR_STORE;
+
+    bool fills = inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE || inst->op == IR_MEMSET;
+    for (uint32_t n = 0; n < COUNT(promise.operand_aligns); n++) {
+        uint32_t align = promise.operand_aligns[n];
+        if (align > 1 && fills && inst->args[2]->op == IR_CONST && inst->args[2]->bits)
+            emit(s, (Step){{.arg_count = 1},
+                           STEP_ALIGNED,
+                           .args = {operand(s, n).items[0]},
+                           .offset = align});
+        else if (align > 1)
+            s->routine->has_unread_promise |= fills || align > inst->align;
+    }
+}
+
+/* A phi with fast-math flags is a phi, and then a select that has them. */
+static void split_phi_flags(Splitter *s) {
+    Slots result = {0};
+    uint32_t bits = s->inst->type->bits;
+    IrOperation select = {IR_SELECT, 0, s->inst->flags, 3, 1, bits, bits, 0};
+    VEC_EACH (slot, s->values[s->inst->id])
+        VEC_PUSH(s->arena, result, emit(s, (Step){select, .args = {number(s, 1), slot, slot}}));
+    s->values[s->inst->id] = result;
 }
 
 /* Control flow. */
@@ -428,18 +604,24 @@ static void add_exit(Splitter *s, Slot condition, const IrBlock *target, uint32_
         Slots values = slots_of(s, phi->args[pred_index]);
         append(s, &exit.values, values, 0, values.count);
     }
-    s->routine->has_loop |= exit.target->rank <= s->stretch->rank;
+    exit.target->is_header |= exit.target->rank <= s->stretch->rank;
+    s->routine->has_loop |= exit.target->is_header;
     VEC_PUSH(s->arena, s->stretch->exits, exit);
 }
 
 static void split_terminator(Splitter *s, const IrBlock *block) {
     const IrValue *inst = s->stretch->terminator = s->inst;
     if (inst->op == IR_UNREACHABLE)
-        split_whole(s, IR_UNREACHABLE);
-    if (inst->op == IR_RET && inst->arg_count)
-        s->stretch->returned = operand(s, 0);
+        emit_plain(s, STEP_ASSUME, number(s, 0), number(s, 0));
+    if (inst->op == IR_RET && inst->arg_count) {
+        const IrParam *result = &s->routine->fn->signature->result;
+        s->stretch->returned = promised(s, check_read_param(result), result->type, operand(s, 0));
+    }
     if (inst->op == IR_SWITCH && has_wide_integers(inst))
-        s->routine->unsupported = inst;
+        emit_whole(s, STEP_UNKNOWN);
+    if (inst->op == IR_SWITCH && block->succs.count == 1) /* No exit looks at its value. */
+        emit_plain(s, STEP_ASSUME, operand(s, 0).items[0], number(s, 1));
+
     for (uint32_t count = block->succs.count, i = 0; i < count; i++) {
         Slot condition = i + 1 < count ? operand(s, 0).items[0] : number(s, 1);
         if (inst->op == IR_SWITCH && i + 1 < count) /* Its default goes last. */
@@ -462,31 +644,77 @@ static void add_stretch(Splitter *s, const IrBlock *block, const IrBlock *domina
     }
 }
 
+static void split_block(Splitter *s, const IrBlock *block) {
+    s->stretch = s->stretches[block->id];
+    for (s->inst = block->first; s->inst; s->inst = s->inst->next) {
+        if ((s->routine->is_too_large |= s->routine->slots.count > MOST_SLOTS))
+            return;
+        s->promise = check_read_instruction(s->routine->fn, s->inst);
+        if (s->inst == block->last)
+            split_terminator(s, block);
+        else if (s->inst->op != IR_PHI)
+            s->values[s->inst->id] = split_instruction(s);
+        else if (s->inst->flags & FLAGS_FAST)
+            split_phi_flags(s);
+        split_hints(s);
+    }
+}
+
+static void split_params(Splitter *s, const IrFunction *fn) {
+    s->stretch = s->routine->stretches.items[0];
+    for (uint32_t i = 0; i < fn->signature->param_count; i++) {
+        const IrValue *param = s->inst = fn->params[i];
+        Slots slots = fresh_slots(s, param->type);
+        append(s, &s->routine->params, slots, 0, slots.count);
+        s->values[param->id] =
+            promised(s, check_read_param(&fn->signature->params[i]), param->type, slots);
+    }
+}
+
 static void split_function(Splitter *s, const IrFunction *fn) {
     Routine *routine = s->routine;
     IrCfg cfg = ir_analyze_cfg(fn, s->arena);
     s->values = NEW_ARRAY(s->arena, Slots, fn->value_count);
     s->stretches = NEW_ARRAY(s->arena, Stretch *, fn->blocks.count);
     routine->result_pieces = check_pieces(s->program, fn->signature->result.type);
-    for (uint32_t i = 0; i < fn->signature->param_count; i++) {
-        Slots slots = s->values[fn->params[i]->id] = fresh_slots(s, fn->params[i]->type);
-        append(s, &routine->params, slots, 0, slots.count);
-    }
     VEC_EACH (block, cfg.order)
         add_stretch(s, block, cfg.info[block->id].dominator);
-    VEC_EACH (block, cfg.order) {
-        s->stretch = s->stretches[block->id];
-        for (s->inst = ir_first_non_phi(block); s->inst; s->inst = s->inst->next) {
-            if (routine->slots.count > MOST_SLOTS)
-                routine->unsupported = s->inst;
-            if (routine->unsupported)
-                return;
-            if (s->inst == block->last)
-                split_terminator(s, block);
-            else
-                s->values[s->inst->id] = split_instruction(s);
-        }
+    split_params(s, fn);
+    VEC_EACH (block, cfg.order)
+        split_block(s, block);
+}
+
+/* For one thread, an atomic instruction is plain accesses. It stays after them, as an event. */
+static void expand_atomic(IrFunction *fn, IrValue *inst) {
+    IrBuilder b = {.fn = fn, .block = inst->block, .before = inst, .span = inst->span};
+    if (inst->op == IR_ATOMIC_STORE) {
+        ir_store(&b, inst->args[0], inst->args[1], inst->align);
+        return;
     }
+
+    const IrType *type = inst->arg_count > 1 ? inst->args[1]->type : inst->type;
+    IrValue *old = inst->replacement = ir_load(&b, type, inst->args[0], inst->align);
+    if (inst->op == IR_ATOMIC_UPDATE)
+        ir_store(&b, ir_atomic_update(&b, inst, old), inst->args[0], inst->align);
+    if (inst->op != IR_COMPARE_EXCHANGE)
+        return;
+
+    IrValue *fields[] = {old, ir_compare(&b, ICMP_EQ, old, inst->args[1])};
+    ir_store(&b, ir_select(&b, fields[1], inst->args[2], old), inst->args[0], inst->align);
+    inst->replacement = ir_poison(fn->module, inst->type);
+    for (uint32_t i = 0; i < COUNT(fields); i++) {
+        IrValue *args[] = {inst->replacement, fields[i]};
+        inst->replacement = ir_build(&b, IR_INSERT_VALUE, inst->type, args, 2);
+        inst->replacement->index = i;
+    }
+}
+
+static void expand_atomics(IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (ir_op_is(inst->op, OP_ATOMIC) && inst->arg_count)
+                expand_atomic(fn, inst);
+    ir_apply_replacements(fn);
 }
 
 const Routine *check_routine(Program *program, IrFunction *fn) {
@@ -496,6 +724,7 @@ const Routine *check_routine(Program *program, IrFunction *fn) {
         Routine *routine = *known = NEW(arena, Routine);
         routine->fn = fn;
         ir_expand_idioms(fn);
+        expand_atomics(fn);
         split_function(&(Splitter){.program = program, .arena = arena, .routine = routine}, fn);
     }
     return *known;

@@ -3,50 +3,39 @@
 #ifndef CHECK_STEPS_H
 #define CHECK_STEPS_H
 
-#include "base/bits.h"
-#include "ir/fold.h"
-
-/* One scalar of a value, `offset` bits from its start in memory. An integer above 64 bits has a
- * piece for each word. */
-typedef struct {
-    uint32_t offset;
-    uint8_t bits;
-    IrTypeKind kind;
-} Piece;
-typedef VEC(Piece) Pieces;
-
-/* How much is known of a scalar, from most to least. */
-typedef enum {
-    EXACT,
-    ANY_SIGN, /* A NaN that stands for any NaN, or a zero that stands for either zero. */
-    PLACED,   /* Made from the address of a global or a stack slot, which differs between runs. */
-    LOOSE,    /* Other values would be right too: undef, or the work of fast-math flags. */
-    POISON,
-} Certainty;
-
-typedef struct {
-    uint64_t bits;
-    Certainty certainty;
-} Lane;
+#include "check/program.h"
+#include "ir/transform/evaluate.h"
 
 typedef uint32_t Slot;
 typedef VEC(Slot) Slots;
 
-/* One lane of a lanewise opcode, or one of these:
- *
- *   LOAD, STORE      pointer, condition, and a STORE's value; `offset` bytes past the pointer
- *   MEMCPY, ALLOCA   as in the IR, and so are MEMMOVE and MEMSET
- *   *_OVERFLOW       only the flag
- *   CALL             callee; `call` has the slots of the arguments and the result
- *   UNREACHABLE      any instruction that ends the run */
+typedef enum {
+    STEP_COMPUTE, /* One lane of what `does` says. Of an opcode that overflows, only the flag. */
+    STEP_WIDE,    /* The same on integers above 64 bits, whose words are in `lists`. */
+    STEP_LOAD,    /* pointer, condition: reads `offset` bytes past the pointer. */
+    STEP_STORE,   /* pointer, condition, value */
+    STEP_FILL,    /* memcpy, memmove or memset, as in the IR. */
+    STEP_ALLOCA,
+    STEP_CALL,  /* The first of its `lists.operands` is the callee. */
+    STEP_EVENT, /* Shows a volatile or atomic instruction to the world; other steps do its work. */
+    STEP_TRAP,
+    STEP_VA_START, /* pointer */
+    STEP_PROMISE,  /* value, condition: the value, or poison if the condition is false. */
+    STEP_ASSUME,   /* value, condition: undefined if one is poison or the condition is false. */
+    STEP_ALIGNED,  /* pointer: undefined unless it is a multiple of `offset`. */
+    STEP_UNKNOWN,  /* An instruction that has no steps yet. */
+} StepKind;
+
 typedef struct {
     IrOperation does;
+    StepKind kind;
     Slot result, args[3];
-    Piece type; /* What a LOAD or a STORE moves. */
+    Piece type; /* What a load or a store moves. */
     uint32_t offset;
-    const struct CallSlots {
-        Slots arguments, results;
-    } *call;
+    uint64_t tag; /* As in a Promise. */
+    const struct StepLists {
+        Slots operands, results;
+    } *lists;
     const IrValue *inst;
 } Step;
 
@@ -59,7 +48,8 @@ typedef struct {
 
 /* A block. It leaves by the first exit whose condition holds, or returns if it has no exits. */
 typedef struct Stretch {
-    uint32_t rank; /* Every edge goes to a higher rank, unless it closes a loop. */
+    uint32_t rank;  /* Every edge goes to a higher rank, unless it closes a loop. */
+    bool is_header; /* An edge that closes a loop goes here. */
     struct Stretch *dominator;
     Slots phis, returned;
     VEC(Step) steps;
@@ -73,42 +63,21 @@ typedef struct {
     VEC(Lane) slots;          /* As a call finds them: the constants are in place. */
     Slots params;
     Pieces result_pieces;
-    bool has_loop;
-    const IrValue *unsupported; /* If not NULL, the routine must not be run. */
+    bool has_loop, reads, writes; /* A call counts as both. */
+    IrClasses read, written; /* All that the alias metadata says of its loads, and of its stores. */
+    bool is_too_large;       /* It must not be run. */
+    bool has_unread_promise; /* It promises something that no step stands for. */
 } Routine;
 
-/* A module whose functions are turned into routines on demand. Its globals take the addresses of
- * their namesakes in `reference`, which may be the module itself. */
-typedef struct {
-    Arena arena;
-    IrModule *module;
-    const IrModule *reference;
-    Table routines, pieces;
-} Program;
-
-/* Expands the idioms of `fn` in place. */
+/* Expands the idioms and the atomics of `fn` in place. */
 const Routine *check_routine(Program *program, IrFunction *fn);
-Pieces check_pieces(Program *program, const IrType *type);
-/* Whether a call with the first signature hands a function with the second what it expects. */
-bool check_call_fits(const IrSignature *call, const IrSignature *callee);
-/* A scalar constant of at most 64 bits. */
-Lane check_constant(const Program *program, const IrValue *constant);
 
-/* Each object has a region of the address space to itself: first one for each parameter, then the
- * globals, then the stack slots. Regions are no power of two apart, lest a wild index hit one. */
-enum { FIRST_GLOBAL_REGION = 1 << 10, FIRST_STACK_REGION = 1 << 26 };
-#define FIRST_ADDRESS 0x200000000000U
-#define REGION_SIZE 0x135790000U
-
-/* The middle of the region, where its object starts. */
-static inline uint64_t region_home(uint64_t region) {
-    return FIRST_ADDRESS + region * REGION_SIZE + REGION_SIZE / 2;
+/* An access differs from the result if it differs from either. */
+static inline IrClasses check_unite(IrClasses a, IrClasses b) {
+    return (IrClasses){a.within | b.within, a.outside | b.outside};
 }
-static inline uint64_t region_of(uint64_t address) {
-    return (address - FIRST_ADDRESS) / REGION_SIZE;
+static inline IrClasses check_classes_of(const IrValue *inst) {
+    return inst->op == IR_LOAD || inst->op == IR_STORE ? inst->classes : (IrClasses){0};
 }
-uint64_t check_global_address(const Program *program, const IrGlobal *global);
-/* The global in this region, or NULL. */
-const IrGlobal *check_global_in(const Program *program, uint64_t region);
 
 #endif

@@ -1,72 +1,105 @@
 /* slpc bench: times each function as scalar and as vector code, beside the predicted gain. */
-#include "check/input.h"
-#include "check/native.h"
+#include <math.h>
+#include <stdlib.h>
+
+#include "check/report.h"
 #include "cli/cli.h"
 
 enum { SCALAR, VECTOR, VERSIONS };
-enum { ATTEMPTS = 16, STEP_LIMIT = 1 << 24 };
+enum { PLAIN_ATTEMPTS = 16, ATTEMPTS = 200, STEP_LIMIT = 1 << 24 };
 
 typedef struct {
     Input files[VERSIONS];
     Native natives[VERSIONS];
     X86Backend *backends[VERSIONS];
-    Program program;
+    Program programs[VERSIONS];
+    VEC(IrFunction *) copies[VERSIONS]; /* By the id of a global; NULL if it has no body. */
 } Bench;
 
 static bool build(Bench *bench, const Options *given, uint32_t version) {
     Options options = *given;
     Input *file = &bench->files[version];
-    Text assembly = {0};
-    options.no_slp = version == SCALAR;
-    bool ok = cli_vectorize(file, &options) && cli_assemble(file, &options, &assembly);
-    if (ok)
-        bench->natives[version] = check_load(&assembly, &bench->program.arena);
+    Program *program = &bench->programs[version];
+    *program = (Program){.module = &file->module, .reference = &bench->files[SCALAR].module};
+    options.pipeline.no_slp = version == SCALAR;
+    Compilation compilation = cli_start_compilation(file, &options);
+    if (pipeline_vectorize(&compilation) && check_assemble(&compilation))
+        bench->natives[version] = check_load(&compilation.assembly, &program->arena);
+    pipeline_end(&compilation);
+    cli_report(file);
+
     if (bench->natives[version].why_not)
         cli_error("nothing can be timed: %s", bench->natives[version].why_not);
-    bench->backends[version] = x86_new_backend(&file->module, options.tune);
-    text_free(&assembly);
+    bench->backends[version] = x86_new_backend(&file->module, options.pipeline.tune);
+    VEC_EACH (global, file->module.globals)
+        VEC_PUSH(&program->arena, bench->copies[version],
+                 global->body ? ir_clone_function(global->body) : NULL);
     return bench->natives[version].library;
 }
 
-static double price(const Bench *bench, uint32_t version, uint32_t global_id) {
-    const IrTarget *target = x86_target(bench->backends[version]);
-    IrFunction *copy =
-        ir_clone_function(bench->files[version].module.globals.items[global_id]->body);
-    int64_t cost = target->price(target, copy);
-    ir_free_function(copy);
-    return (double)MAX(cost, 1);
+/* The cycles that a version should take on this input, or NAN. Running a function expands its
+ * idioms, so the price is that of a copy from before. */
+static double predict(Bench *bench, uint32_t version, uint32_t id, const RunInput *input,
+                      Arena *arena) {
+    Program *program = &bench->programs[version];
+    Run run = {program, arena, .step_limit = 16 * (uint64_t)STEP_LIMIT};
+    if (!check_run(&run, program->module->globals.items[id]->body, input))
+        return NAN;
+    return x86_predict_repeated_call(bench->backends[version], bench->copies[version].items[id],
+                                     run.visits);
+}
+
+/* Plain values come first. If the function takes none of those, any input will do. Returns NULL, or
+ * why there is no input. */
+static const char *find_input(Bench *bench, IrFunction *fn, Arena *arena, RunInput *input) {
+    Inventor inventor = check_new_inventor(&bench->programs[SCALAR], fn);
+    const char *why = NULL;
+    uint64_t steps = 0;
+    for (uint32_t number = 0; number < ATTEMPTS && steps < 2 * (uint64_t)STEP_LIMIT; number++) {
+        inventor.for_timing = number < PLAIN_ATTEMPTS && steps < STEP_LIMIT;
+        Run run = {&bench->programs[SCALAR], arena, .step_limit = STEP_LIMIT};
+        if (!inventor.for_timing)
+            run.step_limit /= ATTEMPTS;
+
+        if (!check_invent_input(&inventor, number, &run, input))
+            why = why ? why : run.why;
+        else if (run.not_native)
+            why = run.not_native;
+        else
+            return NULL;
+        steps += run.steps;
+    }
+    return why;
 }
 
 static void time_function(Bench *bench, IrFunction *fn, Text *out) {
-    double predicted = price(bench, SCALAR, fn->global->id) / price(bench, VECTOR, fn->global->id);
-    Inventor inventor = check_new_inventor(&bench->program, fn);
     Arena arena = {0};
-    Run probe = {0};
     RunInput input;
-    bool has_input = false;
     double times[VERSIONS];
-    inventor.for_timing = true;
-    for (uint32_t number = 0; number < ATTEMPTS && !has_input && probe.outcome < RUN_TOO_LONG;
-         number++) {
-        probe = (Run){&bench->program, &arena, .step_limit = STEP_LIMIT};
-        has_input = check_invent_input(&inventor, number, &probe, &input);
-    }
+    const char *why = find_input(bench, fn, &arena, &input);
+
     text_format(out, "@%s: ", fn->global->name);
-    if (!has_input)
-        text_format(out, "skipped: it %s\n", probe.why);
-    else if (!check_time_natively(bench->natives, &bench->program, fn, &input, times))
-        text_add(out, "skipped: it cannot be called again and again on one input\n");
+    if (why)
+        text_format(out, "skipped: it %s\n", why);
+    else if (!check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, false,
+                                  times) &&
+             !check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, true,
+                                  times))
+        text_add(out, "skipped: the native code could not be run\n");
     else
         text_format(out, "scalar %.1f ns, vector %.1f ns, gain %.2fx, predicted %.2fx\n",
-                    times[SCALAR], times[VECTOR], times[SCALAR] / times[VECTOR], predicted);
+                    times[SCALAR], times[VECTOR], times[SCALAR] / times[VECTOR],
+                    predict(bench, SCALAR, fn->global->id, &input, &arena) /
+                        predict(bench, VECTOR, fn->global->id, &input, &arena));
     arena_free(&arena);
 }
 
-static int run_bench(const Options *options) {
+static int bench_in_folder(const char *folder, void *context) {
+    const Options *options = context;
+    setenv("TMPDIR", folder, 1);
     Bench bench = {0};
-    IrModule *module = bench.program.module = &bench.files[SCALAR].module;
-    bench.program.reference = module;
-    bool ok = cli_load(&bench.files[SCALAR], options->operands[0], options->function) &&
+    IrModule *module = &bench.files[SCALAR].module;
+    bool ok = cli_load_input(&bench.files[SCALAR], options->operands[0], options) &&
               cli_load_again(&bench.files[VECTOR], &bench.files[SCALAR], options->function);
     uint32_t count = module->globals.count; /* Callers come after these. */
     ok = ok && build(&bench, options, SCALAR) && build(&bench, options, VECTOR);
@@ -81,10 +114,16 @@ static int run_bench(const Options *options) {
         if (bench.backends[version])
             x86_free_backend(bench.backends[version]);
         check_unload(&bench.natives[version]);
-        cli_unload(&bench.files[version]);
+        VEC_EACH (copy, bench.copies[version])
+            ir_free_function(copy);
+        pipeline_unload(&bench.files[version]);
+        arena_free(&bench.programs[version].arena);
     }
-    arena_free(&bench.program.arena);
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;
+}
+
+static int run_bench(const Options *options) {
+    return cli_in_scratch_folder(bench_in_folder, (void *)options);
 }
 
 const Command cli_bench_command = {
@@ -95,7 +134,7 @@ const Command cli_bench_command = {
         "Integer arguments are 16, memory holds small positive numbers, and pointers do not\n"
         "overlap. A time is that of one call, in the best of many rounds.\n",
     .example = "slpc bench kernel.ll",
-    .options = "--function --threshold --tune --no-overlap-checks",
+    .options = "--function --cflags" VECTORIZER_OPTIONS,
     .least_operands = 1,
     .most_operands = 1,
     .run = run_bench,

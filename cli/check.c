@@ -1,153 +1,113 @@
 /* slpc check: is the compiler's output, or a second file, a correct version of the input? */
-#include "check/check.h"
-
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "check/input.h"
+#include "check/notation.h"
+#include "check/report.h"
 #include "cli/cli.h"
 
-enum { DEFAULT_INPUTS = 1000, DEFAULT_SOLVER_SECONDS = 5 };
-
-typedef struct {
-    const Options *options;
-    Input source, target;
-    Checker checker;
-} Session;
-
-bool cli_vectorize(Input *input, const Options *options) {
-    Compilation compilation = {.input = input, .options = options};
-    bool ok = true;
-    VEC_EACH (global, input->module.globals)
-        ok = ok && (!global->body || cli_run_passes(&compilation, global->body, "parse", "slp"));
-    cli_end_compilation(&compilation);
-    cli_report(input);
-    return ok;
+static void print_messages(CheckSession *session) {
+    if (session->messages.length)
+        (void)fwrite(session->messages.chars, 1, session->messages.length, stderr);
+    text_free(&session->messages);
 }
 
-bool cli_assemble(Input *input, const Options *options, Text *assembly) {
-    Compilation compilation = {.input = input, .options = options};
-    check_add_callers(&input->module);
-    compilation.backend = x86_new_backend(&input->module, options->tune);
-    bool ok = true;
-    VEC_EACH (global, input->module.globals) {
-        if (!ok || !global->body)
-            continue;
-        IrFunction *copy = ir_clone_function(global->body);
-        ok = cli_run_passes(&compilation, copy, "select", "emit");
-        ir_free_function(copy);
-    }
-    ok = ok && x86_emit_data(compilation.backend, &compilation.assembly, &input->diags);
-    SWAP(*assembly, compilation.assembly);
-    cli_end_compilation(&compilation);
-    cli_report(input);
-    return ok;
+static bool write_and_free(Text *text) {
+    bool written = !text->length || cli_write(NULL, text);
+    text_free(text);
+    return written;
 }
 
-static bool load_native_code(Session *s) {
-    Text assembly = {0};
-    Native *native = &s->checker.native;
-    bool ok = cli_assemble(&s->target, s->options, &assembly);
-    if (ok)
-        *native = check_load(&assembly, &s->checker.target.arena);
-    text_free(&assembly);
-    if (native->is_fault)
-        cli_error("%s", native->why_not);
-    else if (native->why_not)
-        (void)fprintf(stderr, "slpc: note: only the IR is checked, not the native code: %s\n",
-                      native->why_not);
-    return ok && !native->is_fault;
-}
-
-static void print_command(Text *out, const char *path, const IrFunction *fn,
-                          const char *arguments) {
-    text_add(out, "  slpc run ");
-    text_add(out, *path == '-' || *fn->global->name == '-' ? "-- " : "");
-    check_print_quoted(out, path);
-    text_char(out, ' ');
-    check_print_quoted(out, fn->global->name);
-    text_format(out, "%s\n", arguments);
-}
-
-static void print_verdict(Text *out, Session *s, const IrFunction *fn, const Verdict *verdict) {
-    bool wrong = verdict->kind == VERDICT_WRONG;
-    text_format(out, "@%s: ", fn->global->name);
-    if (verdict->kind == VERDICT_PROVED)
-        text_add(out, "proved");
-    else if (verdict->kind == VERDICT_TESTED)
-        text_format(out, "tested on %u input%s", verdict->inputs, verdict->inputs == 1 ? "" : "s");
-    else
-        text_format(out, "%s: %s", wrong ? "wrong" : "skipped", verdict->why);
-    if (verdict->kind >= VERDICT_SKIPPED && verdict->where && verdict->where->span.length)
-        text_format(
-            out, " (line %u)",
-            source_line(wrong ? &s->target.source : &s->source.source, verdict->where->span));
-    else if (verdict->kind < VERDICT_SKIPPED && s->checker.native.library && !verdict->ran_natively)
-        text_add(out, " (the native code could not be run)");
-    text_char(out, '\n');
-    if (verdict->arguments)
-        print_command(out, s->options->operands[0], fn, verdict->arguments);
-}
-
-static int check_functions(Session *s) {
-    bool on_terminal = isatty(STDERR_FILENO), wrong = false;
-    uint32_t total = 0, done = 0;
-    VEC_EACH (global, s->source.module.globals)
-        total += global->body != NULL;
-    VEC_EACH (global, s->source.module.globals) {
-        if (!global->body)
-            continue;
-        if (on_terminal)
-            (void)fprintf(stderr, "checking function %u of %u\r", ++done, total);
-        Verdict verdict = check_function(&s->checker, global->body);
+static bool print_verdicts(CheckSession *session, bool as_json) {
+    bool on_terminal = isatty(STDERR_FILENO);
+    Text out = {0};
+    for (uint32_t index = 0;; index++) {
+        print_messages(session);
+        if (on_terminal && index < session->functions.count)
+            (void)fprintf(stderr, "checking function %u of %u\r", index + 1,
+                          session->functions.count);
+        if (!check_next(session))
+            break;
         if (on_terminal)
             (void)fprintf(stderr, "%48s\r", "");
-        Text line = {0};
-        print_verdict(&line, s, global->body, &verdict);
-        bool written = cli_write(NULL, &line);
-        text_free(&line);
-        if (!written)
-            return STATUS_BAD_INPUT;
-        wrong |= verdict.kind == VERDICT_WRONG;
+        if (!as_json)
+            check_print_verdict(&out, session, index);
+        if (!write_and_free(&out))
+            return false;
     }
-    if (!total)
-        (void)fputs("slpc: note: the file defines no function\n", stderr);
-    if (s->checker.solver_missing)
-        (void)fputs("slpc: note: with z3 on the PATH, more might be proved\n", stderr);
-    return wrong ? STATUS_DIFFERENT : STATUS_DONE;
+
+    if (as_json)
+        check_print_json(&out, session);
+    check_print_totals(&session->messages, session);
+    return write_and_free(&out);
 }
 
-static bool load(Session *s) {
-    const Options *options = s->options;
-    if (!cli_load(&s->source, options->operands[0], options->function))
-        return false;
-    if (options->operand_count == 2)
-        return cli_load(&s->target, options->operands[1], options->function);
-    return cli_load_again(&s->target, &s->source, options->function) &&
-           cli_vectorize(&s->target, options) &&
-           (options->no_native || options->no_tests || load_native_code(s));
+static int status_of(const CheckSession *session, const char *require) {
+    const uint32_t *totals = session->totals;
+    if (totals[VERDICT_WRONG])
+        return STATUS_DIFFERENT;
+
+    if (require) {
+        bool wants_proofs = strcmp(require, "proved") == 0;
+        if (!session->verdicts.count || totals[VERDICT_SKIPPED] ||
+            (wants_proofs && totals[VERDICT_TESTED]))
+            return STATUS_TOO_WEAK;
+    }
+    return session->has_refusal ? STATUS_BAD_INPUT : STATUS_DONE;
+}
+
+static CheckOptions choose_options(const Options *given) {
+    CheckOptions options = check_default_options();
+    options.seed = given->seed;
+    options.prove = !given->no_proof;
+    options.native = !given->no_native;
+    if (given->inputs > 0 || given->no_tests)
+        options.inputs = given->no_tests ? 0 : given->inputs;
+    if (given->solver_seconds > 0 || given->no_solver)
+        options.solver_seconds = given->no_solver ? 0 : given->solver_seconds;
+    return options;
+}
+
+static int check_files(const Options *options) {
+    CheckSession session = {.only = options->function,
+                            .path = options->operands[0],
+                            .options = choose_options(options),
+                            .compilation = cli_start_compilation(NULL, options),
+                            .colour = cli_wants_colour()};
+    if (options->cflags) {
+        Text words = {0};
+        check_print_quoted(&words, arena_format(options->arena, "--cflags=%s", options->cflags));
+        text_char(&words, ' ');
+        session.run_options = text_finish(&words, options->arena);
+    }
+
+    bool ok = true;
+    for (int i = 0; ok && i < options->operand_count; i++) {
+        session.names[i] = cli_input_name(options->operands[i], options);
+        ok = cli_read_input(options->operands[i], options, &session.texts[i]);
+    }
+    bool as_json = options->format && strcmp(options->format, "json") == 0;
+    ok = ok && check_start(&session) && print_verdicts(&session, as_json);
+    int status = ok ? status_of(&session, options->require) : STATUS_BAD_INPUT;
+
+    print_messages(&session);
+    check_end(&session);
+    text_free(&session.texts[0]);
+    text_free(&session.texts[1]);
+    return status;
+}
+
+/* What the assembler leaves in the folder goes with it, even after an interrupt. */
+static int check_in_folder(const char *folder, void *options) {
+    setenv("TMPDIR", folder, 1);
+    return check_files(options);
 }
 
 static int check(const Options *options) {
-    Session s = {.options = options};
-    s.checker = (Checker){
-        .source = {.module = &s.source.module, .reference = &s.source.module},
-        .target = {.module = &s.target.module, .reference = &s.source.module},
-        .inputs = options->no_tests     ? 0
-                  : options->inputs > 0 ? options->inputs
-                                        : DEFAULT_INPUTS,
-        .prove = !options->no_proof,
-        .solver_seconds = options->no_solver            ? 0
-                          : options->solver_seconds > 0 ? options->solver_seconds
-                                                        : DEFAULT_SOLVER_SECONDS,
-    };
-    int status = load(&s) ? check_functions(&s) : STATUS_BAD_INPUT;
-    check_unload(&s.checker.native);
-    arena_free(&s.checker.source.arena);
-    arena_free(&s.checker.target.arena);
-    cli_unload(&s.source);
-    cli_unload(&s.target);
-    return status;
+    if (options->operand_count == 2 || options->no_native || options->no_tests)
+        return check_files(options);
+    return cli_in_scratch_folder(check_in_folder, (void *)options);
 }
 
 const Command cli_check_command = {
@@ -156,12 +116,14 @@ const Command cli_check_command = {
     .summary = "Test and prove that the output, or OTHER, does what FILE does",
     .details =
         "Prints a line for each function: proved, tested, skipped or wrong. A proof is about\n"
-        "the IR; the native code is tested as well. Exits with 3 if a function is wrong.\n",
+        "the IR; the native code is tested as well. Exits with 3 if a function is wrong,\n"
+        "and with 4 if a verdict is weaker than --require asks.\n",
     .example = "slpc check kernel.ll\n"
                "  slpc check scalar.ir my-answer.ir",
-    .options = "--function --no-slp --threshold --tune --no-overlap-checks --print-after --verify "
+    .options = "--function --no-slp" VECTORIZER_OPTIONS "--print-after --verify "
                "--inputs --no-native "
-               "--no-tests --no-proof --no-solver --solver-seconds",
+               "--no-tests --no-proof --no-solver --solver-seconds "
+               "--seed --require --format=" LIB_CHECK_FORMATS " --cflags",
     .least_operands = 1,
     .most_operands = 2,
     .run = check,

@@ -2,26 +2,35 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "slp/slp.h"
-#include "x86/x86.h"
+#include "lib/call.h"
 
-enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT };
+enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT, STATUS_TOO_WEAK };
 
 /* A new option is a field here and a row in options.c. */
 typedef struct {
-    const char *output, *function, *emit, *format, *tune, *print_after; /* NULL if not given. */
-    int threshold, steps, inputs, solver_seconds;
+    Arena *arena; /* Lives as long as the options. */
+    SlpcOptions pipeline;
+    const char *output, *function, *emit, *format; /* NULL if not given. */
+    const char *cflags, *require;
+    int steps, inputs, solver_seconds, seed;
     bool no_native, no_tests, no_proof, no_solver;
-    bool no_slp, no_overlap_checks, time_passes, verify, help;
-    char **operands; /* The arguments that are no options. */
+    bool no_overlap_checks, time_passes, strict, only_report, help;
+    bool wants_c_lines; /* clang is to say where in a C file each instruction comes from. */
+    char **operands;    /* The arguments that are no options. */
     int operand_count;
 } Options;
+
+/* The options of every subcommand that compiles. */
+#define VECTORIZER_OPTIONS " --threshold --tune --disable --textbook --no-overlap-checks "
 
 /* A new subcommand is one of these, and a row in main.c. */
 typedef struct {
     const char *name, *operands, *summary;
     const char *details, *example;
-    const char *options; /* The names of those that it takes, separated by spaces. */
+    /* The names of those that it takes, separated by spaces. Where rows share a name, the
+     * choices tell which is meant: --format=text|json. */
+    const char *options;
+    bool hands_options_on; /* Those that it does not take are operands. */
     int least_operands, most_operands;
     int (*run)(const Options *options); /* Returns the exit status. */
 } Command;
@@ -34,6 +43,9 @@ extern const Command cli_check_command;
 extern const Command cli_bench_command;
 extern const Command cli_shuffle_command;
 extern const Command cli_update_command;
+extern const Command cli_grade_command;
+extern const Command cli_reduce_command;
+extern const Command cli_cc_command;
 
 /* The subcommand of this name, or NULL. */
 const Command *cli_find_command(const char *name);
@@ -41,7 +53,8 @@ const Command *cli_find_command(const char *name);
 /* options.c */
 
 /* Returns false after saying what is wrong. It moves the operands to the front of `arguments`. */
-bool cli_parse_options(const Command *command, int count, char **arguments, Options *options);
+bool cli_parse_options(Arena *arena, const Command *command, int count, char **arguments,
+                       Options *options);
 void cli_describe_options(Text *out, const Command *command);
 
 /* files.c */
@@ -53,56 +66,48 @@ PRINTF_LIKE(1) void cli_error(const char *format, ...);
 bool cli_read(const char *path, Text *contents);
 bool cli_write(const char *path, const Text *contents);
 
-/* pipeline.c */
+/* words.c */
 
-/* A file and its IR. It must not move. */
-typedef struct {
-    Text bytes;
-    Source source;
-    Diagnostics diags;
-    IrModule module;
-} Input;
+typedef VEC(const char *) Words;
 
-/* Reads, parses and verifies, and prints any errors. Call cli_unload either way. `only` is the
- * name of the one function that is wanted, or NULL. */
+/* Adds the words of one line, and returns where the next line starts. */
+const char *cli_split_line(Arena *arena, const char *line, Words *words);
+/* The words, and then NULL. */
+const char *const *cli_argv(Arena *arena, Words words);
+bool cli_starts_with(const char *word, const char *start);
+bool cli_ends_with(const char *word, const char *end);
+
+/* scratch.c */
+
+/* Calls `work` in a child process, with a new folder that is removed afterwards, and returns the
+ * status that it returns. If a signal ends the child, it ends this process too. */
+int cli_in_scratch_folder(int (*work)(const char *folder, void *context), void *context);
+
+/* load.c. All print any errors. */
+
+/* Follows the name of a C file in messages, whose lines are those of its IR. */
+#define IR_OF_C " (as IR)"
+
+bool cli_wants_colour(void);
+/* Reads a FILE of the command line. A C file goes through clang. */
+bool cli_read_input(const char *path, const Options *options, Text *bytes);
+/* What messages call that file. */
+const char *cli_input_name(const char *path, const Options *options);
+/* Reads, parses and verifies a file of IR. Call pipeline_unload either way. `only` is the name of
+ * the one function that is wanted, or NULL. */
 bool cli_load(Input *input, const char *path, const char *only);
+/* The same for a FILE of the command line, and the function that the options name. `input` must be
+ * empty, but for the settings of its module. */
+bool cli_load_input(Input *input, const char *path, const Options *options);
 /* Makes `twin` a second module from the same text, as standard input cannot be read twice. */
 bool cli_load_again(Input *twin, const Input *input, const char *only);
 /* Prints the messages in `input->diags` to standard error, and forgets them. */
 void cli_report(Input *input);
-void cli_unload(Input *input);
-
-/* A run of the pipeline. Set the first four fields as needed and leave the rest zero. */
-typedef struct Compilation {
-    Input *input;
-    const Options *options;
-    SlpRecord *record; /* If set, receives the vectorizer's decisions. */
-    X86Lines *lines;   /* If set, receives where each line of assembly comes from. */
-
-    Text assembly;
-    X86Backend *backend;
-    IrFunction *fn;
-    X86Function *machine;
-    struct PassCost *costs;
-} Compilation;
-
-/* Runs the passes from `first` to `last` on one function. In order, they are: simplify, slp,
- * select, optimize, schedule, allocate, layout and emit. Returns false after an error in the
- * input's diagnostics. `select` changes the IR's vector types. */
-bool cli_run_passes(Compilation *compilation, IrFunction *fn, const char *first, const char *last);
-/* Simplifies and vectorizes each function, and expands the idioms. */
-bool cli_compile_to_ir(Compilation *compilation);
-/* Fills `assembly`, and frees each function's IR once it is done with. */
-bool cli_compile_to_assembly(Compilation *compilation);
-void cli_end_compilation(Compilation *compilation);
-/* Loads a file and adds its assembly or IR to `out`, as the options say. Prints any errors. */
-bool cli_compile_file(const char *path, const Options *options, Text *out);
-
-/* check.c. Both print any errors. */
-
-/* Simplifies and vectorizes each function, and leaves the idioms in. */
-bool cli_vectorize(Input *input, const Options *options);
-/* Compiles the module for check/native.h, and leaves its functions as they are. */
-bool cli_assemble(Input *input, const Options *options, Text *assembly);
+/* A run of the pipeline as the options ask. End it with pipeline_end. */
+Compilation cli_start_compilation(Input *input, const Options *options);
+/* The `after_pass` of --print-after. */
+void cli_print_listing(void *context, const char *pass, const char *listing);
+/* Prints the messages, writes the output if there is one, frees both, and returns the status. */
+int cli_deliver(SlpcResult *result, const char *path);
 
 #endif

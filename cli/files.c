@@ -1,6 +1,7 @@
 /* Reads and writes whole files, and says why when it cannot. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,37 +92,64 @@ static int write_and_close(int file, const Text *contents) {
     return close(file) != 0 && !error ? errno : error;
 }
 
-/* Writes beside the file and renames. A link is followed, and a device is written as it is. */
-static int replace_file(const char *path, const Text *contents) {
+static const char *folder_of(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? arena_string(arena, path, (size_t)(slash + 1 - path)) : "./";
+}
+
+/* Writes beside the file and renames. A device or a pipe is written as it is. */
+static int replace_file(Arena *arena, const char *path, const Text *contents) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return write_and_close(open(path, O_WRONLY), contents);
     if (exists && access(path, W_OK) != 0)
         return errno;
-    char *real = realpath(path, NULL);
-    const char *target = real ? real : path, *slash = strrchr(target, '/');
-    Arena scratch = {0};
-    char *temporary =
-        arena_format(&scratch, "%.*s.slpc-XXXXXX", slash ? (int)(slash - target) + 1 : 0, target);
+
+    char *temporary = arena_format(arena, "%s.slpc-XXXXXX", folder_of(arena, path));
     mode_t mask = umask(0);
     umask(mask);
     int file = mkstemp(temporary);
     if (file >= 0)
         fchmod(file, exists ? status.st_mode & 0777 : 0666 & ~mask);
+
     int error = write_and_close(file, contents);
-    if (!error && rename(temporary, target) != 0)
+    if (!error && rename(temporary, path) != 0)
         error = errno;
     if (error && file >= 0)
         unlink(temporary);
-    free(real);
-    arena_free(&scratch);
     return error;
 }
 
+/* Whether the entries of a folder are this process's open files, as those of /dev/fd are. */
+static bool holds_open_files(const char *folder) {
+    char real[PATH_MAX], own[PATH_MAX];
+    return realpath(folder, real) && realpath("/proc/self/fd", own) && strcmp(real, own) == 0;
+}
+
+/* Follows links to their end, where there may be no file yet. */
+static int write_to_path(Arena *arena, const char *path, const Text *contents) {
+    enum { MOST_LINKS = 40 };
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        char target[PATH_MAX] = "";
+        if (readlink(path, target, sizeof target - 1) < 0)
+            return replace_file(arena, path, contents);
+
+        const char *folder = folder_of(arena, path), *slash = strrchr(path, '/');
+        if (holds_open_files(folder))
+            return write_all((int)strtol(slash ? slash + 1 : path, NULL, 10), contents);
+        path = arena_format(arena, "%s%s", *target == '/' ? "" : folder, target);
+    }
+    return ELOOP;
+}
+
 bool cli_write(const char *path, const Text *contents) {
+    Arena arena = {0};
     bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
-    int error = is_standard ? write_all(STDOUT_FILENO, contents) : replace_file(path, contents);
+    int error =
+        is_standard ? write_all(STDOUT_FILENO, contents) : write_to_path(&arena, path, contents);
+    arena_free(&arena);
+
     if (error && is_standard)
         cli_error("cannot write the output: %s", strerror(error));
     else if (error)

@@ -5,43 +5,16 @@
 
 #include "cli/cli.h"
 
-void out_of_memory(void) {
-    cli_error("out of memory");
-    _exit(STATUS_BAD_INPUT);
-}
-
 static int print_and_free(const char *path, Text *text) {
     bool ok = cli_write(path, text);
     text_free(text);
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
-static int compile(const Options *options) {
-    Text out = {0};
-    if (cli_compile_file(options->operands[0], options, &out))
-        return print_and_free(options->output, &out);
-    text_free(&out);
-    return STATUS_BAD_INPUT;
-}
-
-const Command cli_compile_command = {
-    .name = "",
-    .operands = "FILE",
-    .summary = "Vectorize LLVM IR, and write x86-64 assembly for AVX2",
-    .details = "FILE holds what clang -S -emit-llvm writes, or - for standard input.\n",
-    .example = "clang -O2 -march=x86-64-v3 -fno-slp-vectorize -S -emit-llvm kernel.c\n"
-               "  slpc kernel.ll -o kernel.s\n"
-               "  cc main.c kernel.s",
-    .options = "-o --emit --function --no-slp --threshold --tune --no-overlap-checks --print-after "
-               "--time-passes --verify",
-    .least_operands = 1,
-    .most_operands = 1,
-    .run = compile,
-};
-
 static const Command *const commands[] = {
     &cli_compile_command, &cli_explain_command, &cli_run_command,    &cli_check_command,
-    &cli_bench_command,   &cli_shuffle_command, &cli_update_command,
+    &cli_bench_command,   &cli_shuffle_command, &cli_update_command, &cli_reduce_command,
+    &cli_grade_command,   &cli_cc_command,
 };
 
 const Command *cli_find_command(const char *name) {
@@ -56,6 +29,14 @@ static void add_usage(Text *out, const Command *command) {
                 command->operands);
 }
 
+static void add_techniques(Text *out) {
+    text_add(out, "\ntechniques, of which those marked * are the core:\n");
+    for (SlpTechnique technique = 0; technique < TECHNIQUE_COUNT; technique++) {
+        const SlpTechniqueInfo *info = &slp_technique_info[technique];
+        text_format(out, "  %c %-16s%s\n", info->is_core ? '*' : ' ', info->name, info->summary);
+    }
+}
+
 static int print_help(const Command *command) {
     Text out = {0};
     add_usage(&out, command);
@@ -67,6 +48,7 @@ static int print_help(const Command *command) {
                        "own --help:\n");
         for (size_t i = 1; i < COUNT(commands); i++)
             text_format(&out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+        add_techniques(&out);
     }
     text_format(&out, "\nexample:\n  %s\n", command->example);
     return print_and_free(NULL, &out);
@@ -81,20 +63,13 @@ static int reject_usage(const Command *command) {
     return STATUS_BAD_USAGE;
 }
 
-int main(int argc, char **argv) {
-    /* A closed pipe and a limit on the size of files are then errors like a full disk. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
-        Text version = {0};
-        text_add(&version, "slpc " SLPC_VERSION "\n");
-        return print_and_free(NULL, &version);
-    }
-    const Command *subcommand = argc > 1 ? cli_find_command(argv[1]) : NULL;
-    const Command *command = subcommand ? subcommand : &cli_compile_command;
-    int skipped = subcommand ? 2 : 1;
+static bool is_slpcc(const char *program) {
+    return strcmp(program, "slpcc") == 0 || cli_ends_with(program, "/slpcc");
+}
+
+static int run_command(Arena *arena, const Command *command, int count, char **arguments) {
     Options options;
-    if (!cli_parse_options(command, argc - skipped, argv + skipped, &options))
+    if (!cli_parse_options(arena, command, count, arguments, &options))
         return reject_usage(command);
     if (options.help)
         return print_help(command);
@@ -108,4 +83,44 @@ int main(int argc, char **argv) {
     else
         return command->run(&options);
     return reject_usage(command);
+}
+
+static int dispatch(Arena *arena, int argc, char **argv) {
+    if (argc > 0 && is_slpcc(argv[0]))
+        return run_command(arena, &cli_cc_command, argc - 1, argv + 1);
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
+        Text version = {0};
+        text_add(&version, "slpc " SLPC_VERSION "\n");
+        return print_and_free(NULL, &version);
+    }
+
+    const Command *subcommand = argc > 1 ? cli_find_command(argv[1]) : NULL;
+    if (subcommand)
+        return run_command(arena, subcommand, argc - 2, argv + 2);
+    return run_command(arena, &cli_compile_command, argc - 1, argv + 1);
+}
+
+typedef struct {
+    int argc;
+    char **argv;
+    int status;
+} Invocation;
+
+static void invoke(void *context) {
+    Invocation *invocation = context;
+    Arena arena = {0};
+    invocation->status = dispatch(&arena, invocation->argc, invocation->argv);
+    arena_free(&arena);
+}
+
+int main(int argc, char **argv) {
+    /* A closed pipe and a limit on the size of files are then errors like a full disk. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If it is ignored, the status of a child is lost. */
+
+    Invocation invocation = {argc, argv, STATUS_BAD_INPUT};
+    if (!memory_guard(invoke, &invocation))
+        cli_error("out of memory");
+    return invocation.status;
 }

@@ -1,12 +1,21 @@
 cli_sources = files(
   'bench.c',
+  'cc.c',
   'check.c',
+  'clang.c',
+  'compile.c',
+  'explain.c',
   'files.c',
+  'grade.c',
+  'load.c',
   'main.c',
   'options.c',
-  'pipeline.c',
+  'reduce.c',
   'run.c',
+  'run_lines.c',
+  'scratch.c',
+  'shrink.c',
   'shuffle.c',
   'update.c',
+  'words.c',
 )
-subdir('explain')

@@ -1,11 +1,18 @@
 /* The options of all subcommands: one table parses them and writes their help. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/cli.h"
 
 enum { LARGEST_NUMBER = 100000000 }; /* Beyond it, a number counts as this. */
 
-typedef enum { OPTION_SWITCH, OPTION_TEXT, OPTION_CHOICE, OPTION_NUMBER } OptionKind;
+typedef enum {
+    OPTION_SWITCH,
+    OPTION_TEXT,
+    OPTION_CHOICE,
+    OPTION_NUMBER,
+    OPTION_TECHNIQUES
+} OptionKind;
 
 typedef struct {
     const char *name;
@@ -19,25 +26,36 @@ typedef struct {
 static const Option table[] = {
     {"-o", OPTION_TEXT, FIELD(output), "FILE", "write to FILE instead of standard output"},
     {"--emit", OPTION_CHOICE, FIELD(emit), "asm|ir", "what to write; assembly by default"},
-    {"--format", OPTION_CHOICE, FIELD(format), "text|html|json|dot", "text by default"},
+    {"--format", OPTION_CHOICE, FIELD(format), LIB_EXPLAIN_FORMATS, "text by default"},
+    {"--format", OPTION_CHOICE, FIELD(format), LIB_CHECK_FORMATS, "text by default"},
+    {"--cflags", OPTION_TEXT, FIELD(cflags), "FLAGS", "give these flags to clang, for a C file"},
     {"--function", OPTION_TEXT, FIELD(function), "NAME", "take only this function"},
-    {"--no-slp", OPTION_SWITCH, FIELD(no_slp), NULL, "leave the vectorizer out"},
-    {"--threshold", OPTION_NUMBER, FIELD(threshold), "N",
+    {"--no-slp", OPTION_SWITCH, FIELD(pipeline.no_slp), NULL, "leave the vectorizer out"},
+    {"--threshold", OPTION_NUMBER, FIELD(pipeline.threshold), "N",
      "vectorize where the gain exceeds N instructions; -1000 forces it"},
-    {"--tune", OPTION_CHOICE, FIELD(tune), "generic|skylake|zen5",
+    {"--tune", OPTION_CHOICE, FIELD(pipeline.tune), LIB_TUNINGS,
      "the core for which plans are priced; generic takes the mean"},
+    {"--disable", OPTION_TECHNIQUES, FIELD(pipeline.disable), "NAME,...",
+     "switch off techniques, which slpc --help lists"},
+    {"--textbook", OPTION_SWITCH, FIELD(pipeline.textbook), NULL,
+     "switch off all techniques but the core"},
     {"--no-overlap-checks", OPTION_SWITCH, FIELD(no_overlap_checks), NULL,
      "never test pointers for overlap at run time"},
-    {"--print-after", OPTION_CHOICE, FIELD(print_after),
-     "parse|simplify|slp|select|optimize|schedule|allocate|layout|all",
+    {"--print-after", OPTION_CHOICE, FIELD(pipeline.print_after),
+     "parse|simplify|slp|combine|repeat|legalize|select|optimize|schedule|allocate|layout|all",
      "print each function to standard error after this pass"},
+    {"--remarks", OPTION_SWITCH, FIELD(pipeline.remarks), NULL,
+     "say on standard error what was vectorized, and why the rest was not"},
     {"--time-passes", OPTION_SWITCH, FIELD(time_passes), NULL,
      "print each pass's time and memory to standard error"},
-    {"--verify", OPTION_SWITCH, FIELD(verify), NULL,
+    {"--verify", OPTION_SWITCH, FIELD(pipeline.verify), NULL,
      "check the IR and the register allocation after each pass"},
     {"--steps", OPTION_NUMBER, FIELD(steps), "N", "stop after N steps; 100000000 by default"},
     {"--inputs", OPTION_NUMBER, FIELD(inputs), "N",
      "test each function on N inputs; 1000 by default"},
+    {"--seed", OPTION_NUMBER, FIELD(seed), "N", "choose other inputs; 0 by default"},
+    {"--require", OPTION_CHOICE, FIELD(require), "tested|proved",
+     "exit with 4 if a verdict is weaker, or a function is missing"},
     {"--no-native", OPTION_SWITCH, FIELD(no_native), NULL,
      "check only the IR, not the native code"},
     {"--no-tests", OPTION_SWITCH, FIELD(no_tests), NULL, "only prove"},
@@ -45,34 +63,42 @@ static const Option table[] = {
     {"--no-solver", OPTION_SWITCH, FIELD(no_solver), NULL, "prove what can be proved without Z3"},
     {"--solver-seconds", OPTION_NUMBER, FIELD(solver_seconds), "N",
      "what Z3 may spend on a function; 5 by default"},
+    {"--strict", OPTION_SWITCH, FIELD(strict), NULL, "fail rather than leave a file to clang"},
+    {"--check", OPTION_SWITCH, FIELD(only_report), NULL,
+     "change nothing; name the stale files, and exit with 3 if there are any"},
     {"--help", OPTION_SWITCH, FIELD(help), NULL, "print this text"},
 };
 
-/* Whether `word` is one of those in `list`. */
-static bool is_listed(const char *list, const char *separator, const char *word, size_t length) {
-    for (; *list; list += strcspn(list, separator), list += strspn(list, separator))
-        if (strcspn(list, separator) == length && strncmp(list, word, length) == 0)
-            return true;
-    return false;
-}
-
 static bool takes(const Command *command, const Option *option) {
-    return option->offset == FIELD(help) ||
-           is_listed(command->options, " ", option->name, strlen(option->name));
+    if (option->offset == FIELD(help))
+        return true;
+    char with_choices[128] = "";
+    if (option->kind == OPTION_CHOICE)
+        (void)snprintf(with_choices, sizeof with_choices, "%s=%s", option->name, option->value);
+    return text_is_listed(command->options, " ", option->name, strlen(option->name)) ||
+           text_is_listed(command->options, " ", with_choices, strlen(with_choices));
 }
 
 static const Option *find_option(const Command *command, const char *argument) {
     argument = strcmp(argument, "-h") ? argument : "--help";
     size_t length = argument[1] == '-' ? strcspn(argument, "=") : 2;
     for (const Option *option = table; option < table + COUNT(table); option++)
-        if (takes(command, option) && is_listed(option->name, " ", argument, length))
+        if (takes(command, option) && text_is_listed(option->name, " ", argument, length))
             return option;
     return NULL;
 }
 
+static void disable(Options *options, const char *names) {
+    const char *earlier = options->pipeline.disable;
+    if (earlier)
+        names = arena_format(options->arena, "%s,%s", earlier, names);
+    options->pipeline.disable = names;
+}
+
 static bool set_option(const Option *option, const char *value, Options *options) {
     void *field = (char *)options + option->offset;
-    if (option->kind == OPTION_SWITCH ? value != NULL : !value || !*value) {
+    bool is_missing = !value || (!*value && option->offset != FIELD(cflags));
+    if (option->kind == OPTION_SWITCH ? value != NULL : is_missing) {
         cli_error("%s %s", option->name, option->value ? "needs a value" : "takes no value");
         return false;
     }
@@ -86,8 +112,15 @@ static bool set_option(const Option *option, const char *value, Options *options
             return false;
         }
         *(int *)field = (int)MAX(MIN(number, LARGEST_NUMBER), -LARGEST_NUMBER);
+    } else if (option->kind == OPTION_TECHNIQUES) {
+        disable(options, value);
+        const char *unknown = slp_read_techniques(options->pipeline.disable, &(SlpTechniques){0});
+        if (unknown) {
+            cli_error("no technique is called '%.*s'", (int)strcspn(unknown, ","), unknown);
+            return false;
+        }
     } else if (option->kind == OPTION_CHOICE &&
-               !is_listed(option->value, "|", value, strlen(value))) {
+               !text_is_listed(option->value, "|", value, strlen(value))) {
         cli_error("%s takes %s, not '%s'", option->name, option->value, value);
         return false;
     } else {
@@ -102,19 +135,36 @@ static bool is_option(const char *argument) {
            strncmp(argument, "-inf", 4) != 0 && strncmp(argument, "-nan", 4) != 0;
 }
 
-bool cli_parse_options(const Command *command, int count, char **arguments, Options *options) {
+/* Of a command that hands its arguments on, only the long options of its own are taken, and not
+ * even those after a flag such as -Xlinker. */
+static bool is_handed_on(const Command *command, const char *argument, const char *previous) {
+    if (!command->hands_options_on)
+        return false;
+    return !cli_starts_with(argument, "--") || !find_option(command, argument) ||
+           cli_starts_with(previous, "-X");
+}
+
+bool cli_parse_options(Arena *arena, const Command *command, int count, char **arguments,
+                       Options *options) {
     const char *verify = getenv("SLPC_VERIFY");
-    *options = (Options){.operands = arguments, .verify = verify && *verify};
+    *options = (Options){.arena = arena,
+                         .operands = arguments,
+                         .pipeline = {.verify = verify && *verify,
+                                      .colour = cli_wants_colour(),
+                                      .after_pass = cli_print_listing}};
+
     bool only_operands = false;
     for (int i = 0; i < count; i++) {
         char *argument = arguments[i];
-        if (only_operands || !is_option(argument)) {
+        if (only_operands || !is_option(argument) ||
+            is_handed_on(command, argument, i ? arguments[i - 1] : "")) {
             arguments[options->operand_count++] = argument;
             continue;
         }
         only_operands = strcmp(argument, "--") == 0;
         if (only_operands)
             continue;
+
         const Option *option = find_option(command, argument);
         if (!option) {
             cli_error("unknown option '%s'", argument);
@@ -127,6 +177,11 @@ bool cli_parse_options(const Command *command, int count, char **arguments, Opti
         if (!set_option(option, value, options))
             return false;
     }
+
+    if (options->no_overlap_checks)
+        disable(options, slp_technique_info[TECHNIQUE_OVERLAP].name);
+    options->wants_c_lines = options->pipeline.remarks;
+    options->pipeline.function = options->function;
     return true;
 }
 

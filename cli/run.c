@@ -1,5 +1,5 @@
 /* slpc run: interprets one function. */
-#include "check/input.h"
+#include "check/notation.h"
 #include "cli/cli.h"
 
 enum { DEFAULT_STEPS = 100000000 };
@@ -30,9 +30,9 @@ static int interpret(Input *file, IrFunction *fn, const Options *options) {
 }
 
 static int run_function(const Options *options) {
-    Input file;
+    Input file = {.module.for_checking = true};
     int status = STATUS_BAD_INPUT;
-    if (cli_load(&file, options->operands[0], NULL)) {
+    if (cli_load_input(&file, options->operands[0], options)) {
         const char *name = options->operands[1] + (*options->operands[1] == '@');
         const IrGlobal *global = ir_find_global(&file.module, name);
         if (global && global->body)
@@ -40,7 +40,7 @@ static int run_function(const Options *options) {
         else
             cli_error("%s defines no function @%s", file.source.path, name);
     }
-    cli_unload(&file);
+    pipeline_unload(&file);
     return status;
 }
 
@@ -53,7 +53,7 @@ const Command cli_run_command = {
         "list may name its type, as in i16[1,2]. arg1+4 points 4 bytes past the first ARG.\n"
         "Undefined behaviour stops the run, with its line.\n",
     .example = "slpc run add.ir add4 [0,0,0,0] [1,2,3,4] [10,20,30,40]",
-    .options = "--steps",
+    .options = "--steps --cflags",
     .least_operands = 2,
     .most_operands = INT32_MAX,
     .run = run_function,

@@ -56,25 +56,81 @@ static bool parse_type(IrModule *module, const char *text, Shuffle *shuffle) {
     return true;
 }
 
-static bool parse_mask(const char *at, Shuffle *shuffle) {
+/* False if there is none. */
+static bool take_entry(const char **at, uint32_t end, int32_t *entry) {
+    static const struct {
+        const char *word;
+        int32_t entry;
+    } words[] = {
+        {"poison", MASK_UNDEF}, {"undef", MASK_UNDEF}, {"u", MASK_UNDEF}, {"z", MASK_ZERO}};
+    take(at, "i32");
+    for (size_t i = 0; i < COUNT(words); i++) {
+        *entry = words[i].entry;
+        if (take(at, words[i].word))
+            return true;
+    }
+
+    long index = take_number(at);
+    *at = skip_spaces(*at);
+    *entry = (int32_t)index;
+    return index >= 0 && index < (long)end;
+}
+
+static bool add_entry(Shuffle *shuffle, int32_t entry) {
+    if (shuffle->length == X86_EXPLAINED_BYTES * 8 / shuffle->type->bits) {
+        cli_error("the result is past the limit of %d bytes", X86_EXPLAINED_BYTES);
+        return false;
+    }
+    shuffle->mask[shuffle->length++] = entry;
+    return true;
+}
+
+static bool parse_entries(const char *at, const char *closer, Shuffle *shuffle) {
     uint32_t end = 2 * shuffle->type->lanes;
     do {
-        if (shuffle->length == X86_EXPLAINED_BYTES * 8 / shuffle->type->bits) {
-            cli_error("the result is past the limit of %d bytes", X86_EXPLAINED_BYTES);
-            return false;
-        }
         const char *start = at = skip_spaces(at);
-        bool is_index = !take(&at, "u") && !take(&at, "z");
-        long entry = is_index ? take_number(&at) : *start == 'u' ? MASK_UNDEF : MASK_ZERO;
-        at = skip_spaces(at);
-        if ((is_index && (entry < 0 || entry >= end)) || (*at && *at != ',')) {
+        int32_t entry = 0;
+        if (!take_entry(&at, end, &entry) || (*at && *at != ',' && *at != *closer)) {
             cli_error("entry %u of the mask is '%.*s': expected an index from 0 to %u, u or z",
-                      shuffle->length, (int)strcspn(start, ","), start, end - 1);
+                      shuffle->length, (int)strcspn(start, ",]>"), start, end - 1);
             return false;
         }
-        shuffle->mask[shuffle->length++] = (int32_t)entry;
+        if (!add_entry(shuffle, entry))
+            return false;
     } while (take(&at, ","));
-    return true;
+
+    bool is_closed = take(&at, closer) && !*at;
+    if (!is_closed)
+        cli_error("the mask must end with '%s'", closer);
+    return is_closed;
+}
+
+/* Skips the `<N x i32>` that LLVM writes before a mask, and returns N, or 0 if there is none. */
+static long take_mask_type(const char **at) {
+    const char *rest = *at;
+    long count = take(&rest, "<") ? take_number(&rest) : 0;
+    if (count <= 0 || !take(&rest, "x") || !take(&rest, "i32") || !take(&rest, ">"))
+        return 0;
+    *at = rest;
+    return count;
+}
+
+/* Takes 1,0,u,2, and the same as `explain` and LLVM print it. */
+static bool parse_mask(const char *at, Shuffle *shuffle) {
+    long count = take_mask_type(&at);
+    bool is_zero = strcmp(at, "zeroinitializer") == 0;
+    if (count && (is_zero || strcmp(at, "poison") == 0 || strcmp(at, "undef") == 0)) {
+        bool ok = true;
+        while (ok && count--)
+            ok = add_entry(shuffle, is_zero ? 0 : MASK_UNDEF);
+        return ok;
+    }
+
+    if (take(&at, "["))
+        return parse_entries(at, "]", shuffle);
+    if (take(&at, "<"))
+        return parse_entries(at, ">", shuffle);
+    return parse_entries(at, "", shuffle);
 }
 
 static void add_mask(Text *out, const int32_t *mask, uint32_t length) {

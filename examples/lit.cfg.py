@@ -9,3 +9,4 @@ lit_config.load_config(config, str(examples.parent / "tests" / "lit.cfg.py"))
 config.name = "examples"
 config.test_source_root = str(examples)
 config.test_exec_root += "-examples"
+config.excludes = ["answers", "exercises"]  # tests/explain/exercises.test grades those.

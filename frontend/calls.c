@@ -52,41 +52,81 @@ static void learn_from_callee(IrSignature *signature, const IrValue *callee, boo
     }
 }
 
-/* Stores a value where no pass looks, and returns that slot. */
-static IrValue *hide(IrBuilder *at, IrValue *value) {
-    IrValue *slot = ir_slot(at, value->type);
-    ir_store(at, value, slot, 1)->flags = FLAG_VOLATILE;
-    return slot;
-}
-
-/* Empty inline assembly only hides values and memory from the optimizer. So do volatile accesses.
- * A result must be tied to the first argument, as by "+r" in C, or it would be anything. */
-static IrValue *read_empty_asm(Reader *r, Span text, const IrValue *call) {
-    IrBuilder *at = &r->body.at;
-    bool has_result = call->type->kind != TYPE_VOID;
+/* Empty inline assembly only hides values and memory from the optimizer. A result must be tied to
+ * the first argument, as by "+r" in C, or it would be anything. */
+static IrValue *read_empty_asm(Reader *r, Span text, const IrValue *call, IrSignature *signature) {
     bool is_tied = call->arg_count > 1 && call->args[1]->type == call->type &&
                    (span_contains(r, text, "\"=r,0") || span_contains(r, text, "\"=x,0"));
-    if (has_result && !is_tied)
+    if (call->type->kind != TYPE_VOID && !is_tied)
         refuse(r, (Span){text.start, (uint32_t)strlen("asm")});
-    IrValue *slot =
-        hide(at, call->arg_count > 1 ? call->args[1]
-                                     : ir_const(r->module, ir_int_type(r->module, 8), 0));
-    for (uint32_t i = 2; i < call->arg_count; i++)
-        hide(at, call->args[i]);
-    if (!has_result)
-        return NULL;
-    IrValue *result = ir_load(at, call->type, slot, 1);
-    result->flags = FLAG_VOLATILE;
-    return result;
+
+    signature->assembly = arena_string(&r->module->arena, r->chars + text.start, text.length);
+    IrValue *barrier =
+        ir_build(&r->body.at, IR_ASM, call->type, call->args + 1, call->arg_count - 1);
+    barrier->signature = signature;
+    return barrier;
 }
 
-IrValue *read_call(Reader *r, const Node *node, const Modifiers *modifiers) {
+/* An intrinsic leaves no call to hold what its signature says, so its value gets that as hints. */
+static void gather_hints(Reader *r, const Word *intrinsic, const IrValue *call,
+                         const IrHint **hints) {
+    /* What these become is only one of the things that they may do. */
+    static const char narrowed[] = "arithmetic.fence experimental.cttz.elts invariant.start "
+                                   "is.constant objectsize smul.fix umul.fix";
+    if (text_is_listed(narrowed, " ", intrinsic->spelling, intrinsic->length))
+        add_hint(r, hints, arena_string(&r->nodes, intrinsic->spelling, intrinsic->length));
+
+    const IrSignature *signature = call->signature;
+    if (signature->result.attributes & ATTR_NOUNDEF)
+        add_hint(r, hints, "noundef");
+
+    /* A memcpy, memmove or memset touches so many bytes, which says most of it for its pointers. */
+    uint64_t touched = 0;
+    if (strncmp(intrinsic->spelling, "mem", 3) == 0 && call->arg_count > 3)
+        ir_match_const(call->args[3], &touched);
+
+    for (uint32_t i = 0; i < signature->param_count; i++) {
+        const IrParam *param = &signature->params[i];
+        bool is_touched = touched && param->type->kind == TYPE_PTR;
+        for (const IrHint *hint = param->hints; hint; hint = hint->next)
+            if (!is_touched || strcmp(hint->text, "nonnull") != 0)
+                add_hint(r, hints, arena_format(&r->nodes, "argument %s", hint->text));
+        if ((param->attributes & ~(is_touched ? ATTR_NOUNDEF : 0) &
+             (ATTR_NOUNDEF | ATTR_NOALIAS)) ||
+            param->dereferenceable > touched)
+            add_hint(r, hints, "argument attributes");
+        if (param->align)
+            add_hint(r, hints, arena_format(&r->nodes, "align%u %u", i, param->align));
+    }
+}
+
+/* Some of the intrinsics that are dropped are there for their metadata. */
+static void note_metadata_call(Reader *r, const Node *callee) {
+    Span call = r->body.at.span;
+    call = (Span){callee->span.start, call.start + call.length - callee->span.start};
+    if (span_starts_with(r, callee->span, "@llvm.dbg.")) {
+        note_debug_record(r, call);
+    } else if (span_contains(r, callee->span, "noalias.scope.decl") && callee->next) {
+        Span argument = callee->next->span;
+        while (argument.length && r->chars[argument.start] != '!')
+            argument = (Span){argument.start + 1, argument.length - 1};
+        VEC_PUSH(&r->body.locals.arena, r->body.scopes, {r->body.at.block, argument});
+    }
+}
+
+IrValue *read_call(Reader *r, const Node *node, Modifiers *modifiers) {
     const Node *callee = node->children, *type = node->argument;
     const Word *intrinsic = find_intrinsic(r, callee);
-    if (intrinsic && is_dropped_intrinsic(intrinsic))
+    bool is_kept = intrinsic && r->module->for_checking && is_checked_intrinsic(intrinsic);
+    if (intrinsic && is_dropped_intrinsic(intrinsic) && !is_kept) {
+        note_metadata_call(r, callee);
         return NULL;
+    }
+    if (modifiers->bundles && !is_kept)
+        refuse_because(r, modifiers->bundles->span, "operand bundles are not supported");
     if (modifiers->bundles)
-        fail(r, modifiers->bundles->span, "operand bundles are not supported");
+        add_hint(r, &modifiers->param.hints, "bundle");
+
     bool has_type = type->kind == NODE_FUNCTION_TYPE;
     IrSignature *signature = read_signature(r, has_type ? type->argument : type, callee->next,
                                             node->count - 1, modifiers);
@@ -105,12 +145,27 @@ IrValue *read_call(Reader *r, const Node *node, const Modifiers *modifiers) {
     const Node *argument = callee->next;
     for (uint32_t i = 0; argument; i++, argument = argument->next)
         call->args[i + 1] = read_value(r, argument, signature->params[i].type);
+
     if (callee->kind == NODE_EMPTY_ASM)
-        return read_empty_asm(r, callee->span, call);
-    if (intrinsic)
+        return read_empty_asm(r, callee->span, call, signature);
+    if (intrinsic && !is_kept) {
+        if (r->module->for_checking)
+            gather_hints(r, intrinsic, call, &modifiers->param.hints);
         return read_intrinsic(r, callee->span, intrinsic, call);
-    call->args[0] = read_value(r, callee, ir_ptr_type(r->module));
+    }
+
+    const IrType *ptr = ir_ptr_type(r->module);
+    if (is_kept) {
+        const char *name = find_symbol(r, &r->globals, callee->span)->name;
+        call->args[0] = ir_const_address(r->module, ptr, use_library(r, name, signature), 0);
+    } else {
+        call->args[0] = read_value(r, callee, ptr);
+    }
     learn_from_callee(signature, call->args[0], has_type);
+    IrValue *comparison = expand_comparison(at, call);
+    if (comparison)
+        return comparison;
+    check_vector_abi(r, callee->span, signature);
     ir_insert(at->block, at->before, call);
     return call;
 }

@@ -39,6 +39,36 @@ void fail(Reader *r, Span span, const char *format, ...) {
     give_up(r);
 }
 
+static void report_unsupported(Reader *r, Span span, const char *message) {
+    diag_error(r->diags, span, "%s", message);
+    if (!r->refusal.message)
+        r->refusal = (Refusal){span, message};
+}
+
+static const char *format_message(Reader *r, const char *format, va_list arguments) {
+    Text text = {0};
+    text_vformat(&text, format, arguments);
+    return text_finish(&text, &r->module->arena);
+}
+
+void refuse_because(Reader *r, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report_unsupported(r, span, format_message(r, format, arguments));
+    va_end(arguments);
+    give_up(r);
+}
+
+void refuse_code(Reader *r, Span span, const char *format, ...) {
+    if (r->module->obstacle)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    r->module->obstacle = format_message(r, format, arguments);
+    r->module->obstacle_span = span;
+    va_end(arguments);
+}
+
 static void report_refusal(Reader *r, Span span) {
     static const struct {
         const char *words, *topic;
@@ -46,7 +76,6 @@ static void report_refusal(Reader *r, Span span) {
         {" asm ", "inline assembly"},
         {" invoke landingpad resume catchpad catchret catchswitch cleanuppad cleanupret ",
          "exceptions"},
-        {" atomicrmw cmpxchg fence acquire release acq_rel seq_cst ", "atomics"},
         {" vscale ", "scalable vectors"},
         {" x86_fp80 ", "long double"},
     };
@@ -54,7 +83,8 @@ static void report_refusal(Reader *r, Span span) {
     for (size_t i = 0; i < COUNT(topics); i++)
         if (strstr(topics[i].words, word))
             why = arena_format(&r->arena, ": slpc leaves out %s", topics[i].topic);
-    diag_error(r->diags, span, "'%.*s' is not supported%s", QUOTE(r, span), why);
+    report_unsupported(
+        r, span, arena_format(&r->module->arena, "'%.*s' is not supported%s", QUOTE(r, span), why));
 }
 
 void refuse(Reader *r, Span span) {
@@ -64,7 +94,7 @@ void refuse(Reader *r, Span span) {
 
 void check_limit(Reader *r, Span span, uint64_t amount, uint64_t limit, const char *unit) {
     if (amount > limit)
-        fail(r, span, "this is past the limit of %" PRIu64 " %s", limit, unit);
+        refuse_because(r, span, "this is past the limit of %" PRIu64 " %s", limit, unit);
 }
 
 void descend(Reader *r, Span span) {

@@ -38,10 +38,6 @@ static IrValue *unknown_size(const Call *c) {
     return number(c, c->type, ir_is_const(c->args[1], 1) ? 0 : UINT64_MAX);
 }
 
-static IrValue *canonicalize(const Call *c) {
-    return ir_binary(c->b, IR_FMUL, c->args[0], ir_const_float(c->r->module, c->type, 1));
-}
-
 static IrValue *add_bytes(const Call *c, IrValue *pointer, IrValue *bytes) {
     IrValue *moved = ir_binary(c->b, IR_GEP, pointer, ir_resize(c->b, bytes, 64, true));
     moved->element = ir_int_type(c->r->module, 8);
@@ -215,12 +211,11 @@ static IrValue *call_library(const Call *c, const char *name, const IrType *resu
                              IrValue *const *args, uint32_t count, uint32_t attributes) {
     IrModule *module = c->r->module;
     IrSignature *signature = NEW(&module->arena, IrSignature);
-    *signature = (IrSignature){{.type = result},
-                               NEW_ARRAY(&module->arena, IrParam, count),
-                               count,
-                               count,
-                               attributes | ATTR_WILLRETURN | ATTR_NOUNWIND,
-                               false};
+    *signature = (IrSignature){.result.type = result,
+                               .params = NEW_ARRAY(&module->arena, IrParam, count),
+                               .param_count = count,
+                               .fixed_count = count,
+                               .attributes = attributes | ATTR_WILLRETURN | ATTR_NOUNWIND};
     IrValue *operands[4] = {NULL};
     for (uint32_t i = 0; i < count; i++)
         signature->params[i].type = (operands[i + 1] = args[i])->type;
@@ -280,42 +275,42 @@ static IrValue *split_exponent(const Call *c) {
 }
 
 const Expansion expansions[] = {
-    {"assume clear_cache dbg.assign dbg.declare dbg.label dbg.value donothing "
-     "experimental.noalias.scope.decl fake.use invariant.end lifetime.end lifetime.start "
+    {"assume lifetime.end lifetime.start", NULL, 0, true, NULL, 0}, /* The checker reads these. */
+    {"clear_cache dbg.assign dbg.declare dbg.label dbg.value donothing "
+     "experimental.noalias.scope.decl fake.use invariant.end "
      "pseudoprobe sideeffect va_end var.annotation",
-     NULL, 0, 0, NULL},
-    {"ssa.copy launder.invariant.group strip.invariant.group", "T:T", 0, 0, first_argument},
-    {"annotation", "T:Tppn", OP_INT, 0, first_argument},
-    {"ptr.annotation", "p:pppnp", 0, 0, first_argument},
-    {"expect", "T:TT", OP_INT, 0, first_argument},
-    {"expect.with.probability", "T:TT*", OP_INT, 0, first_argument},
-    {"invariant.start", "p:np", 0, 0, null_pointer},
-    {"is.constant", "n:T", 0, 0, is_constant},
-    {"objectsize", "n:pnnn", 0, 0, unknown_size},
-    {"canonicalize", "T:T", OP_FLOAT, 0, canonicalize},
-    {"load.relative", "p:pn", 0, 0, load_relative},
-    {"ptrmask", "T:TU", 0, 0, mask_pointer},
-    {"va_copy", "v:pp", 0, 0, copy_va_list},
-    {"scmp", "U:TT", OP_INT, ICMP_SGT, three_way},
-    {"ucmp", "U:TT", OP_INT, ICMP_UGT, three_way},
-    {"is.fpclass", "M:Tw", OP_FLOAT, 0, classify},
-    {"fptosi.sat", "U:T", OP_FLOAT, IR_FPTOSI, convert_saturating},
-    {"fptoui.sat", "U:T", OP_FLOAT, IR_FPTOUI, convert_saturating},
-    {"sshl.sat", "T:TT", OP_INT, IR_ASHR, shift_saturating},
-    {"ushl.sat", "T:TT", OP_INT, IR_LSHR, shift_saturating},
-    {"smul.fix", "T:TTw", OP_INT, true, multiply_fixed},
-    {"umul.fix", "T:TTw", OP_INT, false, multiply_fixed},
-    {"minimumnum", "T:TT", OP_FLOAT, IR_MINIMUM, extreme_number},
-    {"maximumnum", "T:TT", OP_FLOAT, IR_MAXIMUM, extreme_number},
-    {"vector.extract experimental.vector.extract", "*:Tn", 0, 0, extract_part},
-    {"vector.insert experimental.vector.insert", "T:T*n", 0, 0, insert_part},
-    {"vector.reverse experimental.vector.reverse", "T:T", 0, 0, reverse_lanes},
-    {"experimental.cttz.elts", "n:Tn", OP_INT, 0, count_leading_false},
-    {"experimental.vector.extract.last.active", "E:TME", 0, 0, last_active},
-    {"acos asin atan cosh exp10 sinh tanh", "T:T", OP_FLOAT, 1, library_function},
-    {"atan2", "T:TT", OP_FLOAT, 2, library_function},
-    {"sincos", "*:T", OP_FLOAT, 0, sine_and_cosine},
-    {"modf", "*:T", OP_FLOAT, 0, split_fraction},
-    {"frexp", "*:T", OP_FLOAT, 0, split_exponent},
+     NULL, 0, 0, NULL, 0},
+    {"ssa.copy launder.invariant.group strip.invariant.group", "T:T", 0, 0, first_argument, 0},
+    {"annotation", "T:Tppn", OP_INT, 0, first_argument, 0},
+    {"ptr.annotation", "p:pppnp", 0, 0, first_argument, 0},
+    {"expect", "T:TT", OP_INT, 0, first_argument, 0},
+    {"expect.with.probability", "T:TT*", OP_INT, 0, first_argument, 0},
+    {"invariant.start", "p:np", 0, 0, null_pointer, 0},
+    {"is.constant", "n:T", 0, 0, is_constant, 0},
+    {"objectsize", "n:pnnn", 0, 0, unknown_size, 0},
+    {"load.relative", "p:pn", 0, 0, load_relative, 0},
+    {"ptrmask", "T:TU", 0, 0, mask_pointer, 0},
+    {"va_copy", "v:pp", 0, 0, copy_va_list, 0},
+    {"scmp", "U:TT", OP_INT, ICMP_SGT, three_way, 0},
+    {"ucmp", "U:TT", OP_INT, ICMP_UGT, three_way, 0},
+    {"is.fpclass", "M:Tw", OP_FLOAT, 0, classify, 0},
+    {"fptosi.sat", "U:T", OP_FLOAT, IR_FPTOSI, convert_saturating, 0},
+    {"fptoui.sat", "U:T", OP_FLOAT, IR_FPTOUI, convert_saturating, 0},
+    {"sshl.sat", "T:TT", OP_INT, IR_ASHR, shift_saturating, 0},
+    {"ushl.sat", "T:TT", OP_INT, IR_LSHR, shift_saturating, 0},
+    {"smul.fix", "T:TTw", OP_INT, true, multiply_fixed, 0},
+    {"umul.fix", "T:TTw", OP_INT, false, multiply_fixed, 0},
+    {"minimumnum", "T:TT", OP_FLOAT, IR_MINIMUM, extreme_number, 0},
+    {"maximumnum", "T:TT", OP_FLOAT, IR_MAXIMUM, extreme_number, 0},
+    {"vector.extract experimental.vector.extract", "*:Tn", 0, 0, extract_part, 0},
+    {"vector.insert experimental.vector.insert", "T:T*n", 0, 0, insert_part, 0},
+    {"vector.reverse experimental.vector.reverse", "T:T", 0, 0, reverse_lanes, 0},
+    {"experimental.cttz.elts", "n:Tn", OP_INT, 0, count_leading_false, 0},
+    {"experimental.vector.extract.last.active", "E:TME", 0, 0, last_active, 0},
+    {"acos asin atan cosh exp10 sinh tanh", "T:T", OP_FLOAT, 1, library_function, 0},
+    {"atan2", "T:TT", OP_FLOAT, 2, library_function, 0},
+    {"sincos", "*:T", OP_FLOAT, 0, sine_and_cosine, 0},
+    {"modf", "*:T", OP_FLOAT, 0, split_fraction, 0},
+    {"frexp", "*:T", OP_FLOAT, 0, split_exponent, 0},
     {0},
 };

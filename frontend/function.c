@@ -159,6 +159,7 @@ void add_statement(Reader *r, Span span, Node *operation) {
         start_block(r, (Span){0}, span);
     IrBlock *block = body->at.block;
     body->at.span = span;
+    read_location(r, operation->modifiers, span);
     if (!attempt(r, build_statement, operation))
         abandon_statement(r);
     body->result = (Span){0};
@@ -231,7 +232,9 @@ void read_body(Reader *r, IrFunction *fn, const Node *definition) {
     }
     table_reserve(&body->locals.arena, &body->locals.table,
                   definition->span.length / BYTES_PER_NAME);
+    check_vector_abi(r, fn->global->span, fn->signature);
     parse_text(r, definition->span, true);
+    read_variables(r);
     VEC_EACH (symbol, body->locals.symbols)
         if (!symbol->defined && (symbol->value || symbol->block))
             report_undefined(r, &body->locals, symbol, symbol->span,
@@ -240,6 +243,7 @@ void read_body(Reader *r, IrFunction *fn, const Node *definition) {
         if (body->has_stand_ins)
             ir_apply_replacements(fn);
         link_blocks(r, fn);
+        classify_accesses(r);
         if (r->diags->error_count == errors)
             ir_verify_flow(fn, r->diags);
     }

@@ -23,6 +23,8 @@ void add_intrinsic_words(Reader *r) {
         add_word_list(r, synonyms[i].names, TOKEN_INTRINSIC, WORD_INTRINSIC, synonyms[i].op);
     for (uint32_t i = 0; expansions[i].names; i++)
         add_word_list(r, expansions[i].names, TOKEN_INTRINSIC, WORD_EXPANSION, i);
+    for (uint32_t i = 0; x86_expansions[i].names; i++)
+        add_word_list(r, x86_expansions[i].names, TOKEN_INTRINSIC, WORD_X86_EXPANSION, i);
 }
 
 static bool starts_type_suffix(const char *text) {
@@ -41,14 +43,19 @@ const Word *find_intrinsic(Reader *r, const Node *callee) {
     while (name[length] && !starts_type_suffix(name + length))
         length++;
     const Word *word = find_word(&r->intrinsics, name, length);
+    bool is_x86 = !strncmp(name, "x86.", 4); /* A near name there is another instruction. */
     if (!word)
-        fail(r, callee->span, "the intrinsic '%.*s' is not supported%s", QUOTE(r, callee->span),
-             suggest_word(r, name, length, NULL));
+        refuse_because(r, callee->span, "the intrinsic '%.*s' is not supported%s",
+                       QUOTE(r, callee->span), is_x86 ? "" : suggest_word(r, name, length, NULL));
     return word;
 }
 
 bool is_dropped_intrinsic(const Word *word) {
     return word->role == WORD_EXPANSION && !expansions[word->value].expand;
+}
+
+bool is_checked_intrinsic(const Word *word) {
+    return is_dropped_intrinsic(word) && expansions[word->value].variant;
 }
 
 static uint64_t take_immediate(Reader *r, IrValue *call, uint32_t n) {
@@ -95,8 +102,15 @@ static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call
         fail(r, call->span, "'%s' needs a function with '...'", name);
     IrValue *inst = ir_build(&r->body.at, op, call->type, call->args, count);
     inst->flags = flags | (call->flags & ir_allowed_flags(inst));
+    if (strstr(name, ".inline"))
+        inst->flags |= FLAG_INLINE;
     inst->align = align;
     return checked(r, inst);
+}
+
+static bool fills_register(const IrType *type, uint32_t lane_bits) {
+    return is_power_of_two(type->bits) && (type->bits & lane_bits) &&
+           (type->bits * type->lanes == 128 || type->bits * type->lanes == 256);
 }
 
 IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
@@ -105,13 +119,16 @@ IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
     call->arg_count--;
     if (word->role == WORD_INTRINSIC)
         return build_opcode(r, word->value, full_name, call);
-    const Expansion *expansion = &expansions[word->value];
+    const Expansion *expansion =
+        &(word->role == WORD_EXPANSION ? expansions : x86_expansions)[word->value];
     IrOpInfo row = {full_name, expansion->signature, expansion->properties};
     if (!ir_verify_signature(r->module, call, &row, r->diags))
         give_up(r);
-    IrValue *result = expansion->expand(
-        &(Call){r, &r->body.at, call->type, call->args,
-                arena_string(&r->nodes, word->spelling, word->length), expansion->variant});
+    IrValue *result = NULL;
+    if (!expansion->lane_bits || fills_register(call->args[0]->type, expansion->lane_bits))
+        result = expansion->expand(&(Call){r, &r->body.at, call->type, call->args,
+                                           arena_string(&r->nodes, word->spelling, word->length),
+                                           expansion->variant});
     if (!result || result->type != call->type)
         fail(r, call->span, "'%s' cannot take these arguments and give %s", full_name,
              type_text(r, call->type));

@@ -6,12 +6,13 @@
 
 %top{
 #define _GNU_SOURCE /* For memmem. */
+#include "base/memory.h"
 #include "frontend/reader.h"
 #include "frontend/parser.h"
 }
 
 %option reentrant prefix="ir_yy" extra-type="Lexer *" 8bit full ecs never-interactive warn
-%option noyywrap nounput noinput nodefault
+%option noyywrap nounput noinput nodefault noyyalloc noyyrealloc noyyfree
 
 %{
 #define YY_DECL static int scan(yyscan_t yyscanner)
@@ -22,7 +23,7 @@
 #define YY_INPUT(buffer, count, room) ((count) = feed(yyextra, buffer, (uint32_t)(room)))
 #define OPEN_GROUP(token, open) (BEGIN(GROUP), lexer->group_token = (token), lexer->depth = (open))
 
-enum { NO_TOKEN = -1 };
+enum { DEBUG_RECORD = -1 }; /* A group that the parser does not see. */
 
 static inline void advance(Lexer *lexer, const char *match, uint32_t length, bool starts_token) {
     uint32_t space = 0;
@@ -97,9 +98,10 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 %}
 
 {_}({comment}|"\xef\xbb\xbf")        ;
-{_}("$"{symbol}{blank}*={blank}*comdat[^\r\n]*|(uselistorder|"^"[0-9]+" = ")[^\r\n]*) ;
+{_}"$"{symbol}{blank}*={blank}*comdat[^\r\n]* note_comdat(lexer->reader, (Span){lexer->start, lexer->at - lexer->start});
+{_}(uselistorder|"^"[0-9]+" = ")[^\r\n]* ;
 {_}(distinct|dso_local_equivalent|no_cfi) ;
-{_}"#dbg_"[a-z_]+"("                 OPEN_GROUP(NO_TOKEN, 1);
+{_}"#dbg_"[a-z_]+"("                 OPEN_GROUP(DEBUG_RECORD, 1);
 
 {_}"%"{symbol}                       return TOKEN_LOCAL;
 {_}"%"{symbol}{blank}*=              return TOKEN_LOCAL_DEFINITION;
@@ -160,8 +162,9 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
     [)}]                         {
         if (--lexer->depth == 0) {
             BEGIN(INITIAL);
-            if (lexer->group_token != NO_TOKEN)
+            if (lexer->group_token != DEBUG_RECORD)
                 return lexer->group_token;
+            note_debug_record(lexer->reader, (Span){lexer->start, lexer->at - lexer->start});
         }
     }
     [^(){}";]+|{string}|{comment}|. ;
@@ -170,9 +173,22 @@ comment  ;[^\r\n]*|"/*"([^*\r\n]|\*+[^*/\r\n])*\*+"/"
 
 %%
 
+void *yyrealloc(void *memory, yy_size_t size, yyscan_t scanner) {
+    (void)scanner;
+    return memory_resize(memory, size);
+}
+
+void *yyalloc(yy_size_t size, yyscan_t scanner) {
+    return yyrealloc(NULL, size, scanner);
+}
+
+void yyfree(void *memory, yyscan_t scanner) {
+    (void)scanner;
+    memory_free(memory);
+}
+
 void lexer_open(Lexer *lexer) {
-    if (yylex_init_extra(lexer, &lexer->scanner))
-        out_of_memory();
+    yylex_init_extra(lexer, &lexer->scanner);
     lexer->fed = lexer->at;
 }
 

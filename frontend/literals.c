@@ -102,3 +102,27 @@ IrValue *read_float(Reader *r, Span span, const IrType *type) {
         fail_to_fit(r, span, type);
     return ir_const(r->module, type, bits);
 }
+
+static IrValue *read_digits(Reader *r, const char *digits, size_t count, const IrType *type) {
+    return ir_const(r->module, type, strtoull(arena_string(&r->nodes, digits, count), NULL, 16));
+}
+
+/* 0xK has the sign and the exponent first. 0xL and 0xM have the low word first. */
+IrValue *read_foreign_float(Reader *r, Span span, const IrType *type) {
+    const char *digits = r->chars + span.start + strlen("0xK");
+    if (!span_starts_with(r, span, "0x") || span.length <= strlen("0xK"))
+        return NULL;
+    size_t count = span.length - strlen("0xK");
+    char kind = digits[-1];
+    if ((kind == 'H' || kind == 'R') && count == 4 && type == ir_int_type(r->module, 16))
+        return read_digits(r, digits, count, type);
+    if (type != ir_vector_type(r->module, ir_int_type(r->module, 64), 2) ||
+        count != (kind == 'K' ? 20 : 32))
+        return NULL;
+
+    IrValue *words[] = {read_digits(r, digits, count - 16, type->lane),
+                        read_digits(r, digits + count - 16, 16, type->lane)};
+    if (kind == 'K')
+        SWAP(words[0], words[1]);
+    return ir_const_elements(r->module, type, words);
+}

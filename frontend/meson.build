@@ -13,12 +13,17 @@ lexer = custom_target(
 
 sources += [parser, lexer]
 sources += files(
+  'alias_classes.c',
+  'atomics.c',
+  'attributes.c',
   'calls.c',
   'errors.c',
   'expansions.c',
   'function.c',
   'intrinsics.c',
   'literals.c',
+  'memcmp.c',
+  'metadata.c',
   'modifiers.c',
   'module.c',
   'operations.c',
@@ -26,4 +31,5 @@ sources += files(
   'types.c',
   'values.c',
   'words.c',
+  'x86_intrinsics.c',
 )

@@ -1,13 +1,13 @@
-/* Reads flags, attributes and metadata. What only informs is dropped. */
+/* Reads flags and attributes, and gives each the fate that attributes.c lists. */
 #include "base/bits.h"
+#include "frontend/attributes.h"
 #include "frontend/reader.h"
 #include "ir/print.h"
 
 enum {
-    PARAM_ATTRIBUTES =
-        ATTR_ZEROEXT | ATTR_SIGNEXT | ATTR_NOALIAS | ATTR_BYVAL | ATTR_SRET | ATTR_NOUNDEF,
+    PARAM_ATTRIBUTES = ATTR_ZEROEXT | ATTR_SIGNEXT | ATTR_NOALIAS | ATTR_BYVAL | ATTR_SRET |
+                       ATTR_NOUNDEF | ATTR_ELEMENTTYPE,
     FIRST_SEGMENT_SPACE = 256, /* The address spaces below are plain memory on x86. */
-    UNLIKELY_RATIO = 64,
 };
 
 static uint32_t read_alignment(Reader *r, Span span) {
@@ -32,7 +32,11 @@ static void read_global_modifier(Reader *r, const Node *node, IrGlobal *global) 
     case WORD_DSO_LOCAL: global->dso_local = true; break;
     case WORD_UNNAMED_ADDR: global->unnamed_addr = true; break;
     case WORD_CONSTANT: global->constant = true; break;
-    case WORD_COMDAT: global->comdat = read_comdat(r, node, global); break;
+    case WORD_COMDAT:
+        global->comdat = read_comdat(r, node, global);
+        global->is_comdat_unique =
+            symbol_named(r, &r->unique_comdats, global->comdat, strlen(global->comdat))->defined;
+        break;
     case WORD_SECTION:
         global->section = decode_text(r, &r->module->arena, node->argument->span, NULL);
         break;
@@ -46,10 +50,103 @@ static void read_global_modifier(Reader *r, const Node *node, IrGlobal *global) 
     }
 }
 
+void add_hint(Reader *r, const IrHint **hints, const char *text) {
+    Arena *arena = &r->module->arena;
+    if (r->module->for_checking)
+        *hints = COPY_ARRAY(arena, IrHint, (&(IrHint){arena_format(arena, "%s", text), *hints}), 1);
+}
+
+static void add_word_as_hint(Reader *r, Span word, Modifiers *into) {
+    if (r->module->for_checking)
+        add_hint(r, &into->param.hints,
+                 arena_string(&r->nodes, r->chars + word.start, word.length));
+}
+
+static void warn_once(Reader *r, Span name, const char *reason) {
+    uint64_t key = hash_bytes(0, r->chars + name.start, name.length);
+    void **warned = table_slot(&r->arena, &r->warned, key, NULL, NULL);
+    if (!*warned)
+        diag_warning(r->diags, name, "'%.*s' is ignored: %s", QUOTE(r, name), reason);
+    *warned = r;
+}
+
+/* Returns the bits that the rule sets. */
+static uint32_t apply_rule(Reader *r, const AttributeRule *rule, Span name) {
+    const char *format = "'%.*s' is not supported: %s";
+    if (rule->fate == FATE_REFUSED)
+        refuse_because(r, name, format, QUOTE(r, name), rule->reason);
+    if (rule->fate == FATE_NO_CODE)
+        refuse_code(r, name, format, QUOTE(r, name), rule->reason);
+    if (rule->fate == FATE_WARNED)
+        warn_once(r, name, rule->reason);
+    return rule->sets;
+}
+
+static bool is_listed(const char *names, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = names; length && (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+/* clang lists every feature that a function has. A list without SSE2 only adds to some default. */
+static uint32_t read_features(Reader *r, Span string) {
+    for (Span list = {string.start + 1, string.length - 2}; list.length;) {
+        Span feature = take_item(r, &list);
+        const char *name = arena_string(&r->nodes, r->chars + feature.start, feature.length);
+        for (const AttributeRule *rule = attribute_rules; rule->names; rule++)
+            if (rule->place == IN_FEATURES && is_listed(rule->names, name))
+                apply_rule(r, rule, feature);
+    }
+
+    if (span_contains(r, string, "+avx"))
+        return span_contains(r, string, "+avx512") ? ATTR_HAS_AVX512 : 0;
+    bool lacks_avx = span_contains(r, string, "+sse2") || span_contains(r, string, "-avx,") ||
+                     span_contains(r, string, "-avx\"");
+    return lacks_avx ? ATTR_LACKS_AVX : 0;
+}
+
+static bool is_switched_off(const Reader *r, Span value) {
+    static const char *const values[] = {"\"false\"", "\"none\"", "\"skip\"", "\"xray-never\""};
+    for (size_t i = 0; i < COUNT(values); i++)
+        if (span_starts_with(r, value, values[i]))
+            return true;
+    return false;
+}
+
+static void read_attribute(Reader *r, const Node *node, Modifiers *into) {
+    const AttributeRule *rule = &attribute_rules[node->word->value];
+    Span value = node->argument ? node->argument->span : (Span){0};
+    if (rule->fate == FATE_DROPPED) {
+        if (!is_switched_off(r, value))
+            add_word_as_hint(r, node->span, into);
+        return;
+    }
+
+    if (!is_switched_off(r, value))
+        into->param.attributes |= apply_rule(r, rule, node->span);
+    if (value.length && span_starts_with(r, node->span, "\"target-features\""))
+        into->param.attributes |= read_features(r, value);
+
+    uint32_t length =
+        MAX(node->span.length, value.length ? value.start + value.length - node->span.start : 0);
+    into->passed_on =
+        arena_format(&r->module->arena, "%s %.*s", into->passed_on ? into->passed_on : "",
+                     (int)length, r->chars + node->span.start);
+}
+
 static void read_word(Reader *r, const Node *node, Modifiers *into) {
     switch (node->word->role) {
-    case WORD_INERT:
-        into->atomic |= node->span.length == 6 && span_contains(r, node->span, "atomic");
+    case WORD_INERT: add_word_as_hint(r, node->span, into); break;
+    case WORD_RULE: read_attribute(r, node, into); break;
+    case WORD_ATOMIC: into->is_atomic = true; break;
+    case WORD_SYNCSCOPE:
+        into->atomic.is_one_thread = span_contains(r, node->span, "\"singlethread\"");
+        break;
+    case WORD_ORDERING:
+        *(into->atomic.ordering ? &into->atomic.on_failure : &into->atomic.ordering) =
+            node->word->value;
         break;
     case WORD_REFUSED: refuse(r, node->span);
     case WORD_FLAG: into->flags |= node->word->value; break;
@@ -60,10 +157,11 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
         break;
     case WORD_ATTRIBUTE:
         into->param.attributes |= node->word->value;
-        if (node->argument)
+        if (node->argument && node->argument->kind != NODE_STRING)
             into->param.pointee = read_type(r, node->argument);
         break;
     case WORD_MEMORY:
+        add_word_as_hint(r, node->span, into);
         if (!span_contains(r, node->span, "write"))
             into->param.attributes |=
                 span_contains(r, node->span, "read") ? ATTR_READONLY : ATTR_READNONE;
@@ -85,14 +183,13 @@ void read_modifiers(Reader *r, const Node *first, Modifiers *into) {
         if (node->kind == NODE_WORD) {
             read_word(r, node, into);
         } else if (node->kind == NODE_INTEGER) {
-            into->param.align = read_alignment(r, node->span);
+            bool is_result = node->span.start < into->result_start;
+            *(is_result ? &into->result_align : &into->param.align) = read_alignment(r, node->span);
         } else if (node->kind == NODE_ATTRIBUTE_GROUP) {
             /* As in LLVM, a group that is not defined is empty. */
             EACH_NODE (member, find_symbol(r, &r->attribute_groups, node->span)->node)
                 if (member->kind == NODE_WORD)
                     read_word(r, member, into);
-        } else if (node->kind == NODE_METADATA && span_contains(r, node->span, "!prof")) {
-            into->profile = node->argument;
         } else if (node->kind == NODE_ARRAY) {
             into->bundles = node;
         }
@@ -118,8 +215,11 @@ static IrParam fit_param(Reader *r, Span span, IrParam param, const IrType *type
 IrSignature *read_signature(Reader *r, const Node *result, const Node *params, uint32_t count,
                             const Modifiers *modifiers) {
     IrSignature *signature = NEW(&r->module->arena, IrSignature);
-    IrParam returned = {.attributes =
-                            modifiers->param.attributes & ~(uint32_t)(ATTR_BYVAL | ATTR_SRET)};
+    IrParam returned = modifiers->param;
+    returned.attributes &= ~(uint32_t)(ATTR_BYVAL | ATTR_SRET | ATTR_ELEMENTTYPE);
+    returned.pointee = NULL;
+    returned.align = modifiers->result_align;
+    signature->passed_on = modifiers->passed_on;
     signature->result = fit_param(r, result->span, returned, read_value_type(r, result));
     signature->attributes = modifiers->param.attributes & ~(uint32_t)PARAM_ATTRIBUTES;
     signature->params = NEW_ARRAY(&r->module->arena, IrParam, count);
@@ -133,6 +233,9 @@ IrSignature *read_signature(Reader *r, const Node *result, const Node *params, u
             break;
         Modifiers own = {0};
         read_modifiers(r, param->modifiers, &own);
+        if (own.param.attributes & (ATTR_READNONE | ATTR_READONLY))
+            add_hint(r, &own.param.hints,
+                     own.param.attributes & ATTR_READNONE ? "readnone" : "readonly");
         signature->params[signature->param_count++] =
             fit_param(r, param->span, own.param, read_value_type(r, param->type));
     }
@@ -140,21 +243,52 @@ IrSignature *read_signature(Reader *r, const Node *result, const Node *params, u
     return signature;
 }
 
-void note_metadata(Reader *r, Span name, Span contents) {
-    if (span_contains(r, (Span){contents.start, MIN(contents.length, 24)}, "\"branch_weights\""))
-        *table_slot(&r->arena, &r->branch_weights, number_in(r, name), NULL, NULL) =
-            COPY_ARRAY(&r->arena, Span, &contents, 1);
+/* Vectors of up to 16 bytes, and with AVX those of 32, are passed alike under all features. */
+static bool has_vector_above(const IrType *type, uint64_t bytes) {
+    if (!ir_is_aggregate(type))
+        return ir_is_vector(type) && MAX(type->store_size, type->lanes) > bytes;
+    for (uint64_t i = 0; i < type->count; i++)
+        if (has_vector_above(ir_member_type(type, i), bytes))
+            return true;
+    return false;
 }
 
-uint8_t read_branch_weights(Reader *r, const Node *profile) {
-    const Span *found =
-        profile ? table_find(&r->branch_weights, number_in(r, profile->span), NULL, NULL) : NULL;
-    uint64_t weights[2] = {0};
-    Span rest = found ? *found : (Span){0};
-    for (size_t count = 0; count < 2 && rest.length > 4; rest.start++, rest.length--)
-        if (memcmp(r->chars + rest.start, "i32 ", 4) == 0)
-            weights[count++] = number_in(r, (Span){rest.start + 4, rest.length - 4});
-    if (weights[0] < weights[1] / UNLIKELY_RATIO)
-        return 1;
-    return weights[1] < weights[0] / UNLIKELY_RATIO ? 2 : 0;
+void check_vector_abi(Reader *r, Span span, const IrSignature *signature) {
+    uint32_t features = r->body.at.fn->signature->attributes & (ATTR_LACKS_AVX | ATTR_HAS_AVX512);
+    bool lacks_avx = features & ATTR_LACKS_AVX;
+    for (uint32_t i = 0; features && i <= signature->param_count; i++) {
+        const IrType *type = i ? signature->params[i - 1].type : signature->result.type;
+        if (has_vector_above(type, lacks_avx ? 16 : 32))
+            refuse_code(r, span,
+                        "passing %s %s is not supported; make the IR with -march=x86-64-v3",
+                        type_text(r, type), lacks_avx ? "without AVX" : "with AVX-512");
+    }
+}
+
+/* Each flag is a node of three items: how it merges, its name and its value. */
+void read_module_flags(Reader *r) {
+    for (Span flags = metadata_items(r, r->module_flags); flags.length;) {
+        Span flag = resolve_metadata(r, take_item(r, &flags));
+        Span items = metadata_items(r, flag);
+        take_item(r, &items);
+        Span name = take_item(r, &items), value = take_item(r, &items);
+        if (!span_starts_with(r, name, "!\"") || name.length < strlen("!\"x\""))
+            continue;
+
+        name = (Span){name.start + 1, name.length - 1};
+        const char *text = arena_string(&r->nodes, r->chars + name.start, name.length);
+        const AttributeRule *rule = attribute_rules;
+        while (rule->names && !(rule->place == ON_MODULE && strstr(rule->names, text)))
+            rule++;
+        if (!rule->names || rule->fate == FATE_DROPPED)
+            continue;
+
+        bool is_number = span_starts_with(r, value, "i");
+        if (is_number || span_starts_with(r, value, "!\""))
+            VEC_PUSH(&r->module->arena, r->module->flag_texts,
+                     arena_string(&r->module->arena, r->chars + flag.start, flag.length));
+        bool is_small_model = !strcmp(text, "\"Code Model\"") && metadata_number(r, value) == 1;
+        if (!is_small_model && !(is_number && metadata_number(r, value) == 0))
+            r->module->flags |= apply_rule(r, rule, name);
+    }
 }

@@ -26,8 +26,29 @@ void read_target(Reader *r, Span key, Span value) {
     }
 }
 
+/* ELF has two kinds of comdat: those that the linker merges by name, and those that it does not. */
+void note_comdat(Reader *r, Span line) {
+    if (!span_contains(r, line, "comdat nodeduplicate") &&
+        !span_contains(r, line, "comdat noduplicates"))
+        return;
+    const char *text = arena_string(&r->nodes, r->chars + line.start + 1, line.length - 1);
+    const char *quote = *text == '"' ? strchr(text + 1, '"') : NULL;
+    size_t length = quote ? (size_t)(quote + 1 - text) : strcspn(text, " \t=");
+    find_symbol(r, &r->unique_comdats, (Span){line.start + 1, (uint32_t)length})->defined = true;
+}
+
 static bool is_reserved(const Symbol *symbol) {
     return strncmp(symbol->name, "llvm.", 5) == 0;
+}
+
+/* The lists that LLVM gives a meaning stay in the module as variables. */
+static bool is_reserved_list(const Symbol *symbol) {
+    static const char *const names[] = {"llvm.global_ctors", "llvm.global_dtors", "llvm.used",
+                                        "llvm.compiler.used"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!strcmp(symbol->name, names[i]))
+            return symbol->node->kind == NODE_VARIABLE;
+    return false;
 }
 
 /* The name in the object file. A leading \01 only tells LLVM to leave a name as it is. */
@@ -45,13 +66,16 @@ static void read_header(Reader *r, void *subject) {
     if (global->span.length)
         fail(r, symbol->span, "two globals have the name '%s' in the object file", global->name);
     global->span = symbol->span;
-    Modifiers modifiers = {.global = global};
+    global->type = ir_int_type(r->module, 8);
+    Modifiers modifiers = {.global = global, .result_start = node->argument->span.start};
     read_modifiers(r, node->modifiers, &modifiers);
+    read_location(r, node->modifiers, symbol->span);
     check_limit(r, symbol->span, modifiers.param.align, LIMIT_ALIGNMENT, "bytes of alignment");
     global->align = modifiers.param.align;
     if (node->kind == NODE_DECLARATION || node->kind == NODE_DEFINITION) {
         global->kind = GLOBAL_FUNCTION;
         global->tls = TLS_NONE;
+        global->type = NULL;
         global->signature =
             read_signature(r, node->argument, node->children, node->count, &modifiers);
     } else if (node->kind == NODE_ALIAS) {
@@ -75,10 +99,15 @@ static void read_header(Reader *r, void *subject) {
 
 static IrGlobal *build_global(Reader *r, Symbol *symbol) {
     uint32_t depth = r->depth;
-    r->depth = 0;
-    if (!symbol->global && !symbol->failed)
+    Refusal outer = r->refusal;
+    if (!symbol->global && !symbol->failed) {
+        r->depth = 0;
+        r->refusal = (Refusal){0};
         symbol->failed = !attempt(r, read_header, symbol);
+        symbol->refusal = r->refusal;
+    }
     r->depth = depth;
+    r->refusal = outer.message ? outer : symbol->refusal;
     return symbol->global;
 }
 
@@ -88,9 +117,12 @@ IrGlobal *use_global(Reader *r, Span name) {
         report_undefined(r, &r->globals, symbol, name, "global");
     else if (is_reserved(symbol))
         fail(r, name, "'%.*s' has no address", QUOTE(r, name));
-    if (!build_global(r, symbol))
-        give_up(r);
-    return symbol->global;
+    if (build_global(r, symbol))
+        return symbol->global;
+    /* The error about it may have been taken back. */
+    if (symbol->refusal.message && r->module->forgiving)
+        refuse_because(r, symbol->refusal.span, "%s", symbol->refusal.message);
+    give_up(r);
 }
 
 IrGlobal *use_library(Reader *r, const char *name, const IrSignature *signature) {
@@ -138,32 +170,18 @@ static void resolve_alias(Reader *r, void *subject) {
                             .type = ir_int_type(r->module, 8)};
 }
 
-/* Each entry of llvm.global_ctors or llvm.global_dtors becomes a pointer in the section that the
- * C library runs through. It joins the comdat of the global that it is for, to be dropped with it.
- */
-static void read_constructors(Reader *r, void *subject) {
-    const Symbol *symbol = subject;
-    const char *section = strcmp(symbol->name, "llvm.global_ctors") ? "fini_array" : "init_array";
-    const IrValue *table =
-        read_value(r, symbol->node->children, read_type(r, symbol->node->argument));
-    for (uint32_t i = 0; i < table->arg_count; i++) {
-        const IrValue *entry = table->args[i];
-        if (entry->arg_count < 2 || entry->args[0]->op != IR_CONST ||
-            entry->args[1]->type->kind != TYPE_PTR)
-            fail(r, symbol->span, "each entry needs a priority and a function");
-        uint16_t priority = (uint16_t)entry->args[0]->bits;
-        IrGlobal *slot = ir_add_global(r->module, arena_format(&r->arena, "__%s.%u", section, i));
-        *slot = (IrGlobal){.id = slot->id,
-                           .name = slot->name,
-                           .span = symbol->span,
-                           .linkage = LINK_INTERNAL,
-                           .align = 8,
-                           .type = entry->args[1]->type,
-                           .initializer = entry->args[1]};
-        if (entry->arg_count > 2 && entry->args[2]->op == IR_ADDRESS)
-            slot->comdat = entry->args[2]->global->comdat;
-        slot->section = arena_format(&r->module->arena, priority == UINT16_MAX ? ".%s" : ".%s.%05u",
-                                     section, priority);
+/* Checks llvm.global_ctors and llvm.global_dtors, and marks what llvm.used lists. */
+static void read_reserved_list(Reader *r, void *subject) {
+    const IrGlobal *list = subject;
+    bool retains = !strcmp(list->name, "llvm.used");
+    for (uint32_t i = 0; i < list->initializer->arg_count; i++) {
+        const IrValue *entry = list->initializer->args[i];
+        if (retains && entry->op == IR_ADDRESS)
+            entry->global->is_retained = true;
+        bool is_call = entry->op == IR_ELEMENTS && entry->arg_count >= 2 &&
+                       entry->args[0]->op == IR_CONST && entry->args[1]->type->kind == TYPE_PTR;
+        if (!is_call && strstr(list->name, "tors"))
+            fail(r, list->span, "each entry needs a priority and a function");
     }
 }
 
@@ -172,31 +190,55 @@ static void read_initializers(Reader *r) {
     IrFunction *scratch = ir_new_function(r->module, &holder);
     r->body = (Body){.at = {.fn = scratch, .block = ir_new_block(scratch, NULL)}};
     r->in_initializer = true;
-    VEC_EACH (symbol, r->globals.symbols)
-        if (!r->only && symbol->node && symbol->node->kind == NODE_VARIABLE &&
-            symbol->node->count &&
-            (!strcmp(symbol->name, "llvm.global_ctors") ||
-             !strcmp(symbol->name, "llvm.global_dtors")))
-            attempt(r, read_constructors, symbol);
     VEC_EACH (symbol, r->unfinished)
         attempt(r, read_initializer, symbol);
-    VEC_EACH (symbol, r->unfinished)
-        if (symbol->global->kind == GLOBAL_ALIAS && !r->diags->error_count)
+    VEC_EACH (symbol, r->unfinished) {
+        if (r->diags->error_count)
+            break;
+        if (symbol->global->kind == GLOBAL_ALIAS)
             attempt(r, resolve_alias, symbol->global);
+        else if (is_reserved(symbol))
+            attempt(r, read_reserved_list, symbol->global);
+    }
     arena_free(&r->body.locals.arena);
     ir_free_function(scratch);
+}
+
+/* Takes back the errors of a function that is refused, and leaves a declaration that says why. */
+static void forgive(Reader *r, const Symbol *symbol, const Diagnostics *before) {
+    r->diags->error_count = before->error_count;
+    r->diags->text.length = before->text.length;
+
+    IrGlobal *global = ir_add_global(r->module, link_name(r, symbol));
+    ir_free_function(global->body);
+    global->body = NULL;
+    global->kind = GLOBAL_FUNCTION;
+    global->refusal = r->refusal.message;
+    global->refusal_span = r->refusal.span;
+    if (!global->signature) {
+        IrSignature none = {.result.type = ir_void_type(r->module)};
+        global->signature = COPY_ARRAY(&r->module->arena, IrSignature, &none, 1);
+    }
 }
 
 static void read_definitions(Reader *r) {
     VEC_EACH (symbol, r->globals.symbols) {
         const Node *node = symbol->node;
-        if (!node || node->kind == NODE_DECLARATION || is_reserved(symbol))
+        if (!node || node->kind == NODE_DECLARATION ||
+            (is_reserved(symbol) && !is_reserved_list(symbol)))
             continue;
         bool is_function = node->kind == NODE_DEFINITION;
         bool is_wanted = r->only ? is_function && !strcmp(link_name(r, symbol), r->only)
                                  : is_function || node->count || node->kind == NODE_ALIAS;
-        if (is_wanted && build_global(r, symbol) && is_function)
+        if (!is_wanted)
+            continue;
+
+        Diagnostics before = *r->diags;
+        r->refusal = (Refusal){0};
+        if (build_global(r, symbol) && is_function)
             read_body(r, ir_new_function(r->module, symbol->global), node);
+        if (is_function && r->refusal.message && r->module->forgiving)
+            forgive(r, symbol, &before);
     }
 }
 
@@ -222,7 +264,7 @@ static void finish_globals(IrModule *module) {
 
 static void check_wanted_function(Reader *r) {
     const IrGlobal *wanted = ir_find_global(r->module, r->only);
-    if (wanted && wanted->body)
+    if (wanted && (wanted->body || wanted->refusal))
         return;
     diag_error(r->diags, (Span){0}, "no function '@%s' is defined%s", r->only,
                suggest_symbol(r, &r->globals, &(Symbol){.name = r->only}, "@"));
@@ -238,6 +280,7 @@ bool frontend_parse(IrModule *module, Diagnostics *diags, const char *only) {
     Arena outline = r->nodes;
     r->nodes = (Arena){0};
     if (!diags->error_count) {
+        read_module_flags(r);
         read_definitions(r);
         read_initializers(r);
         finish_globals(module);
@@ -251,7 +294,8 @@ bool frontend_parse(IrModule *module, Diagnostics *diags, const char *only) {
                        &r->globals.arena,
                        &r->attribute_groups.arena,
                        &r->block_addresses.arena,
-                       &r->labels_taken.arena};
+                       &r->labels_taken.arena,
+                       &r->unique_comdats.arena};
     for (size_t i = 0; i < COUNT(arenas); i++)
         arena_free(arenas[i]);
     return !diags->error_count;

@@ -87,9 +87,12 @@ static IrValue *read_access(Reader *r, const Node *node, const Modifiers *modifi
     IrValue *access = read_plain(r, node, modifiers);
     const IrType *type = (access->op == IR_LOAD ? access : access->args[0])->type;
     access->align = modifiers->param.align ? modifiers->param.align : type->align;
-    if (modifiers->atomic && (type->store_size > MIN(access->align, 8) || type->lane != type ||
-                              !is_power_of_two(type->store_size)))
-        fail(r, node->span, "an atomic access to %s is not supported", type_text(r, type));
+    if (modifiers->is_atomic)
+        make_atomic(r, access, modifiers->atomic);
+    else if (modifiers->atomic.ordering)
+        fail(r, node->span, "an access with an ordering needs the word 'atomic'");
+    else
+        note_alias_tags(r, access, node->modifiers);
     return access;
 }
 
@@ -126,9 +129,15 @@ static IrValue *build_step(Reader *r, IrValue *base, IrValue *index, const IrTyp
     return checked(r, step);
 }
 
-/* Makes a step for each variable index, and one last step for all the constant ones. */
+static IrValue *add_offset(Reader *r, IrValue *pointer, uint64_t offset, uint32_t flags) {
+    IrValue *bytes = ir_const(r->module, ir_int_type(r->module, 64), offset);
+    return offset ? build_step(r, pointer, bytes, ir_int_type(r->module, 8), flags) : pointer;
+}
+
+/* Makes a step for each variable index, and one last step for all the constant ones. The checker
+ * gets a step for each of those too, as its flags hold for each pointer on the way. */
 static IrValue *read_gep(Reader *r, const Node *node, uint32_t flags) {
-    const IrType *type = read_type(r, node->argument), *byte = ir_int_type(r->module, 8);
+    const IrType *type = read_type(r, node->argument);
     IrValue *pointer = read_operand(r, node->children);
     if (!ir_is_ptr(pointer->type))
         fail(r, node->children->span, "'getelementptr' needs a pointer, not %s",
@@ -148,13 +157,15 @@ static IrValue *read_gep(Reader *r, const Node *node, uint32_t flags) {
                      QUOTE(r, child->span), type_text(r, type));
             offset += type->offsets[bits];
             type = type->members[bits];
+            if (r->module->for_checking)
+                pointer = add_offset(r, pointer, offset, flags), offset = 0;
             continue;
         }
         if (!is_first && type->kind != TYPE_ARRAY && !ir_is_vector(type))
             fail(r, child->span, "one index too many: %s has no elements", type_text(r, type));
         if (!is_first)
             type = ir_is_vector(type) ? type->lane : type->members[0];
-        if (is_known && node->count > 2) {
+        if (is_known && node->count > 2 && !(bits && r->module->for_checking)) {
             offset += bits * type->size;
             continue;
         }
@@ -162,9 +173,7 @@ static IrValue *read_gep(Reader *r, const Node *node, uint32_t flags) {
         flags = offset ? 0 : flags;
         pointer = build_step(r, pointer, index, type, flags);
     }
-    return offset ? build_step(r, pointer, ir_const(r->module, ir_int_type(r->module, 64), offset),
-                               byte, flags)
-                  : pointer;
+    return add_offset(r, pointer, offset, flags);
 }
 
 /* Follows `index` and the indices after it into `whole`. With a `member`, puts that there. */
@@ -217,13 +226,18 @@ static IrValue *read_phi(Reader *r, const Node *node) {
     return open.phi;
 }
 
-/* A block's address is a small number, so an indirect branch is a switch. */
+/* A block's address is a small number, so an indirect branch is a switch. Its default is a
+ * block of its own, which cannot be reached. */
 static IrValue *read_indirect_branch(Reader *r, const Node *node) {
     IrBuilder *at = &r->body.at;
     const IrType *word = ir_int_type(r->module, 64);
     IrValue *address = read_operand(r, node->children);
     IrValue **args = NEW_ARRAY(&r->nodes, IrValue *, node->count);
     args[0] = checked(r, build(r, IR_PTRTOINT, word, &address, 1));
+    IrBuilder nowhere = {.fn = at->fn, .block = ir_new_block(at->fn, "nowhere"), .span = at->span};
+    ir_build(&nowhere, IR_UNREACHABLE, ir_void_type(r->module), NULL, 0);
+    VEC_PUSH(&at->fn->arena, at->block->succs, nowhere.block);
+
     Table seen = {0};
     EACH_NODE (label, node->children->next) {
         IrBlock *target = use_block(r, label);
@@ -231,16 +245,15 @@ static IrValue *read_indirect_branch(Reader *r, const Node *node) {
         if (*slot)
             continue;
         *slot = target;
-        if (at->block->succs.count)
-            args[at->block->succs.count] =
-                ir_const(r->module, word, block_address(r, at->fn->global, target->name));
+        args[at->block->succs.count] =
+            ir_const(r->module, word, block_address(r, at->fn->global, target->name));
         VEC_PUSH(&at->fn->arena, at->block->succs, target);
     }
     return build(r, IR_SWITCH, ir_void_type(r->module), args, at->block->succs.count);
 }
 
 /* Labels are the children that have no type. */
-static IrValue *read_terminator(Reader *r, const Node *node, const Modifiers *modifiers) {
+static IrValue *read_terminator(Reader *r, const Node *node) {
     IrBuilder *at = &r->body.at;
     IrValue **args = NEW_ARRAY(&r->nodes, IrValue *, node->count);
     uint32_t count = 0;
@@ -251,8 +264,6 @@ static IrValue *read_terminator(Reader *r, const Node *node, const Modifiers *mo
             VEC_PUSH(&at->fn->arena, at->block->succs, use_block(r, child));
     }
     IrOp op = node->word->value == IR_JUMP && count ? IR_BRANCH : node->word->value;
-    if (op == IR_BRANCH)
-        at->block->unlikely = read_branch_weights(r, modifiers->profile);
     return build(r, op, ir_void_type(r->module), args, count);
 }
 
@@ -266,29 +277,60 @@ static IrValue *read_unchecked(Reader *r, const Node *node, const Modifiers *mod
         return read_phi(r, node);
     if (node->word->token == TOKEN_INDIRECTBR)
         return read_indirect_branch(r, node);
-    return ir_op_is(op, OP_TERMINATOR) ? read_terminator(r, node, modifiers)
-                                       : read_plain(r, node, modifiers);
+    return ir_op_is(op, OP_TERMINATOR) ? read_terminator(r, node) : read_plain(r, node, modifiers);
 }
 
-IrValue *read_operation(Reader *r, const Node *node) {
+/* A branch keeps its rare side in its block, where the passes that change edges look. */
+static void add_hint_flags(Reader *r, IrValue *inst, const Node *node) {
+    const uint32_t rarely = FLAG_RARELY_TRUE | FLAG_RARELY_FALSE;
+    uint32_t flags = read_hint_flags(r, node->modifiers);
+    if (inst->op == IR_BRANCH && (flags & rarely))
+        inst->block->unlikely = flags & FLAG_RARELY_TRUE ? 1 : 2;
+    inst->flags |= inst->op == IR_SELECT ? flags : flags & ~rarely;
+}
+
+static IrValue *read_instruction(Reader *r, const Node *node, Modifiers *modifiers) {
     IrOp op = node->word->value;
-    Modifiers modifiers = {0};
-    read_modifiers(r, node->modifiers, &modifiers);
+    if (ir_op_is(op, OP_ATOMIC))
+        return read_atomic(r, node);
+    read_modifiers(r, node->modifiers, modifiers);
     if (op == IR_CALL)
-        return read_call(r, node, &modifiers);
+        return read_call(r, node, modifiers);
     if (op == IR_GEP)
-        return read_gep(r, node, modifiers.flags & FLAG_INBOUNDS);
+        return read_gep(r, node, modifiers->flags & FLAG_INBOUNDS);
     if (node->word->token == TOKEN_MEMBER)
         return read_member_access(r, node);
-    IrValue *inst = read_unchecked(r, node, &modifiers);
+    IrValue *inst = read_unchecked(r, node, modifiers);
     if (op == IR_BITCAST && (inst->op != op || inst->span.start != r->body.at.span.start))
         return inst; /* The cast changed nothing, and this is its operand. */
-    checked(r, inst)->flags = modifiers.flags & ir_allowed_flags(inst);
+    checked(r, inst)->flags = modifiers->flags & ir_allowed_flags(inst);
     /* LLVM allows fast-math flags in ever more places, so those are never an error. */
-    uint32_t unfit = modifiers.flags & ~inst->flags & ~(uint32_t)FLAGS_FAST;
+    uint32_t unfit = modifiers->flags & ~inst->flags & ~(uint32_t)FLAGS_FAST;
     EACH_NODE (flag, unfit ? node->modifiers : NULL)
         if (flag->word && flag->word->role == WORD_FLAG && (flag->word->value & unfit))
             fail(r, flag->span, "'%s' cannot have the flag '%.*s'", ir_op_info[op].spelling,
                  QUOTE(r, flag->span));
+    if (op == IR_SELECT || ir_op_is(op, OP_TERMINATOR))
+        add_hint_flags(r, inst, node);
     return inst;
+}
+
+IrValue *read_operation(Reader *r, const Node *node) {
+    IrBuilder *at = &r->body.at;
+    uint32_t first_id = at->fn->value_count;
+    Modifiers modifiers = {.result_start = node->argument ? node->argument->span.start : 0};
+    IrValue *result = read_instruction(r, node, &modifiers);
+    if (!result || !r->module->for_checking)
+        return result;
+
+    const IrHint *hints = modifiers.param.hints;
+    keep_attachments(r, node->modifiers, &hints);
+    uint32_t lost = modifiers.flags & ~result->flags & (FLAG_NUW | FLAGS_FAST);
+    for (; lost; lost &= lost - 1)
+        add_hint(r, &hints, ir_flag_spelling[trailing_zeros(lost)]);
+    if (hints && result->id < first_id) /* They must not come to hold for an operand. */
+        result = ir_select(at, ir_const(r->module, ir_int_type(r->module, 1), 1), result, result);
+    if (hints)
+        *table_slot(&at->fn->arena, &at->fn->hints, (uintptr_t)result, NULL, NULL) = (void *)hints;
+    return result;
 }

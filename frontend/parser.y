@@ -28,8 +28,11 @@ int next_token(IR_YYSTYPE *value, Span *span, Lexer *lexer);
 }
 
 %code {
+#include "base/memory.h"
 #include "frontend/reader.h"
 
+#define YYMALLOC(size) memory_resize(NULL, size)
+#define YYFREE memory_free
 #undef yylex
 #define yylex next_token
 #define R (lexer->reader)
@@ -62,10 +65,12 @@ static Node *leaf(Reader *r, NodeKind kind, Span span, const Word *word) {
     return node;
 }
 
-/* The few that change meaning are among the words. */
-static Node *quoted_attribute(Reader *r, Span span) {
-    const Word *word = find_word(&r->words, r->chars + span.start, span.length);
-    return leaf(r, word ? NODE_WORD : NODE_STRING, span, word);
+/* Those that mean anything are among the words. */
+static Node *quoted_attribute(Reader *r, Span name, Node *value) {
+    const Word *word = find_quoted_word(r, name);
+    Node *node = leaf(r, word ? NODE_WORD : NODE_STRING, name, word);
+    node->argument = value;
+    return node;
 }
 
 static NodeList one(Node *node) {
@@ -140,11 +145,12 @@ static void yyerror(const Span *span, Lexer *lexer, const char *message) {
 %token <word> SCALAR_TYPE LITERAL MODIFIER ADDRSPACE ALIGN SECTION TYPE_ATTRIBUTE TAIL
 %token <word> STORAGE "'global' or 'constant'" CALL "'call'"
 %token <word> BINARY COMPARE CAST UNARY TERNARY PAIR ADDRESSING ALLOCA MEMBER PHI BR SWITCH INDIRECTBR RET UNREACHABLE
+%token <word> ATOMIC FENCE
 
 %type <node> type result_type value typed label integer parameter argument modifier attribute
 %type <node> instruction call callee expression header variable count
 %type <list> types type_list parameters parameter_list arguments argument_list operands operand_list
-%type <list> modifiers attributes trailers variable_trailers predicate indices incoming cases labels bundles
+%type <list> modifiers attributes trailers variable_trailers predicate update indices incoming cases labels bundles personality
 
 %%
 
@@ -162,7 +168,7 @@ entity
     | GLOBAL_DEFINITION modifiers variable variable_trailers
                                                       { define_symbol(R, &R->globals, @1, with($3, concat($2, $4))); }
     | DECLARE header                                  { define_symbol(R, &R->globals, $2->span, $2); }
-    | DEFINE header personality BODY                  { define_symbol(R, &R->globals, $2->span, $2);
+    | DEFINE header personality BODY                  { define_symbol(R, &R->globals, $2->span, with($2, $3));
                                                         $2->kind = NODE_DEFINITION;
                                                         $2->span = @4; }
     | ATTRIBUTES ATTRIBUTE_GROUP '=' '{' attributes '}' { define_symbol(R, &R->attribute_groups, @2, finish($5, NULL)); }
@@ -172,7 +178,7 @@ entity
 header: attributes result_type GLOBAL '(' parameters ')' attributes
     { $$ = with(branch(R, NODE_DECLARATION, @3, $2, $5), concat($1, $7)); } ;
 /* With no invoke, a personality has nothing to do. */
-personality: %empty | PERSONALITY typed attributes ;
+personality: %empty { $$ = NONE; } | PERSONALITY typed attributes { $$ = $3; } ;
 
 variable
     : STORAGE type                     { $$ = with(branch(R, NODE_VARIABLE, @$, $2, NONE), one(leaf(R, NODE_WORD, @1, $1))); }
@@ -186,7 +192,7 @@ variable_trailers
     | variable_trailers ',' attribute         { $$ = append($1, $3); }
     | variable_trailers COMMA_ALIGN           { $$ = append($1, leaf(R, NODE_INTEGER, @2, NULL)); }
     | variable_trailers ATTACHMENT METADATA
-    | variable_trailers ATTRIBUTE_GROUP
+    | variable_trailers ATTRIBUTE_GROUP       { $$ = append($1, leaf(R, NODE_ATTRIBUTE_GROUP, @2, NULL)); }
     ;
 
 /* Types. */
@@ -231,8 +237,8 @@ attribute
     | SECTION STRING                   { $$ = attribute(R, @1, $1, leaf(R, NODE_STRING, @2, NULL)); }
     | TYPE_ATTRIBUTE '(' type ')'      { $$ = attribute(R, @1, $1, $3); }
     | ATTRIBUTE_GROUP                  { $$ = leaf(R, NODE_ATTRIBUTE_GROUP, @1, NULL); }
-    | STRING                           { $$ = quoted_attribute(R, @1); }
-    | STRING '=' STRING                { $$ = leaf(R, NODE_STRING, @$, NULL); }
+    | STRING                           { $$ = quoted_attribute(R, @1, NULL); }
+    | STRING '=' STRING                { $$ = quoted_attribute(R, @1, leaf(R, NODE_STRING, @3, NULL)); }
     | METADATA                         { $$ = leaf(R, NODE_STRING, @1, NULL); }
     ;
 
@@ -292,6 +298,8 @@ instruction
     | PAIR modifiers typed ',' typed modifiers         { $$ = operation(R, @1, $1, concat($2, $6), NULL, append(one($3), $5)); }
     | TERNARY modifiers typed ',' typed ',' typed      { $$ = operation(R, @1, $1, $2, NULL, append(append(one($3), $5), $7)); }
     | ADDRESSING modifiers type ',' operand_list modifiers { $$ = operation(R, @1, $1, concat($2, $6), $3, $5); }
+    | ATOMIC update operand_list modifiers             { $$ = operation(R, @1, $1, concat($2, $4), NULL, $3); }
+    | FENCE modifiers                                  { $$ = operation(R, @1, $1, $2, NULL, NONE); }
     | ALLOCA modifiers type                            { $$ = operation(R, @1, $1, $2, $3, NONE); }
     | ALLOCA modifiers type ',' typed                  { $$ = operation(R, @1, $1, $2, $3, one($5)); }
     | MEMBER operand_list ',' indices                  { $$ = operation(R, @1, $1, NONE, finish($4, NULL), $2); }
@@ -307,6 +315,7 @@ instruction
     | UNREACHABLE                                      { $$ = operation(R, @1, $1, NONE, NULL, NONE); }
     ;
 predicate: modifiers | modifiers LITERAL { $$ = append($1, leaf(R, NODE_WORD, @2, $2)); } ;
+update: modifiers | modifiers BINARY   { $$ = append($1, leaf(R, NODE_WORD, @2, $2)); } ;
 indices: integer { $$ = one($1); } | indices ',' integer { $$ = append($1, $3); } ;
 incoming
     : '[' value ',' LOCAL ']'                          { $$ = append(one($2), leaf(R, NODE_LOCAL, @4, NULL)); }

@@ -102,6 +102,11 @@ uint64_t number_in(const Reader *r, Span span) {
     return at < end && *at == 'x' ? UINT64_MAX : number;
 }
 
+bool span_starts_with(const Reader *r, Span span, const char *text) {
+    size_t length = strlen(text);
+    return span.length >= length && memcmp(r->chars + span.start, text, length) == 0;
+}
+
 bool span_contains(const Reader *r, Span span, const char *text) {
     size_t length = strlen(text);
     for (const char *at = r->chars + span.start; span.length >= length; at++, span.length--)

@@ -6,19 +6,24 @@
 
 /* What a word means, and so what its `value` holds. */
 typedef enum {
-    WORD_INERT,     /* It only informs, or the grammar gives it its meaning. */
-    WORD_REFUSED,   /* Valid in LLVM, but outside our subset. */
-    WORD_OPCODE,    /* IrOp */
-    WORD_INTRINSIC, /* IrOp */
-    WORD_EXPANSION, /* An index into `expansions`. */
-    WORD_FLAG,      /* IrFlag */
+    WORD_INERT,         /* The grammar gives it its meaning. */
+    WORD_REFUSED,       /* Valid in LLVM, but outside our subset. */
+    WORD_RULE,          /* An index into `attribute_rules`. */
+    WORD_OPCODE,        /* IrOp */
+    WORD_INTRINSIC,     /* IrOp */
+    WORD_EXPANSION,     /* An index into `expansions`. */
+    WORD_X86_EXPANSION, /* An index into `x86_expansions`. */
+    WORD_FLAG,          /* IrFlag */
     WORD_PREDICATE,
-    WORD_ATTRIBUTE,  /* IrAttribute */
-    WORD_LINKAGE,    /* IrLinkage */
-    WORD_VISIBILITY, /* IrVisibility */
-    WORD_TYPE,       /* The bits of a float, or 0 for ptr. */
-    WORD_LITERAL,    /* The IrOp of the constant. */
-    WORD_BOOLEAN,    /* 0 or 1 */
+    WORD_ATTRIBUTE,    /* IrAttribute */
+    WORD_LINKAGE,      /* IrLinkage */
+    WORD_VISIBILITY,   /* IrVisibility */
+    WORD_TYPE,         /* The bits of a float, or 0 for ptr. */
+    WORD_FOREIGN_TYPE, /* The bits that it takes in memory. */
+    WORD_ORDERING,     /* IrOrdering */
+    WORD_UPDATE,       /* IrUpdate */
+    WORD_LITERAL,      /* The IrOp of the constant. */
+    WORD_BOOLEAN,      /* 0 or 1 */
     WORD_DEREFERENCEABLE,
     WORD_MEMORY,
     WORD_SECTION,
@@ -28,6 +33,8 @@ typedef enum {
     WORD_UNNAMED_ADDR,
     WORD_CONSTANT,
     WORD_ADDRSPACE,
+    WORD_ATOMIC,
+    WORD_SYNCSCOPE,
 } WordRole;
 
 typedef struct {

@@ -6,7 +6,11 @@ static void build_named_type(Reader *r, void *subject) {
     bool is_alias = symbol->node->kind == NODE_LOCAL;
     if (is_alias)
         descend(r, symbol->span);
+    Span outer = r->foreign;
+    r->foreign = (Span){0};
     symbol->type = read_type(r, symbol->node);
+    symbol->foreign = r->foreign;
+    r->foreign = symbol->foreign.length ? symbol->foreign : outer;
     if (is_alias)
         ascend(r);
     if (symbol->node->kind == NODE_STRUCT || symbol->node->kind == NODE_PACKED_STRUCT)
@@ -15,6 +19,8 @@ static void build_named_type(Reader *r, void *subject) {
 
 static const IrType *read_named_type(Reader *r, Span name) {
     Symbol *symbol = find_symbol(r, &r->types, name);
+    if (symbol->foreign.length)
+        r->foreign = symbol->foreign;
     if (symbol->type)
         return symbol->type;
     if (!symbol->defined) {
@@ -71,6 +77,14 @@ static const IrType *read_aggregate_type(Reader *r, const Node *node) {
     return type;
 }
 
+/* One of ours with the same size and alignment stands in for it. read_value_type refuses it. */
+static const IrType *read_foreign_type(Reader *r, const Node *node) {
+    r->foreign = node->span;
+    if (node->word->value <= 64)
+        return ir_int_type(r->module, node->word->value);
+    return ir_vector_type(r->module, ir_int_type(r->module, 64), node->word->value / 64);
+}
+
 const IrType *read_type(Reader *r, const Node *node) {
     switch (node->kind) {
     case NODE_VOID: return ir_void_type(r->module);
@@ -84,6 +98,8 @@ const IrType *read_type(Reader *r, const Node *node) {
     case NODE_WORD:
         if (node->word->role == WORD_REFUSED)
             refuse(r, node->span);
+        if (node->word->role == WORD_FOREIGN_TYPE)
+            return read_foreign_type(r, node);
         return node->word->value ? ir_float_type(r->module, node->word->value)
                                  : ir_ptr_type(r->module);
     case NODE_POINTER_TYPE:
@@ -106,7 +122,11 @@ static void count_parts(const IrType *type, uint64_t *left) {
 }
 
 const IrType *read_value_type(Reader *r, const Node *node) {
+    r->foreign = (Span){0};
     const IrType *type = read_type(r, node);
+    if (r->foreign.length)
+        refuse(r, r->foreign);
+
     uint64_t left = LIMIT_VALUE_PARTS + 1;
     count_parts(type, &left);
     check_limit(r, node->span, LIMIT_VALUE_PARTS + 1 - left, LIMIT_VALUE_PARTS,

@@ -3,7 +3,7 @@
  * A constant expression is built as instructions, which are then folded. What does not fold stays
  * in the function; an initializer, which is built in a scratch function, must fold entirely. */
 #include "frontend/reader.h"
-#include "ir/fold.h"
+#include "ir/transform/evaluate.h"
 
 uint64_t block_address(Reader *r, const IrGlobal *function, const char *label) {
     const char *name = arena_format(&r->nodes, "%u %s", function->id, label ? label : "");
@@ -143,7 +143,10 @@ static IrValue *read_constant(Reader *r, const Node *node, const IrType *type) {
         if (type->kind == TYPE_INT)
             return read_integer(r, node->span, type);
         return type->kind == TYPE_FLOAT ? read_float(r, node->span, type) : NULL;
-    case NODE_FLOAT: return type->kind == TYPE_FLOAT ? read_float(r, node->span, type) : NULL;
+    case NODE_FLOAT:
+        if (type->kind == TYPE_FLOAT)
+            return read_float(r, node->span, type);
+        return r->in_initializer ? read_foreign_float(r, node->span, type) : NULL;
     case NODE_WORD: return read_literal(r, node->word, type);
     case NODE_GLOBAL: return read_global_address(r, node->span);
     case NODE_STRING:

@@ -1,6 +1,8 @@
 /* The keywords: each one's token, and what it means to the builder. */
+#include "frontend/attributes.h"
 #include "frontend/parser.h"
 #include "frontend/reader.h"
+#include "ir/atomic.h"
 #include "ir/print.h"
 
 /* A row gives one meaning to each of its words. */
@@ -34,7 +36,7 @@ static const struct {
     KEYWORD("catch cleanup filter", CLAUSE),
     KEYWORD("blockaddress", BLOCKADDRESS),
     KEYWORD("notail", TAIL),
-    KEYWORD("code_model partition", SECTION),
+    KEYWORD("partition", SECTION),
     {"constant", TOKEN_STORAGE, WORD_CONSTANT, 0},
     {"ptr", TOKEN_SCALAR_TYPE, WORD_TYPE, 0},
     {"float", TOKEN_SCALAR_TYPE, WORD_TYPE, 32},
@@ -51,10 +53,12 @@ static const struct {
     {"tail", TOKEN_TAIL, WORD_FLAG, FLAG_TAIL},
     {"musttail", TOKEN_TAIL, WORD_FLAG, FLAG_TAIL | FLAG_MUSTTAIL},
     {"fast", TOKEN_MODIFIER, WORD_FLAG, FLAGS_FAST},
-    /* On x86 a plain move is atomic, and these two orderings ask for nothing more. */
-    {"unordered monotonic", TOKEN_MODIFIER, WORD_FLAG, FLAG_VOLATILE},
+    {"atomicrmw", TOKEN_ATOMIC, WORD_OPCODE, IR_ATOMIC_UPDATE},
+    {"cmpxchg", TOKEN_ATOMIC, WORD_OPCODE, IR_COMPARE_EXCHANGE},
+    {"fence", TOKEN_FENCE, WORD_OPCODE, IR_FENCE},
     {"byval", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_BYVAL},
     {"sret", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_SRET},
+    {"elementtype", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_ELEMENTTYPE},
     KEYWORD("align", ALIGN),
     {"section", TOKEN_SECTION, WORD_SECTION, 0},
     {"addrspace", TOKEN_ADDRSPACE, WORD_ADDRSPACE, 0},
@@ -64,40 +68,20 @@ static const struct {
     {"thread_local", TOKEN_MODIFIER, WORD_THREAD_LOCAL, 0},
     {"dso_local", TOKEN_MODIFIER, WORD_DSO_LOCAL, 0},
     {"unnamed_addr", TOKEN_MODIFIER, WORD_UNNAMED_ADDR, 0},
+    {"atomic", TOKEN_MODIFIER, WORD_ATOMIC, 0},
+    {"syncscope", TOKEN_MODIFIER, WORD_SYNCSCOPE, 0},
+    KEYWORD("inrange nusw", MODIFIER),
 
-    KEYWORD("allocalign allockind allocptr allocsize alwaysinline argmemonly atomic "
-            "builtin captures ccc convergent dead_on_return dead_on_unwind denormal_fpenv "
-            "dereferenceable_or_null disable_sanitizer_instrumentation dso_preemptable "
-            "elementtype fastcc flatten hot immarg "
-            "inaccessiblemem_or_argmemonly "
-            "inaccessiblememonly initializes inlinehint inrange jumptable local_unnamed_addr "
-            "minsize mustprogress no_sanitize_address no_sanitize_hwaddress nobuiltin nocallback "
-            "nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext "
-            "nofpclass nofree noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline "
-            "noprofile "
-            "norecurse nosanitize_bounds nosanitize_coverage nosync null_pointer_is_valid nusw "
-            "optdebug optforfuzzing optnone optsize prefalign range returned sanitize_address "
-            "sanitize_address_dyninit sanitize_memory sanitize_thread skipprofile speculatable "
-            "ssp sspreq sspstrong strictfp syncscope uwtable vscale_range writable writeonly "
-            "x86_64_sysvcc",
-            MODIFIER),
+    /* These types only give memory a size and an alignment. */
+    {"half bfloat", TOKEN_SCALAR_TYPE, WORD_FOREIGN_TYPE, 16},
+    {"x86_mmx", TOKEN_SCALAR_TYPE, WORD_FOREIGN_TYPE, 64},
+    {"x86_fp80 fp128 ppc_fp128", TOKEN_SCALAR_TYPE, WORD_FOREIGN_TYPE, 128},
 
     /* These are refused only when they are used, so that `--function` can pass over them. */
-    {"half bfloat x86_fp80 fp128 ppc_fp128 x86_mmx x86_amx token", TOKEN_SCALAR_TYPE, WORD_REFUSED,
-     0},
-    {"acquire release acq_rel seq_cst alignstack byref coldcc cxx_fast_tlscc dllexport dllimport "
-     "externally_initialized "
-     "fn_ret_thunk_extern ghccc inalloca inreg intel_ocl_bicc naked nest preallocated "
-     "preserve_allcc "
-     "preserve_mostcc preserve_nonecc safestack shadowcallstack speculative_load_hardening "
-     "spir_func spir_kernel swiftasync swiftcc swifterror swiftself swifttailcc tailcc win64cc "
-     "x86_fastcallcc x86_intrcc x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",
-     TOKEN_MODIFIER, WORD_REFUSED, 0},
-    {"\"no_callee_saved_registers\" \"no_caller_saved_registers\" \"split-stack\"", TOKEN_MODIFIER,
-     WORD_REFUSED, 0},
+    {"x86_amx token", TOKEN_SCALAR_TYPE, WORD_REFUSED, 0},
     {"gc", TOKEN_SECTION, WORD_REFUSED, 0},
     {"asm", TOKEN_ASM, WORD_REFUSED, 0},
-    {"atomicrmw callbr catchpad catchret catchswitch cc cleanuppad cleanupret cmpxchg fence invoke "
+    {"callbr catchpad catchret catchswitch cc cleanuppad cleanupret invoke "
      "landingpad prefix prologue resume va_arg",
      TOKEN_REFUSED, WORD_REFUSED, 0},
 };
@@ -110,6 +94,13 @@ static bool spells(const void *item, const void *key) {
 const Word *find_word(const Table *words, const char *spelling, size_t length) {
     Word key = {.spelling = spelling, .length = (uint16_t)MIN(length, UINT16_MAX)};
     return table_find(words, hash_bytes(0, spelling, length), spells, &key);
+}
+
+const Word *find_quoted_word(const Reader *r, Span span) {
+    const char *family = "\"no-builtin-*\"";
+    if (span_starts_with(r, span, "\"no-builtin-"))
+        return find_word(&r->words, family, strlen(family));
+    return find_word(&r->words, r->chars + span.start, span.length);
 }
 
 /* A word that is there already keeps its meaning. */
@@ -155,6 +146,11 @@ static int token_of(IrOp op) {
     }
 }
 
+/* `code_model` is followed by a string, as `section` is. */
+static int token_of_rule(uint32_t index) {
+    return strstr(attribute_rules[index].names, "code_model") ? TOKEN_SECTION : TOKEN_MODIFIER;
+}
+
 /* Adds the words of a table whose index is the value, or the number of its one bit. */
 static void add_spellings(Reader *r, const char *const *spellings, size_t count, WordRole role) {
     bool is_bit = role == WORD_FLAG || role == WORD_ATTRIBUTE;
@@ -174,5 +170,11 @@ void add_words(Reader *r) {
     add_spellings(r, ir_attribute_spelling, COUNT(ir_attribute_spelling), WORD_ATTRIBUTE);
     add_spellings(r, ir_linkage_spelling, COUNT(ir_linkage_spelling), WORD_LINKAGE);
     add_spellings(r, ir_visibility_spelling, COUNT(ir_visibility_spelling), WORD_VISIBILITY);
+    add_spellings(r, ir_ordering_spelling, COUNT(ir_ordering_spelling), WORD_ORDERING);
+    for (uint32_t i = 0; i < UPDATE_COUNT; i++)
+        add_word_list(r, ir_update_info[i].spelling, TOKEN_MODIFIER, WORD_UPDATE, i);
+    for (uint32_t i = 0; attribute_rules[i].names; i++)
+        if (attribute_rules[i].place != IN_FEATURES && attribute_rules[i].place != ON_MODULE)
+            add_word_list(r, attribute_rules[i].names, token_of_rule(i), WORD_RULE, i);
     add_intrinsic_words(r);
 }

@@ -1,9 +1,18 @@
 /* Shorthands for making instructions. */
 #include "ir/build.h"
 
+#include "ir/transform/simplify.h"
+
 IrBuilder ir_builder_before(IrFunction *fn, IrValue *inst) {
-    return (IrBuilder){fn,         inst->block,      inst,
-                       inst->span, inst->lane_spans, ir_lane_span_count(inst)};
+    return (IrBuilder){
+        fn, inst->block, inst, inst->span, inst->lane_spans, ir_lane_span_count(inst), false, NULL};
+}
+
+IrValue *ir_place(IrBuilder *b, IrValue *inst) {
+    ir_insert(b->block, inst->op == IR_PHI ? b->block->first : b->before, inst);
+    if (b->made)
+        VEC_PUSH(&b->fn->arena, *b->made, inst);
+    return inst;
 }
 
 IrValue *ir_build(IrBuilder *b, IrOp op, const IrType *type, IrValue *const *args, uint32_t count) {
@@ -11,20 +20,48 @@ IrValue *ir_build(IrBuilder *b, IrOp op, const IrType *type, IrValue *const *arg
     inst->span = b->span;
     if (b->lane_spans && ir_lane_span_count(inst) == b->lane_count)
         inst->lane_spans = b->lane_spans;
-    ir_insert(b->block, op == IR_PHI ? b->block->first : b->before, inst);
+    return ir_place(b, inst);
+}
+
+/* `mask` is NULL unless it is a shuffle. */
+static IrValue *build_or_fold(IrBuilder *b, IrOp op, const IrType *type, IrValue **args,
+                              uint32_t count, const int32_t *mask) {
+    if (b->folds && ir_is_constant(args[count - 1])) {
+        IrValue probe = {.op = op, .type = type, .args = args, .arg_count = count, .mask = mask};
+        IrValue *folded = ir_fold(b->fn->module, &probe);
+        if (folded)
+            return folded;
+    }
+
+    IrValue *inst = ir_build(b, op, type, args, count);
+    inst->mask = mask;
     return inst;
 }
 
 IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *x) {
-    return ir_build(b, op, x->type, &x, 1);
+    return build_or_fold(b, op, x->type, &x, 1, NULL);
 }
 
 IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y) {
-    return ir_build(b, op, x->type, (IrValue *[]){x, y}, 2);
+    return build_or_fold(b, op, x->type, (IrValue *[]){x, y}, 2, NULL);
+}
+
+IrValue *ir_flagged_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y, uint32_t flags) {
+    IrValue *inst = ir_build(b, op, x->type, (IrValue *[]){x, y}, 2);
+    inst->flags = flags;
+    return inst;
 }
 
 IrValue *ir_binary_const(IrBuilder *b, IrOp op, IrValue *x, uint64_t y) {
     return ir_binary(b, op, x, ir_const(b->fn->module, x->type, y));
+}
+
+IrValue *ir_const_binary(IrBuilder *b, IrOp op, uint64_t y, IrValue *x) {
+    return ir_binary(b, op, ir_const(b->fn->module, x->type, y), x);
+}
+
+IrValue *ir_is_negative(IrBuilder *b, IrValue *x) {
+    return ir_compare(b, ICMP_SLT, x, ir_const(b->fn->module, x->type, 0));
 }
 
 IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y) {
@@ -40,10 +77,12 @@ IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no) 
 }
 
 IrValue *ir_cast(IrBuilder *b, IrOp op, IrValue *x, const IrType *type) {
-    return x->type == type ? x : ir_build(b, op, type, &x, 1);
+    return x->type == type ? x : build_or_fold(b, op, type, &x, 1, NULL);
 }
 
 IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed) {
+    if (b->folds && bits < x->type->bits && ir_is_extension(x))
+        return ir_resize(b, x->args[0], bits, x->op == IR_SEXT);
     IrOp extend = is_signed ? IR_SEXT : IR_ZEXT;
     return ir_cast(b, bits < x->type->bits ? IR_TRUNC : extend, x,
                    ir_with_int_bits(b->fn->module, x->type, bits));
@@ -54,6 +93,8 @@ static IrValue *index_const(IrBuilder *b, uint64_t index) {
 }
 
 IrValue *ir_extract(IrBuilder *b, IrValue *vector, uint32_t lane) {
+    if (ir_is_constant(vector) && lane < vector->type->lanes)
+        return ir_const_element(b->fn->module, vector, lane);
     return ir_build(b, IR_EXTRACT, vector->type->lane, (IrValue *[]){vector, index_const(b, lane)},
                     2);
 }
@@ -73,10 +114,8 @@ static IrValue *shuffle_by(IrBuilder *b, IrValue *x, IrValue *y, const int32_t *
         return x;
     IrModule *module = b->fn->module;
     IrValue *sources[] = {x, y ? y : ir_poison(module, x->type)};
-    IrValue *shuffle =
-        ir_build(b, IR_SHUFFLE, ir_vector_type(module, x->type->lane, lanes), sources, 2);
-    shuffle->mask = mask;
-    return shuffle;
+    return build_or_fold(b, IR_SHUFFLE, ir_vector_type(module, x->type->lane, lanes), sources, 2,
+                         mask);
 }
 
 IrValue *ir_shuffle(IrBuilder *b, IrValue *x, IrValue *y, const int32_t *mask, uint32_t lanes) {
@@ -111,7 +150,8 @@ IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes) {
 IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes) {
     if (!bytes)
         return pointer;
-    IrValue *moved = ir_binary(b, IR_GEP, pointer, index_const(b, (uint64_t)bytes));
+    IrValue *moved = ir_build(b, IR_GEP, pointer->type,
+                              (IrValue *[]){pointer, index_const(b, (uint64_t)bytes)}, 2);
     moved->element = ir_int_type(b->fn->module, 8);
     return moved;
 }

@@ -1,4 +1,4 @@
-/* Makes instructions at a place in a block. Nothing is folded, except where a comment says so. */
+/* Makes instructions at a place in a block. */
 #ifndef IR_BUILD_H
 #define IR_BUILD_H
 
@@ -12,22 +12,36 @@ typedef struct {
     Span span;
     const Span *lane_spans;
     uint32_t lane_count;
+    /* Unary and binary operations, casts and shuffles then give what ir_fold finds, if anything,
+     * and truncating an extension starts from its operand. */
+    bool folds;
+    IrValues *made; /* If set, lists what is built, in the function's arena. */
 } IrBuilder;
+
+static inline bool ir_is_extension(const IrValue *value) {
+    return value->op == IR_ZEXT || value->op == IR_SEXT;
+}
 
 /* Builds before `inst`, and passes its place in the source on to what is built. */
 IrBuilder ir_builder_before(IrFunction *fn, IrValue *inst);
 
+/* Puts in an instruction that is in no block, and returns it. */
+IrValue *ir_place(IrBuilder *b, IrValue *inst);
 IrValue *ir_build(IrBuilder *b, IrOp op, const IrType *type, IrValue *const *args, uint32_t count);
-/* These three give a result of the type of `x`. */
+/* These five give a result of the type of `x`. */
 IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *x);
 IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y);
+IrValue *ir_flagged_binary(IrBuilder *b, IrOp op, IrValue *x, IrValue *y, uint32_t flags);
 IrValue *ir_binary_const(IrBuilder *b, IrOp op, IrValue *x, uint64_t y);
+IrValue *ir_const_binary(IrBuilder *b, IrOp op, uint64_t y, IrValue *x);
+IrValue *ir_is_negative(IrBuilder *b, IrValue *x);
 IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y);
 IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no);
 /* Returns `x` itself if it has that type. */
 IrValue *ir_cast(IrBuilder *b, IrOp op, IrValue *x, const IrType *type);
 /* Truncates or extends integer lanes, or returns `x`. */
 IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed);
+/* The lane of a constant takes no instruction. */
 IrValue *ir_extract(IrBuilder *b, IrValue *vector, uint32_t lane);
 IrValue *ir_insert_lane(IrBuilder *b, IrValue *vector, IrValue *scalar, uint32_t lane);
 /* Copies the mask. `y` may be NULL for poison. Returns `x` for an identity of it. */

@@ -79,13 +79,7 @@ IrValue *ir_const_words(IrModule *module, const IrType *type, const uint64_t *wo
 }
 
 IrValue *ir_const_float(IrModule *module, const IrType *type, double number) {
-    float single = (float)number;
-    uint64_t bits = 0;
-    if (type->bits == 32)
-        memcpy(&bits, &single, sizeof single);
-    else
-        memcpy(&bits, &number, sizeof number);
-    return ir_const(module, type, bits);
+    return ir_const(module, type, float_to_bits(number, type->bits));
 }
 
 IrValue *ir_const_zero(IrModule *module, const IrType *type) {
@@ -178,43 +172,26 @@ bool ir_is_const(const IrValue *value, uint64_t bits) {
 }
 
 double ir_float_value(const IrValue *constant) {
-    float single = 0;
-    double number = 0;
-    memcpy(&single, &constant->bits, sizeof single);
-    memcpy(&number, &constant->bits, sizeof number);
-    return constant->type->bits == 32 ? single : number;
+    return float_from_bits(constant->bits, constant->type->bits);
 }
 
 IrValue *ir_identity(IrModule *module, IrOp op, const IrType *type) {
-    if (type->bits > 64)
+    if (type->bits > 64 || (op == IR_SDIV && type->bits == 1)) /* The i1 1 is -1. */
         return NULL;
-    uint64_t ones = low_bits(type->bits);
-    switch (op) {
-    case IR_ADD:
-    case IR_SUB:
-    case IR_OR:
-    case IR_XOR:
-    case IR_SHL:
-    case IR_LSHR:
-    case IR_ASHR:
-    case IR_UMAX:
-    case IR_SADD_SAT:
-    case IR_UADD_SAT:
-    case IR_SSUB_SAT:
-    case IR_USUB_SAT:
-    case IR_FSUB: return ir_const(module, type, 0);
-    case IR_MUL:
-    case IR_UDIV: return ir_const(module, type, 1);
-    case IR_SDIV: return type->bits > 1 ? ir_const(module, type, 1) : NULL;
-    case IR_AND:
-    case IR_UMIN: return ir_const(module, type, ones);
-    case IR_SMIN: return ir_const(module, type, ones >> 1);
-    case IR_SMAX: return ir_const(module, type, ~(ones >> 1));
-    case IR_FADD: return ir_const_float(module, type, -0.0);
-    case IR_FMUL:
-    case IR_FDIV: return ir_const_float(module, type, 1);
-    case IR_MINIMUM: return ir_const_float(module, type, INFINITY);
-    case IR_MAXIMUM: return ir_const_float(module, type, -INFINITY);
-    default: return NULL;
+    bool is_float = ir_is_float(type);
+    uint64_t greatest = low_bits(type->bits - 1);
+    switch (ir_op_identity(op)) {
+    case IDENTITY_NONE: break;
+    case IDENTITY_ZERO: return ir_const(module, type, 0);
+    case IDENTITY_ONE:
+        return is_float ? ir_const_float(module, type, 1) : ir_const(module, type, 1);
+    case IDENTITY_ALL_ONES: return ir_const(module, type, UINT64_MAX);
+    case IDENTITY_GREATEST:
+        return is_float ? ir_const_float(module, type, INFINITY) : ir_const(module, type, greatest);
+    case IDENTITY_LEAST:
+        return is_float ? ir_const_float(module, type, -INFINITY)
+                        : ir_const(module, type, ~greatest);
+    case IDENTITY_MINUS_ZERO: return ir_const_float(module, type, -0.0);
     }
+    return NULL;
 }

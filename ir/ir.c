@@ -1,7 +1,7 @@
 /* Makes, links, copies and frees the parts of a module. */
 #include "ir/ir.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
 
 static bool has_name(const void *global, const void *name) {
     return strcmp(((const IrGlobal *)global)->name, name) == 0;
@@ -32,10 +32,8 @@ void ir_free_module(IrModule *module) {
     *module = (IrModule){0};
 }
 
-static IrFunction *empty_function(IrModule *module, IrGlobal *global) {
-    IrFunction *fn = malloc(sizeof *fn);
-    if (!fn)
-        out_of_memory();
+IrFunction *ir_empty_function(IrModule *module, IrGlobal *global) {
+    IrFunction *fn = memory_resize(NULL, sizeof *fn);
     *fn = (IrFunction){
         .module = module, .global = global, .signature = global->signature, .value_count = 1};
     fn->params = NEW_ARRAY(&fn->arena, IrValue *, fn->signature->param_count);
@@ -43,7 +41,7 @@ static IrFunction *empty_function(IrModule *module, IrGlobal *global) {
 }
 
 IrFunction *ir_new_function(IrModule *module, IrGlobal *global) {
-    IrFunction *fn = global->body = empty_function(module, global);
+    IrFunction *fn = global->body = ir_empty_function(module, global);
     for (uint32_t i = 0; i < fn->signature->param_count; i++) {
         fn->params[i] = ir_new_inst(fn, IR_PARAM, fn->signature->params[i].type, NULL, 0);
         fn->params[i]->index = i;
@@ -54,49 +52,7 @@ IrFunction *ir_new_function(IrModule *module, IrGlobal *global) {
 void ir_free_function(IrFunction *fn) {
     if (fn)
         arena_free(&fn->arena);
-    free(fn);
-}
-
-static IrValue *clone_value(IrFunction *copy, const IrValue *value, IrValue **by_id) {
-    IrValue *twin = by_id[value->id] = ir_copy_inst(copy, value);
-    twin->id = value->id;
-    return twin;
-}
-
-IrFunction *ir_clone_function(const IrFunction *fn) {
-    IrFunction *copy = empty_function(fn->module, fn->global);
-    Arena scratch = {0};
-    IrValue **by_id = NEW_ARRAY(&scratch, IrValue *, fn->value_count);
-    for (uint32_t i = 0; i < fn->signature->param_count; i++)
-        copy->params[i] = clone_value(copy, fn->params[i], by_id);
-    IR_EACH_BLOCK (block, fn) {
-        IrBlock *twin = ir_new_block(copy, block->name);
-        twin->span = block->span;
-        twin->unlikely = block->unlikely;
-        twin->fallback = block->fallback;
-        IR_EACH_INST (inst, block)
-            ir_insert(twin, NULL, clone_value(copy, inst, by_id));
-    }
-    IR_EACH_BLOCK (twin, copy) {
-        VEC_EACH (pred, fn->blocks.items[twin->id]->preds)
-            VEC_PUSH(&copy->arena, twin->preds, copy->blocks.items[pred->id]);
-        VEC_EACH (succ, fn->blocks.items[twin->id]->succs)
-            VEC_PUSH(&copy->arena, twin->succs, copy->blocks.items[succ->id]);
-        IR_EACH_INST (inst, twin)
-            for (uint32_t i = 0; i < inst->arg_count; i++)
-                if (!ir_is_constant(inst->args[i]))
-                    inst->args[i] = by_id[inst->args[i]->id];
-    }
-    copy->value_count = fn->value_count;
-    copy->scope_count = fn->scope_count;
-    arena_free(&scratch);
-    return copy;
-}
-
-void ir_compact_function(IrFunction *fn) {
-    IrFunction *copy = ir_clone_function(fn);
-    SWAP(*fn, *copy);
-    ir_free_function(copy);
+    memory_free(fn);
 }
 
 static void grow_phi(IrFunction *fn, IrValue *phi) {

@@ -2,7 +2,8 @@
  *
  * Everything lives in an arena and never moves. Values and blocks also have small ids, which index
  * the side tables of a pass. There are no use lists to keep right: a pass marks a value as replaced
- * and ir_apply_replacements rewrites all uses in one sweep; ir/uses.h finds users on demand. */
+ * and ir_apply_replacements rewrites all uses in one sweep; ir/analysis/uses.h finds users on
+ * demand. */
 #ifndef IR_IR_H
 #define IR_IR_H
 
@@ -36,15 +37,39 @@ typedef enum {
     ATTR_RETURNS_TWICE = 1 << 11,
     ATTR_COLD = 1 << 12,
     ATTR_NO_RED_ZONE = 1 << 13,
-    ATTR_REALIGNS = 1 << 14, /* Its callers may leave the stack misaligned. */
+    ATTR_REALIGNS = 1 << 14,    /* Its callers may leave the stack misaligned. */
+    ATTR_ELEMENTTYPE = 1 << 15, /* Of an argument of ASM: it stands for the memory it points to. */
+    /* These are printed as part of `passed_on`. frontend/attributes.c says what sets each. */
+    ATTR_GUARDS_BUFFERS = 1 << 16,
+    ATTR_GUARDS_SLOTS = 1 << 17,
+    ATTR_GUARDS_ALWAYS = 1 << 18,
+    ATTR_PROBES_STACK = 1 << 19,
+    ATTR_FRAME_POINTER = 1 << 20,
+    ATTR_NO_PLT = 1 << 21,
+    ATTR_UNTRACKED = 1 << 22,
+    ATTR_NO_BUILTIN = 1 << 23,
+    ATTR_LACKS_AVX = 1 << 24,
+    ATTR_HAS_AVX512 = 1 << 25,
+    ATTR_NO_JUMP_TABLES = 1 << 26,
 } IrAttribute;
+
+/* An attribute or a piece of metadata that only the checker reads, as the input spells it. */
+typedef struct IrHint {
+    const char *text;
+    const struct IrHint *next;
+} IrHint;
 
 /* A parameter or a result, as a function or a call declares it. */
 typedef struct {
     const IrType *type;
-    const IrType *pointee; /* With byval or sret. */
+    const IrType *pointee; /* With byval, sret or elementtype. */
     uint32_t attributes, align;
     uint64_t dereferenceable;
+    const IrHint *hints; /* Those of a result include the function's or the call's own. */
+    /* Only in an outlined region (ir/outline.h), of a pointer: */
+    uint32_t derived_from; /* 0, or 1 + the index of the parameter whose object it points into. */
+    bool is_opaque;        /* It may point into any object that escapes. */
+    bool escapes;          /* Code outside of the region lets it. */
 } IrParam;
 
 /* Lives in the module's arena. A call's lists every argument; the first `fixed_count` are named. */
@@ -53,7 +78,51 @@ typedef struct {
     IrParam *params;
     uint32_t param_count, fixed_count, attributes;
     bool variadic;
+    const char *passed_on; /* NULL, or more attributes as text, each after a space. */
+    const char *assembly;  /* Of an ASM: its text, from `asm` to the end of the constraints. */
 } IrSignature;
+
+typedef enum __attribute__((packed)) {
+    ORDER_NONE,
+    ORDER_UNORDERED,
+    ORDER_MONOTONIC,
+    ORDER_ACQUIRE,
+    ORDER_RELEASE,
+    ORDER_ACQ_REL,
+    ORDER_SEQ_CST
+} IrOrdering;
+
+/* What an ATOMIC_UPDATE stores. ir/atomic.c defines each. */
+// clang-format off
+typedef enum __attribute__((packed)) {
+    UPDATE_XCHG, UPDATE_ADD, UPDATE_SUB, UPDATE_AND, UPDATE_NAND, UPDATE_OR, UPDATE_XOR,
+    UPDATE_MAX, UPDATE_MIN, UPDATE_UMAX, UPDATE_UMIN,
+    UPDATE_FADD, UPDATE_FSUB, UPDATE_FMAX, UPDATE_FMIN, UPDATE_FMAXIMUM, UPDATE_FMINIMUM,
+    UPDATE_UINC_WRAP, UPDATE_UDEC_WRAP, UPDATE_USUB_COND, UPDATE_USUB_SAT, UPDATE_COUNT
+} IrUpdate;
+// clang-format on
+
+typedef struct {
+    IrOrdering ordering, on_failure;
+    IrUpdate update;
+    bool is_weak;       /* A COMPARE_EXCHANGE that may fail for no reason. */
+    bool is_one_thread; /* It orders only against this thread's signal handlers. */
+} IrAtomic;
+
+/* What the input's alias metadata says of a LOAD or a STORE. A bit stands for a class of the
+ * function's accesses, such as those to a float. `{0}` says nothing, and is always true. */
+typedef struct {
+    uint32_t within;  /* It is of these classes. */
+    uint32_t outside; /* It shares no byte with an access of one of these, if either writes. */
+} IrClasses;
+
+static inline bool ir_classes_differ(IrClasses a, IrClasses b) {
+    return (a.within & b.outside) || (b.within & a.outside);
+}
+/* What holds for an access that does the work of two. */
+static inline IrClasses ir_merge_classes(IrClasses a, IrClasses b) {
+    return (IrClasses){a.within & b.within, a.outside & b.outside};
+}
 
 /* A constant, a parameter or an instruction. Operands, where no signature in ir/ops.h gives them:
  *
@@ -67,6 +136,7 @@ typedef struct {
  *   ALLOCA         how many `element`s
  *   PHI            one for each of the block's `preds`, in that order
  *   CALL           callee, arguments
+ *   ASM            arguments. A result is the first of them, of which nothing may be assumed.
  *   BRANCH         condition; the block's `succs` are for true and for false
  *   SWITCH         value, case constants; succs[0] is the default and succs[i] goes with args[i]
  *   RET            the result, if there is one */
@@ -90,7 +160,11 @@ struct IrValue {
             int64_t offset;
         };
         struct { /* GEP, ALLOCA and the instructions that touch memory. */
-            const IrType *element;
+            union {
+                const IrType *element;
+                IrAtomic atomic;
+                IrClasses classes;
+            };
             uint32_t align;
             /* Accesses with the same nonzero scope and different groups share no byte. */
             uint16_t scope, group;
@@ -100,7 +174,7 @@ struct IrValue {
         };
         const char *bytes;            /* STRING: as many as the type's size. */
         const int32_t *mask;          /* SHUFFLE */
-        const IrSignature *signature; /* CALL */
+        const IrSignature *signature; /* CALL, ASM */
         uint32_t index;               /* PARAM, EXTRACT_VALUE, INSERT_VALUE */
         uint32_t capacity;            /* PHI: of `args` once they have grown, and else 0. */
     };
@@ -118,6 +192,7 @@ struct IrBlock {
     IrValue *last_phi;     /* NULL if it has none. */
     IrBlocks preds;        /* Each predecessor once, however many edges come from it. */
     IrBlocks succs;        /* The terminator's targets, which may repeat. */
+    uint32_t trips;        /* Of a loop's header: how often it is expected to run, or 0. */
     uint8_t unlikely;      /* 0, or 1 + the index in `succs` of a branch's rare side. */
     bool fallback;         /* The original code behind an overlap test: it stays scalar. */
 };
@@ -131,6 +206,7 @@ struct IrFunction {
     IrBlocks blocks; /* The first is the entry, which has no predecessor. */
     uint32_t value_count;
     uint16_t scope_count; /* The last scope of accesses handed out. */
+    Table hints;          /* An instruction's first IrHint, by its address. Not cloned. */
 };
 
 typedef enum { GLOBAL_VARIABLE, GLOBAL_FUNCTION, GLOBAL_ALIAS } IrGlobalKind;
@@ -165,13 +241,24 @@ struct IrGlobal {
     IrVisibility visibility;
     IrTlsModel tls;
     bool dso_local, unnamed_addr, constant;
-    uint32_t align; /* 0 if none is given. */
+    bool is_retained;      /* It is in llvm.used: the linker must keep it. */
+    bool is_comdat_unique; /* Its comdat is never merged with another of the same name. */
+    uint32_t align;        /* 0 if none is given. */
     const char *section, *comdat;
     const IrType *type;           /* Of a variable. */
     IrValue *initializer;         /* NULL in a declaration. What an alias stands for. */
     const IrSignature *signature; /* Of a function. */
     IrFunction *body;             /* NULL in a declaration. */
+    const char *refusal; /* In a `forgiving` module: NULL, or why the function has lost its body. */
+    Span refusal_span;
 };
+
+typedef enum {
+    MODULE_MARKS_TARGETS = 1 << 0,
+    MODULE_SHADOW_STACK = 1 << 1,
+    MODULE_NO_PLT = 1 << 2,
+    MODULE_IS_PROGRAM = 1 << 3, /* It will not be linked into a shared object. */
+} IrModuleFlag;
 
 /* `{0}` is an empty module. It must not move once it is used. */
 struct IrModule {
@@ -181,15 +268,29 @@ struct IrModule {
     VEC(const IrType *) named_structs;
     bool old_int_alignment; /* Before LLVM 18, integers of over 64 bits were aligned to 8 bytes. */
     const IrType *scalar_types[TYPE_PTR + 1][65];
+
+    uint32_t flags;
+    VEC(const char *) flag_texts; /* The module flags to print, as the input spells them. */
+    const char *obstacle;         /* NULL, or why the back end must refuse the module. */
+    Span obstacle_span;
+
+    /* See ir/location.h. */
+    Table locations, variables;
+    VEC(struct IrFile *) files;
+
+    /* Settings that the text does not hold. The first two must be made before it is parsed. */
+    bool for_checking; /* Keep hints, assumptions and lifetimes. No pass may see the module. */
+    bool forgiving;    /* A function that uses what is not supported becomes a declaration. */
+    bool function_sections, data_sections; /* Each global gets a section of its own. */
 };
 
 #define IR_EACH_BLOCK(block, fn) VEC_EACH (block, (fn)->blocks)
 /* The body may remove `inst`. What it inserts next to `inst` is not visited. */
-#define IR_EACH_INST(inst, block)                      \
-    for (IrValue *inst = (block)->first, *inst##_next; \
-         inst && (inst##_next = inst->next, fetch_ahead(inst, 1)); inst = inst##_next)
+#define IR_EACH_INST(inst, block)                                                                \
+    for (IrValue *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
+         inst = inst##_next)
 #define IR_EACH_INST_BACKWARDS(inst, block) \
-    for (IrValue *inst = (block)->last; inst && fetch_ahead(inst, -1); inst = inst->prev)
+    for (IrValue *inst = (block)->last; inst; inst = inst->prev)
 #define IR_EACH_PHI(phi, block)                      \
     for (IrValue *phi = (block)->first, *phi##_next; \
          phi && phi->op == IR_PHI && (phi##_next = phi->next, true); phi = phi##_next)
@@ -202,11 +303,10 @@ IrGlobal *ir_add_global(IrModule *module, const char *name);
 void ir_free_module(IrModule *module);
 /* Gives `global`, which has a signature, a body with parameters and no block. */
 IrFunction *ir_new_function(IrModule *module, IrGlobal *global);
+/* One that belongs to no global's `body`, and whose parameters are still NULL. */
+IrFunction *ir_empty_function(IrModule *module, IrGlobal *global);
 /* A scratch copy with the same ids, which the caller frees. SWAP exchanges two bodies. */
 IrFunction *ir_clone_function(const IrFunction *fn);
-
-/* Moves a function that has changed much into fresh memory, where walking it is quick again. */
-void ir_compact_function(IrFunction *fn);
 void ir_free_function(IrFunction *fn);
 
 /* Instructions. ir/build.h is the handy way to make them. */

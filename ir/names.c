@@ -7,9 +7,9 @@ const char *const ir_flag_spelling[] = {
     "nsw",  "nuw", "exact", "disjoint", "nneg", "inbounds", NULL,       "nnan",
     "ninf", "nsz", "arcp",  "contract", "afn",  "reassoc",  "volatile", "samesign"};
 const char *const ir_attribute_spelling[] = {
-    "zeroext",  "signext",       "noalias",  "byval",      "sret",
-    "noundef",  "readnone",      "readonly", "willreturn", "nounwind",
-    "noreturn", "returns_twice", "cold",     "noredzone",  "\"stackrealign\""};
+    "zeroext",  "signext",   "noalias",          "byval",      "sret",     "noundef",
+    "readnone", "readonly",  "willreturn",       "nounwind",   "noreturn", "returns_twice",
+    "cold",     "noredzone", "\"stackrealign\"", "elementtype"};
 const char *const ir_linkage_spelling[] = {
     "external", "private", "internal",  "available_externally", "linkonce", "linkonce_odr", "weak",
     "weak_odr", "common",  "appending", "extern_weak"};
@@ -17,30 +17,10 @@ const char *const ir_visibility_spelling[] = {"default", "hidden", "protected"};
 const char *const ir_tls_spelling[] = {NULL, NULL, "localdynamic", "initialexec", "localexec"};
 
 uint32_t ir_allowed_flags(const IrValue *inst) {
-    uint32_t fast = ir_is_float(inst->type) ? FLAGS_FAST : 0;
-    switch (inst->op) {
-    case IR_ADD:
-    case IR_SUB:
-    case IR_MUL:
-    case IR_SHL:
-    case IR_TRUNC: return FLAG_NSW | FLAG_NUW;
-    case IR_UDIV:
-    case IR_SDIV:
-    case IR_LSHR:
-    case IR_ASHR: return FLAG_EXACT;
-    case IR_OR: return FLAG_DISJOINT;
-    case IR_ZEXT:
-    case IR_UITOFP: return FLAG_NNEG;
-    case IR_GEP: return FLAG_INBOUNDS;
-    case IR_LOAD:
-    case IR_STORE: return FLAG_VOLATILE;
-    case IR_ICMP: return FLAG_SAMESIGN;
-    case IR_FCMP: return FLAGS_FAST;
-    case IR_CALL: return fast | FLAG_TAIL | FLAG_MUSTTAIL;
-    case IR_PHI:
-    case IR_SELECT: return fast;
-    default: return ir_op_is(inst->op, OP_FLOAT) ? fast : 0;
-    }
+    bool takes_fast = ir_op_is(inst->op, OP_FLOAT) || inst->op == IR_CALL || inst->op == IR_PHI ||
+                      inst->op == IR_SELECT;
+    uint32_t flags = ir_op_is(inst->op, OP_ATOMIC) ? FLAG_VOLATILE : ir_op_flags(inst->op);
+    return flags | (takes_fast && ir_is_float(inst->type) ? FLAGS_FAST : 0);
 }
 
 uint32_t ir_flag_argument(IrOp op) {

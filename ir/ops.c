@@ -3,7 +3,8 @@
 
 #include "base/arena.h"
 
-#define AS_INFO(op, ...) [IR_##op] = {__VA_ARGS__},
+#define AS_INFO(op, spelling, signature, properties, ...) \
+    [IR_##op] = {spelling, signature, properties},
 const IrOpInfo ir_op_info[IR_OP_COUNT] = {IR_OPS(AS_INFO)};
 
 const char *const ir_predicate_spelling[IR_PREDICATE_END] = {
@@ -16,26 +17,33 @@ const char *const ir_predicate_spelling[IR_PREDICATE_END] = {
     [ICMP_SLT] = "slt",     [ICMP_SLE] = "sle",
 };
 
+#define AS_COLUMNS(op, spelling, signature, properties, ...) [IR_##op] = {__VA_ARGS__},
 static const struct {
-    IrOp reduction, step;
-} reductions[] = {
-    {IR_REDUCE_ADD, IR_ADD},     {IR_REDUCE_MUL, IR_MUL},          {IR_REDUCE_AND, IR_AND},
-    {IR_REDUCE_OR, IR_OR},       {IR_REDUCE_XOR, IR_XOR},          {IR_REDUCE_SMIN, IR_SMIN},
-    {IR_REDUCE_SMAX, IR_SMAX},   {IR_REDUCE_UMIN, IR_UMIN},        {IR_REDUCE_UMAX, IR_UMAX},
-    {IR_REDUCE_FADD, IR_FADD},   {IR_REDUCE_FMUL, IR_FMUL},        {IR_REDUCE_FMIN, IR_MINNUM},
-    {IR_REDUCE_FMAX, IR_MAXNUM}, {IR_REDUCE_FMINIMUM, IR_MINIMUM}, {IR_REDUCE_FMAXIMUM, IR_MAXIMUM},
-};
+    uint32_t flags;
+    IrIdentity identity;
+    IrOp step;
+} columns[IR_OP_COUNT] = {IR_OPS(AS_COLUMNS)};
+
+uint32_t ir_op_flags(IrOp op) {
+    return columns[op].flags;
+}
+
+IrIdentity ir_op_identity(IrOp op) {
+    return columns[op].identity;
+}
+
+IrOp ir_op_step(IrOp op) {
+    assert(ir_op_is(op, OP_SATURATES | OP_OVERFLOWS | OP_REDUCES));
+    return columns[op].step;
+}
 
 IrOp ir_reduction_step(IrOp reduction) {
-    for (size_t i = 0; i < COUNT(reductions); i++)
-        if (reductions[i].reduction == reduction)
-            return reductions[i].step;
-    return IR_OP_COUNT;
+    return ir_op_is(reduction, OP_REDUCES) ? ir_op_step(reduction) : IR_OP_COUNT;
 }
 
 IrOp ir_reduction_of(IrOp step) {
-    for (size_t i = 0; i < COUNT(reductions); i++)
-        if (reductions[i].step == step)
-            return reductions[i].reduction;
+    for (int op = 0; op < IR_OP_COUNT; op++)
+        if (ir_op_is(op, OP_REDUCES) && ir_op_step(op) == step)
+            return op;
     return IR_OP_COUNT;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/bits.h"
+#include "ir/atomic.h"
 
 static void print_quoted(Text *out, const char *bytes, size_t length) {
     text_char(out, '"');
@@ -204,9 +205,11 @@ static void print_align(Text *out, const char *separator, uint32_t align) {
 
 static void print_param(Text *out, const IrParam *param) {
     ir_print_type(out, param->type);
-    print_attributes(out, param->attributes & ~(uint32_t)(ATTR_BYVAL | ATTR_SRET));
+    const uint32_t typed = ATTR_BYVAL | ATTR_SRET | ATTR_ELEMENTTYPE;
+    print_attributes(out, param->attributes & ~typed);
     if (param->pointee) {
-        text_add(out, param->attributes & ATTR_BYVAL ? " byval(" : " sret(");
+        print_attributes(out, param->attributes & typed);
+        text_char(out, '(');
         ir_print_type(out, param->pointee);
         text_char(out, ')');
     }
@@ -238,6 +241,8 @@ static void print_params(Text *out, const IrNames *names, const IrSignature *sig
         text_add(out, signature->param_count ? ", ..." : "...");
     text_char(out, ')');
     print_attributes(out, signature->attributes);
+    if (signature->passed_on)
+        text_add(out, signature->passed_on);
 }
 
 static void print_call(Text *out, const IrNames *names, const IrValue *call) {
@@ -255,8 +260,11 @@ static void print_call(Text *out, const IrNames *names, const IrValue *call) {
         }
         text_add(out, "...) ");
     }
-    ir_print_operand(out, names, call->args[0]);
-    print_params(out, names, signature, call->args + 1, true);
+    if (call->op == IR_ASM)
+        text_add(out, signature->assembly);
+    else
+        ir_print_operand(out, names, call->args[0]);
+    print_params(out, names, signature, call->args + (call->op == IR_CALL), true);
 }
 
 static void print_suffix(Text *out, const IrType *type) {
@@ -272,6 +280,8 @@ static void print_intrinsic_name(Text *out, const IrValue *inst) {
     const char *letters = ir_op_info[inst->op].signature;
     text_add(out, ir_op_is(inst->op, OP_INTRINSIC) ? "@llvm." : "@slpc.");
     text_add(out, ir_op_info[inst->op].spelling);
+    if (inst->flags & FLAG_INLINE)
+        text_add(out, ".inline");
     for (const char *at = letters; *at; at++) {
         bool is_open = strchr("pPn", *at) || (strchr("TU", *at) && strchr(letters, *at) == at) ||
                        (inst->op == IR_POWI && *at == 'w');
@@ -345,8 +355,9 @@ static void print_mask(Text *out, const IrValue *shuffle) {
 
 static void print_operands(Text *out, const IrNames *names, const IrValue *inst) {
     IrOp op = inst->op;
-    if (op == IR_GEP || op == IR_LOAD || op == IR_ALLOCA) {
-        ir_print_type(out, op == IR_LOAD ? inst->type : inst->element);
+    bool is_load = op == IR_LOAD || op == IR_ATOMIC_LOAD;
+    if (op == IR_GEP || op == IR_ALLOCA || is_load) {
+        ir_print_type(out, is_load ? inst->type : inst->element);
         if (op == IR_ALLOCA && ir_is_const(inst->args[0], 1))
             return;
         text_add(out, ", ");
@@ -372,13 +383,34 @@ static void print_operands(Text *out, const IrNames *names, const IrValue *inst)
     }
 }
 
+static void print_atomic(Text *out, const IrNames *names, const IrValue *inst) {
+    IrAtomic atomic = inst->atomic;
+    text_add(out, ir_op_info[inst->op].spelling);
+    text_add(out, atomic.is_weak ? " weak" : "");
+    print_flags(out, inst);
+    if (inst->op == IR_ATOMIC_UPDATE)
+        text_format(out, " %s", ir_update_info[atomic.update].spelling);
+    text_add(out, inst->arg_count ? " " : "");
+    print_operands(out, names, inst);
+
+    text_add(out, atomic.is_one_thread ? " syncscope(\"singlethread\")" : "");
+    text_format(out, " %s", ir_ordering_spelling[atomic.ordering]);
+    if (atomic.on_failure)
+        text_format(out, " %s", ir_ordering_spelling[atomic.on_failure]);
+    print_align(out, ",", inst->align);
+}
+
 void ir_print_inst(Text *out, const IrNames *names, const IrValue *inst) {
     if (inst->type->kind != TYPE_VOID) {
         ir_print_operand(out, names, inst);
         text_add(out, " = ");
     }
-    if (inst->op == IR_CALL) {
+    if (inst->op == IR_CALL || inst->op == IR_ASM) {
         print_call(out, names, inst);
+        return;
+    }
+    if (ir_op_is(inst->op, OP_ATOMIC)) {
+        print_atomic(out, names, inst);
         return;
     }
     bool is_intrinsic = ir_op_is(inst->op, OP_INTRINSIC | OP_IDIOM);
@@ -519,10 +551,23 @@ static void print_comdats(Text *out, const IrModule *module) {
     VEC_EACH (global, module->globals)
         if (global->comdat) {
             ir_print_name(&comdats.line, '$', global->comdat);
-            text_add(&comdats.line, " = comdat any");
+            text_add(&comdats.line,
+                     global->is_comdat_unique ? " = comdat nodeduplicate" : " = comdat any");
             add_once(&comdats);
         }
     finish_appendix(out, &comdats);
+}
+
+static void print_module_flags(Text *out, const IrModule *module) {
+    const uint32_t first = 2; /* The nodes before it are the branch weights. */
+    if (!module->flag_texts.count)
+        return;
+    text_add(out, "\n!llvm.module.flags = !{");
+    for (uint32_t i = 0; i < module->flag_texts.count; i++)
+        text_format(out, "%s!%u", i ? ", " : "", first + i);
+    text_add(out, "}\n");
+    VEC_EACH (flag, module->flag_texts)
+        text_format(out, "!%u = %s\n", first + flag_index, flag);
 }
 
 void ir_print_module(Text *out, const IrModule *module) {
@@ -555,4 +600,5 @@ void ir_print_module(Text *out, const IrModule *module) {
         }
     }
     finish_appendix(out, &needs);
+    print_module_flags(out, module);
 }

@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 
 /* The words of the text, by the number of a bit or by the value of an enumeration. */
-extern const char *const ir_flag_spelling[16], *const ir_attribute_spelling[15];
+extern const char *const ir_flag_spelling[16], *const ir_attribute_spelling[16];
 extern const char *const ir_linkage_spelling[LINK_EXTERN_WEAK + 1];
 extern const char *const ir_visibility_spelling[VISIBILITY_PROTECTED + 1];
 extern const char *const ir_tls_spelling[TLS_LOCAL_EXEC + 1];

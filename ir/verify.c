@@ -1,7 +1,7 @@
 /* Checks that IR keeps its rules. The messages are for users too: the front end relies on them. */
 #include "ir/verify.h"
 
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/print.h"
 
 typedef struct {
@@ -67,9 +67,10 @@ static const IrType *type_for(IrModule *module, char letter, const IrType *t, co
 
 static bool check_domain(Verifier *v, const IrType *t, uint32_t properties) {
     if ((properties & OP_INT) && !ir_is_int(t)) {
-        const char *twin = NULL;
-        if (ir_is_float(t) && v->inst->op >= IR_ADD && v->inst->op <= IR_SREM)
-            twin = v->spelling + (v->inst->op > IR_MUL);
+        static const char *const twins[IR_OP_COUNT] = {
+            [IR_ADD] = "add",  [IR_SUB] = "sub",  [IR_MUL] = "mul", [IR_UDIV] = "div",
+            [IR_SDIV] = "div", [IR_UREM] = "rem", [IR_SREM] = "rem"};
+        const char *twin = ir_is_float(t) ? twins[v->inst->op] : NULL;
         return complain(v, "'%s' needs integers, not %s%s", v->spelling, name_of(v, t),
                         twin ? arena_format(&v->scratch, "; did you mean 'f%s'?", twin) : "");
     }

@@ -1,22 +1,39 @@
 /* Weighs the graph by the target's table of costs, and dissolves the parts that do not pay.
  *
+ *   out[i] = x[i] + y[i], for two lanes     scalar   vector
+ *   the stores                              2        1
+ *   the adds                                2        1
+ *   x0 x1: adjacent loads                   2        1
+ *   y0 y1: arguments, each to be inserted   0        2        gain: 6 - 5
+ *
  * A pack's cost is that of the very instructions that it would emit, built in a scratch block. It
  * is credited with each scalar that dies. First, a pack goes if computing its scalars and inserting
  * them is cheaper (Porpodas and Jones, "Throttling Automatic Vectorization", PACT 2015). Then each
- * connected part of the graph stands or falls as a whole. */
-#include "slp/graph.h"
+ * connected part of the graph stands or falls by its own gain, whatever the other parts gain, and
+ * so does each root within a part. */
+#include "slp/cost.h"
 
 #include "base/bits.h"
+#include "base/sets.h"
+#include "slp/emit.h"
+#include "slp/extend/extend.h"
+#include "slp/schedule.h"
+#include "slp/shuffle_builder.h"
+#include "slp/value_set.h"
 
-enum { MOST_PASSES = 4, CLOSE_CALL = 5 * COST_UNIT };
+enum {
+    MOST_PASSES = 4,
+    CLOSE_CALL = 5 * COST_UNIT,
+};
 
 typedef struct {
     Graph *g;
     const IrTarget *target;
     IrFunction scratch;
-    Arena arena;  /* Holds `shared`. */
-    Table shared; /* The bundles that are paid for already. */
-} Scales;
+    int load_cost, step_cost; /* Of a register: loading it, and the simplest operation on it. */
+    Arena arena;              /* Holds `shared`. */
+    Table shared;             /* The bundles that are paid for already. */
+} CostModel;
 
 static bool lanes_fit(Graph *g, const Bundle *bundle, uint32_t bits, bool is_signed) {
     for (uint32_t i = 0; i < bundle->count; i++) {
@@ -34,69 +51,65 @@ static uint32_t shuffled_bits(Graph *g, const Bundle *bundle, bool in_memory) {
         return MAX(
             MIN(g->options->target->vector_bits / (uint32_t)next_power_of_two(bundle->count), 32),
             8);
-    bool narrows = bits == 32 && !in_memory && ir_is_int(bundle->type);
+    bool narrows =
+        slp_uses(g, TECHNIQUE_IDIOMS) && bits == 32 && !in_memory && ir_is_int(bundle->type);
     return narrows && lanes_fit(g, bundle, 16, true) ? 16 : bits;
 }
 
-int slp_shuffle_cost(Graph *g, const Bundle *bundle, bool exactly) {
+/* Of one instruction that gives a whole register. */
+static int register_cost(const Graph *g, IrOp op) {
     const IrTarget *target = g->options->target;
-    uint32_t loads = 0, starts[MAX_LANES], end = 0;
+    const IrType *type =
+        ir_vector_type(g->module, ir_int_type(g->module, 32), target->vector_bits / 32);
+    IrValue operand = {
+        .op = IR_PARAM, .id = 1, .type = op == IR_LOAD ? ir_ptr_type(g->module) : type};
+    IrValue *operands[] = {&operand, &operand};
+    IrValue inst = {
+        .op = op, .id = 1, .type = type, .args = operands, .arg_count = op == IR_LOAD ? 1 : 2};
+    return target->inst_cost(target, &inst);
+}
+
+int slp_shuffle_cost(Graph *g, const Bundle *bundle) {
+    const IrTarget *target = g->options->target;
+    uint32_t loads = 0;
     VEC_EACH (supply, bundle->sources)
         loads += supply.pack && supply.pack->kind == PACK_LOAD;
     if (!loads && (!bundle->sources.count || slp_is_identity(bundle)))
         return 0;
+
+    /* The target counts the loads itself, if all the sources are in memory. */
     bool in_memory = loads == bundle->sources.count;
+    int cost = loads && !in_memory ? (int)loads * register_cost(g, IR_LOAD) : 0;
+
     uint32_t bits = shuffled_bits(g, bundle, in_memory);
-    for (uint32_t at = 0; at < bundle->sources.count; at++) {
-        starts[at] = end;
-        end += (uint32_t)round_up(bundle->sources.items[at].lanes, target->vector_bits / bits);
-    }
     int32_t mask[MAX_LANES];
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        Origin origin = bundle->origins[i];
-        mask[i] = origin.source < 0 ? MASK_UNDEF : (int32_t)(starts[origin.source] + origin.lane);
-    }
-    return (exactly ? target->shuffle_cost : target->shuffle_estimate)(target, bits, mask,
-                                                                       bundle->count, in_memory) +
-           (in_memory ? 0 : (int)loads * COST_UNIT);
+    slp_flat_mask(mask, bundle, target->vector_bits / bits);
+    return cost + target->shuffle_cost(target, bits, mask, bundle->count, in_memory);
 }
 
 static int registers_for(const Graph *g, const IrType *lane, uint32_t count) {
     return (int)((count - 1) / slp_register_lanes(g, lane) + 1);
 }
 
-static IrValue *placeholder(Scales *s, const IrType *type) {
+static IrValue *placeholder(CostModel *s, const IrType *type) {
     return ir_new_inst(&s->scratch, IR_PARAM, type, NULL, 0);
 }
 
-static int inst_cost(Scales *s, const IrValue *inst) {
-    if (inst->op != IR_SHUFFLE)
-        return s->target->inst_cost(s->target, inst);
-    uint32_t bits = MAX(inst->type->bits, 8), lanes = inst->args[0]->type->lanes;
-    uint32_t second = (uint32_t)round_up(lanes, MAX(s->target->vector_bits / bits, 1));
-    if (inst->type->lanes > MAX_LANES || !slp_is_lane_type(inst->type->lane))
-        return COST_UNIT;
-    int32_t mask[MAX_LANES];
-    for (uint32_t i = 0; i < inst->type->lanes; i++)
-        mask[i] = inst->mask[i] < (int32_t)lanes ? inst->mask[i]
-                                                 : inst->mask[i] - (int32_t)lanes + (int32_t)second;
-    return s->target->shuffle_estimate(s->target, bits, mask, inst->type->lanes, false);
-}
-
-static int block_cost(Scales *s, const IrBlock *block) {
+static int block_cost(CostModel *s, const IrBlock *block) {
     int cost = 0;
     IR_EACH_INST (inst, block)
-        cost += inst_cost(s, inst);
+        cost += s->target->inst_cost(s->target, inst);
     return cost;
 }
 
 /* Of moving a scalar into or out of one lane of a vector. */
-static int lane_cost(Scales *s, IrOp op, const IrType *type, uint32_t lanes, uint32_t lane) {
+static int lane_cost(CostModel *s, IrOp op, const IrType *type, uint32_t lanes, uint32_t lane) {
     IrBlock block = {0};
     IrBuilder b = {.fn = &s->scratch, .block = &block};
     IrValue *vector = placeholder(s, ir_vector_type(s->g->module, type, lanes));
-    return inst_cost(s, op == IR_EXTRACT ? ir_extract(&b, vector, lane)
-                                         : ir_insert_lane(&b, vector, placeholder(s, type), lane));
+    return s->target->inst_cost(
+        s->target, op == IR_EXTRACT ? ir_extract(&b, vector, lane)
+                                    : ir_insert_lane(&b, vector, placeholder(s, type), lane));
 }
 
 /* The weight of the block where the bundle will be built, which is outside of the loops in which
@@ -110,66 +123,68 @@ static int bundle_weight(const Graph *g, const Bundle *bundle) {
 }
 
 /* A load that nothing else uses becomes part of the insert. */
-static int insert_cost(Scales *s, const Bundle *bundle, const IrValue *scalar, uint32_t lane) {
+static int insert_cost(CostModel *s, const Bundle *bundle, const IrValue *scalar, uint32_t lane) {
     if (scalar->op == IR_LOAD && ir_use_count(&s->g->uses, scalar) == 1)
-        return lane ? COST_UNIT * 3 / 4 : 0;
+        return lane ? s->step_cost * 3 / 4 : 0;
     return lane_cost(s, IR_INSERT, bundle->type, bundle->count, lane);
 }
 
 /* Whether every lane is that of a vector which is there anyway. */
 static bool is_free(const Bundle *bundle) {
     for (uint32_t i = 0; i < bundle->count; i++)
-        if (bundle->origins[i].source < 0)
+        if (slp_origin(bundle, i).source < 0)
             return false;
     const Pack *source = bundle->sources.items[0].pack;
     return slp_is_identity(bundle) && !(source && source->kind == PACK_LOAD);
 }
 
-static int bundle_cost(Scales *s, const Bundle *bundle) {
-    Graph *g = s->g;
-    if (is_free(bundle))
-        return 0;
-    uint64_t hash = slp_hash_shuffle(bundle);
-    uint32_t stamp = slp_new_stamp(g), distinct = 0, constants = 0;
+/* Of the lanes that come from no vector: inserts, a shuffle that repeats them, and constants. */
+static int gather_cost(CostModel *s, const Bundle *bundle) {
+    ValueSet seen;
+    slp_empty_set(&seen, bundle->count);
+    bool spreads = slp_uses(s->g, TECHNIQUE_REUSE) || slp_splat_value(bundle);
+    bool has_constants = false;
+    uint32_t inserts = 0;
     int cost = 0;
     for (uint32_t i = 0; i < bundle->count && !bundle->scalar; i++) {
-        const IrValue *value = bundle->lanes[i].value;
-        if (!value || bundle->origins[i].source >= 0)
-            continue;
-        hash = hash_mix(hash, (uintptr_t)value);
-        constants += value->op == IR_CONST;
-        if (!slp_is_literal(value) && slp_fate(g, value)->stamp != stamp)
-            cost += insert_cost(s, bundle, value, distinct++);
-        slp_fate(g, value)->stamp = ir_is_constant(value) ? 0 : stamp;
+        IrValue *value = bundle->lanes[i].value;
+        has_constants |= value && value->op == IR_CONST;
+        if (slp_is_inserted(bundle, i) && (slp_add_value(&seen, value) || !spreads))
+            cost += insert_cost(s, bundle, value, inserts++);
     }
-    void **paid = table_slot(&s->arena, &s->shared, hash_mix(hash, bundle->block->id), NULL, NULL);
-    if (*paid)
+
+    int registers = registers_for(s->g, bundle->type, bundle->count);
+    if (inserts < bundle->insert_count && inserts != 1)
+        cost += registers * s->step_cost;
+    else if (inserts < bundle->insert_count && !ir_is_float(bundle->type))
+        cost += s->step_cost;
+
+    /* Constants are blended in, or are an operand in memory. */
+    if (has_constants)
+        cost += registers * (bundle->sources.count ? s->step_cost : s->load_cost / 2);
+    return cost;
+}
+
+/* Equal bundles of one block are built once, so only the first pays. */
+static bool is_paid_for(CostModel *s, const Bundle *bundle) {
+    uint64_t hash = slp_hash_shuffle(bundle);
+    for (uint32_t i = 0; i < bundle->count && !bundle->scalar; i++)
+        if (bundle->lanes[i].value && bundle->mask[i] == MASK_UNDEF)
+            hash = hash_mix(hash, (uintptr_t)bundle->lanes[i].value);
+
+    return !table_add(&s->arena, &s->shared, hash_mix(hash, bundle->block->id));
+}
+
+static int bundle_cost(CostModel *s, const Bundle *bundle) {
+    if (is_free(bundle) || is_paid_for(s, bundle))
         return 0;
-    *paid = s;
-    int registers = registers_for(g, bundle->type, bundle->count);
-    if (distinct < bundle->insert_count && !(distinct == 1 && ir_is_float(bundle->type)))
-        cost += COST_UNIT * (distinct == 1 ? 1 : registers);
-    if (constants)
-        cost += registers * (bundle->sources.count ? COST_UNIT : COST_UNIT / 2);
-    return (cost + slp_shuffle_cost(g, bundle, slp_is_small(g))) * bundle_weight(g, bundle);
+    int cost = gather_cost(s, bundle) + slp_shuffle_cost(s->g, bundle);
+    return cost * bundle_weight(s->g, bundle);
 }
 
-/* The table prices a 64-bit product by its type, as several of 32 bits. Often one will do. */
-static bool multiplies_halves(Graph *g, const Pack *pack) {
-    if (pack->kind != PACK_OPERATION || pack->forms[0].op != IR_MUL || pack->type->bits != 64 ||
-        pack->operands.count != 2)
-        return false;
-    const Bundle *x = pack->operands.items[0], *y = pack->operands.items[1];
-    return (lanes_fit(g, x, 32, false) && lanes_fit(g, y, 32, false)) ||
-           (lanes_fit(g, x, 32, true) && lanes_fit(g, y, 32, true));
-}
-
-static int operation_cost(Scales *s, const Pack *pack) {
+static int operation_cost(CostModel *s, const Pack *pack) {
     if (pack->kind == PACK_LOAD || pack->kind == PACK_PHI)
         return 0; /* A load is part of the cost of the bundles that read it. */
-    if (multiplies_halves(s->g, pack))
-        return COST_UNIT * registers_for(s->g, pack->type, pack->count) *
-               slp_weight(s->g, pack->block);
     IrValue **operands = NEW_ARRAY(&s->scratch.arena, IrValue *, pack->operands.count);
     for (uint32_t n = 0; n < pack->operands.count; n++) {
         const Bundle *operand = pack->operands.items[n];
@@ -181,51 +196,60 @@ static int operation_cost(Scales *s, const Pack *pack) {
         else
             operands[n] = slp_build_constants(s->g, operand);
     }
+
     IrBlock block = {0};
     slp_build_operation(&(IrBuilder){.fn = &s->scratch, .block = &block}, pack, operands);
     return block_cost(s, &block) * slp_weight(s->g, pack->block);
 }
 
-static int extract_cost(Scales *s, const Pack *pack) {
+/* What is only used after a loop is extracted there. */
+static int extract_weight(const Graph *g, const IrValue *scalar, const IrBlock *block) {
+    int weight = 1;
+    for (uint32_t n = 0; n < ir_use_count(&g->uses, scalar); n++) {
+        const IrValue *user = ir_user(&g->uses, scalar, n);
+        if (slp_state(g, user)->kept)
+            weight = MAX(weight, slp_weight(g, user->block));
+    }
+    return MIN(weight, slp_weight(g, block));
+}
+
+static int extract_cost(CostModel *s, const Pack *pack) {
     if (!pack->extracted || pack->kind == PACK_REDUCTION || pack->kind == PACK_BUILD)
         return 0;
+
     int cost = 0;
     for (uint32_t i = 0; i < pack->count; i++) {
         const IrValue *scalar = pack->lanes[i].scalar;
-        if (!scalar || !slp_fate(s->g, scalar)->extracted)
-            continue;
-        int weight = 1; /* What is only used after a loop is extracted there. */
-        for (uint32_t n = 0; n < ir_use_count(&s->g->uses, scalar); n++)
-            weight = MAX(weight, slp_fate(s->g, ir_user(&s->g->uses, scalar, n))->kept
-                                     ? slp_weight(s->g, ir_user(&s->g->uses, scalar, n)->block)
-                                     : 1);
-        cost += lane_cost(s, IR_EXTRACT, pack->type, pack->count, i) *
-                MIN(weight, slp_weight(s->g, pack->block));
+        if (scalar && slp_state(s->g, scalar)->extracted)
+            cost += lane_cost(s, IR_EXTRACT, pack->type, pack->count, i) *
+                    extract_weight(s->g, scalar, pack->block);
     }
     return cost;
 }
 
 static Pack *owner_of(const Graph *g, const IrValue *value) {
-    Pack *home = slp_fate(g, value)->home;
+    Pack *home = slp_state(g, value)->home;
     return home && home->live ? home : g->owners[value->id];
 }
 
 /* A scalar that dies counts for its home, for that of a stand-in which repeats it, or else for the
  * pack that its last user counts for. */
-static void credit_dead_scalars(Scales *s) {
+static void credit_dead_scalars(CostModel *s) {
     Graph *g = s->g;
     memset(g->owners, 0, g->fn->value_count * sizeof(Pack *));
     VEC_EACH (stand_in, g->stand_ins) {
         Pack **owner = &g->owners[stand_in.original.value->id];
-        if (stand_in.value->op != IR_PARAM && !*owner)
+        if (!slp_is_padding(stand_in.value) && !*owner)
             *owner = owner_of(g, stand_in.value);
     }
+
     for (uint32_t rank = g->cfg.order.count; rank--;)
         IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
-            Pack *owner = slp_fate(g, inst)->kept ? NULL : owner_of(g, inst);
+            Pack *owner = slp_state(g, inst)->kept ? NULL : owner_of(g, inst);
             if (!owner)
                 continue;
-            owner->scalar_cost += inst_cost(s, inst) * slp_weight(g, inst->block);
+            owner->cost.scalar +=
+                s->target->inst_cost(s->target, inst) * slp_weight(g, inst->block);
             for (uint32_t n = 0; n < inst->arg_count; n++)
                 if (!g->owners[inst->args[n]->id])
                     g->owners[inst->args[n]->id] = owner;
@@ -233,57 +257,75 @@ static void credit_dead_scalars(Scales *s) {
 }
 
 static int64_t own_gain(const Pack *pack) {
-    return (int64_t)pack->scalar_cost - pack->vector_cost - pack->extract_cost - pack->operand_cost;
+    return (int64_t)pack->cost.scalar - pack->cost.vector - pack->cost.extract - pack->cost.operand;
 }
 
-static void price_packs(Scales *s) {
+static void price_packs(CostModel *s) {
     VEC_EACH (pack, s->g->order) {
         if (!pack->live)
             continue;
-        pack->scalar_cost = pack->operand_cost = 0;
-        pack->vector_cost = operation_cost(s, pack);
-        pack->extract_cost = extract_cost(s, pack);
+        pack->cost.scalar = pack->cost.operand = 0;
+        pack->cost.vector = operation_cost(s, pack);
+        pack->cost.extract = extract_cost(s, pack);
         VEC_EACH (operand, pack->operands) {
             operand->cost = bundle_cost(s, operand);
-            pack->operand_cost += operand->cost;
+            pack->cost.operand += operand->cost;
         }
         arena_free(&s->scratch.arena);
     }
     arena_free(&s->arena);
     s->shared = (Table){0};
+
     credit_dead_scalars(s);
 }
 
-static bool throttle(Scales *s) {
-    Graph *g = s->g;
+/* Its operands may cross a loop's back edge, so their worth is not known when it is met. */
+static bool is_fed_by_edges(const Pack *pack) {
+    VEC_EACH (need, pack->schedule.needs)
+        if (need->kind == PACK_PHI || (need->block != pack->block && need->kind != PACK_LOAD))
+            return true;
+    return false;
+}
+
+/* Of inserting or extracting the pack's results one by one. */
+static int64_t results_cost(CostModel *s, IrOp op, const Pack *pack) {
+    int64_t cost = 0;
+    for (uint32_t i = 0; i < pack->count; i++)
+        if (pack->lanes[i].scalar)
+            cost += lane_cost(s, op, pack->type, pack->count, i);
+    return cost * slp_weight(s->g, pack->block);
+}
+
+/* By id: how many operands of live packs take lanes from it. */
+static uint32_t *count_users(Graph *g) {
     uint32_t *users = NEW_ARRAY(&g->arena, uint32_t, g->packs.count);
-    /* Of each pack, with its share of its inputs'. */
-    int64_t *benefit = NEW_ARRAY(&g->arena, int64_t, g->packs.count);
     VEC_EACH (pack, g->order)
-        VEC_EACH (need, pack->needs)
+        VEC_EACH (need, pack->schedule.needs)
             users[need->id] += pack->live;
+    return users;
+}
+
+/* Dissolves each pack that loses more, with its share of its inputs, than gathering would cost. */
+static bool throttle(CostModel *s) {
+    Graph *g = s->g;
+    const uint32_t *users = count_users(g);
+    int64_t *benefit = NEW_ARRAY(&g->arena, int64_t, g->packs.count);
     bool changed = false;
     VEC_EACH (pack, g->order) {
         if (!pack->live || pack->kind == PACK_LOAD || pack->kind == PACK_PHI)
             continue;
         benefit[pack->id] = own_gain(pack);
-        bool fed_by_edges = false;
-        VEC_EACH (need, pack->needs) {
+        VEC_EACH (need, pack->schedule.needs)
             benefit[pack->id] += benefit[need->id] / users[need->id];
-            fed_by_edges |=
-                need->kind == PACK_PHI || (need->block != pack->block && need->kind != PACK_LOAD);
-        }
-        if (!users[pack->id] || !slp_is_lanewise(pack) || benefit[pack->id] >= 0 ||
-            g->strategy.bold || fed_by_edges)
+
+        bool can_go = users[pack->id] && slp_is_lanewise(pack) && !is_fed_by_edges(pack);
+        if (benefit[pack->id] >= 0 || !can_go || g->strategy.keep_marginal)
             continue;
-        int64_t inserts = 0;
-        for (uint32_t i = 0; i < pack->count; i++)
-            if (pack->lanes[i].scalar)
-                inserts += (int64_t)lane_cost(s, IR_INSERT, pack->type, pack->count, i) *
-                           slp_weight(g, pack->block);
+
+        int64_t inserts = results_cost(s, IR_INSERT, pack);
         if (benefit[pack->id] + inserts < (int64_t)MIN(g->options->threshold, 0) * COST_UNIT) {
-            slp_dissolve(g, pack, "gathering its operands costs more than gathering its results");
-            g->mattered |= slp_is_small(g) ? CHOICE_BOLD : 0;
+            slp_dissolve(g, pack, REFUSAL_THROTTLED);
+            g->choices_met |= CHOICE_KEEP_MARGINAL;
             benefit[pack->id] = -inserts;
             changed = true;
         }
@@ -291,34 +333,43 @@ static bool throttle(Scales *s) {
     return changed;
 }
 
+/* Only vectors connect packs. A scalar that one hands to another is there whether or not the other
+ * stands, and so is memory. */
+static void join_to_sources(uint32_t *parts, const Pack *pack) {
+    VEC_EACH (operand, pack->operands)
+        VEC_EACH (supply, operand->sources)
+            if (supply.pack && supply.pack->kind != PACK_LOAD)
+                join_sets(parts, supply.pack->id, pack->id);
+}
+
 /* Sets each pack's `gain` to that of its connected part, and returns the sum over the parts. */
 static int64_t sum_parts(Graph *g) {
     Arena scratch = {0};
-    PackSets parts = slp_new_sets(g, &scratch);
+    uint32_t *parts = NEW_ARRAY(&scratch, uint32_t, g->packs.count);
     int64_t total = 0, *gains = NEW_ARRAY(&scratch, int64_t, g->packs.count);
     VEC_EACH (pack, g->order)
-        VEC_EACH (need, pack->needs)
-            if (pack->live && need->kind != PACK_LOAD)
-                slp_join_sets(parts, need, pack);
+        if (pack->live)
+            join_to_sources(parts, pack);
+
     VEC_EACH (pack, g->order)
         if (pack->live) {
-            gains[slp_set_of(parts, pack)] += own_gain(pack);
+            gains[set_of(parts, pack->id)] += own_gain(pack);
             total += own_gain(pack);
         }
     VEC_EACH (pack, g->order)
         if (pack->live)
-            pack->gain = gains[slp_set_of(parts, pack)];
+            pack->cost.gain = gains[set_of(parts, pack->id)];
     arena_free(&scratch);
     return total;
 }
 
-/* The table knows nothing of idioms or ports, so a bold plan leaves close calls to the price. */
-static bool pays(Graph *g, const Pack *pack) {
-    int64_t excess = pack->gain - (int64_t)g->options->threshold * COST_UNIT;
+/* The table knows nothing of idioms or ports, so a strategy may leave close calls to the price. */
+static bool pays(Graph *g, int64_t gain) {
+    int64_t excess = gain - (int64_t)g->options->threshold * COST_UNIT;
     bool is_close = excess <= 0 && excess > -CLOSE_CALL;
-    if (is_close && slp_is_small(g))
-        g->mattered |= CHOICE_BOLD;
-    return excess > 0 || (is_close && g->strategy.bold);
+    if (is_close)
+        g->choices_met |= CHOICE_KEEP_MARGINAL;
+    return excess > 0 || (is_close && g->strategy.keep_marginal);
 }
 
 static bool drop_losses(Graph *g) {
@@ -327,24 +378,65 @@ static bool drop_losses(Graph *g) {
         if (pack->kind == PACK_LOAD)
             continue;
         if (!pack->live) { /* Or it would come alive, unweighed, for the scalars that now stay. */
-            slp_dissolve(g, pack, "no vector code uses it");
-        } else if (!pays(g, pack)) {
-            slp_dissolve(g, pack, "it does not pay");
+            slp_dissolve(g, pack, REFUSAL_UNUSED);
+        } else if (!pays(g, pack->cost.gain)) {
+            slp_dissolve(g, pack, REFUSAL_NO_GAIN);
             changed = true;
         }
     }
     return changed;
 }
 
+/* Only within a block is a pack sure to come after what it needs. */
+static bool serves_alone(const uint32_t *users, const Pack *need, const Pack *pack) {
+    return users[need->id] == 1 && need->block == pack->block && slp_is_lanewise(need) &&
+           pack->kind != PACK_PHI;
+}
+
+/* A root that shares vectors with others must gain by itself: with the packs that serve it alone,
+ * and against extracting the lanes that it shares. A close call may ride along. */
+static bool drop_riders(CostModel *s) {
+    Graph *g = s->g;
+    const uint32_t *users = count_users(g);
+    int64_t *gains = NEW_ARRAY(&g->arena, int64_t, g->packs.count);
+    VEC_EACH (pack, g->order) {
+        gains[pack->id] = own_gain(pack);
+        VEC_EACH (need, pack->schedule.needs)
+            if (pack->live && need->kind != PACK_LOAD)
+                gains[pack->id] += serves_alone(users, need, pack)
+                                       ? gains[need->id]
+                                       : results_cost(s, IR_EXTRACT, need);
+    }
+
+    Packs losers = {0};
+    VEC_EACH (pack, g->order)
+        if (pack->live && !users[pack->id] && !pays(g, gains[pack->id] + CLOSE_CALL))
+            VEC_PUSH(&g->arena, losers, pack);
+    VEC_EACH (pack, losers) {
+        slp_dissolve(g, pack, REFUSAL_NO_GAIN);
+        pack->cost.gain = gains[pack->id];
+        VEC_EACH (need, pack->schedule.needs)
+            if (serves_alone(users, need, pack))
+                VEC_PUSH(&g->arena, losers, need);
+    }
+    return losers.count > 0;
+}
+
 int64_t slp_weigh(Graph *g) {
-    Scales s = {
-        .g = g, .target = g->options->target, .scratch = {.module = g->module, .value_count = 1}};
+    CostModel s = {.g = g,
+                   .target = g->options->target,
+                   .load_cost = register_cost(g, IR_LOAD),
+                   .step_cost = register_cost(g, IR_XOR),
+                   .scratch = {.module = g->module, .value_count = 1}};
     g->owners = arena_take(&g->arena, g->fn->value_count * sizeof(Pack *));
+
     int64_t gain = 0;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         price_packs(&s);
         gain = sum_parts(g);
-        if (!(pass == 0 && throttle(&s)) && !drop_losses(g))
+
+        bool throttled = pass == 0 && throttle(&s);
+        if (!throttled && !drop_losses(g) && !drop_riders(&s))
             break;
         slp_schedule(g);
         slp_find_live(g);

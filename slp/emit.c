@@ -1,11 +1,21 @@
-/* Writes the live packs into the function. This is the only place where the vectorizer changes IR.
+/* Writes the live packs as instructions. No step of the core before it makes any.
+ *
+ *   s0 = a0 + b0          a = load <2 x i32> ...
+ *   store s0, out[0]      b = load <2 x i32> ...
+ *   s1 = a1 + b1          s = a + b                  the store pack needs it
+ *   store s1, out[1]      store s, out               due where the last scalar store was
+ *   ret s1                ret extract(s, 1)          a scalar user takes its lane
  *
  * It walks each block and emits a pack as late as it can: when a store is due, a scalar wants a
  * lane, a load is about to be overwritten, or the block ends. That keeps values near their users.
- * The scalars that nothing needs any more are left to dead code removal. */
-#include "slp/graph.h"
+ * The result is a copy, from which the scalars that nothing needs any more are removed. The
+ * function itself ends as it began, so the facts about it serve the next strategy too. */
+#include "slp/emit.h"
 
 #include "base/sort.h"
+#include "ir/clone.h"
+#include "slp/extend/extend.h"
+#include "slp/shuffle_builder.h"
 
 typedef struct {
     Graph *g;
@@ -13,20 +23,23 @@ typedef struct {
 } Emitter;
 
 /* Makes the builder stamp what it builds with the input values that the lanes stand for. */
-static void stand_for(IrBuilder *b, IrValue *const *scalars, uint32_t count) {
+static void stand_for(const Graph *g, IrBuilder *b, IrValue *const *scalars, uint32_t count) {
     Span *spans = NEW_ARRAY(&b->fn->arena, Span, count);
     for (uint32_t i = count; i--;)
-        if (scalars[i] && scalars[i]->span.length)
-            b->span = spans[i] = scalars[i]->span;
+        if (scalars[i] && scalars[i]->span.length) {
+            b->span = scalars[i]->span;
+            /* Unrolled copies share their start. In place of a length, the id tells them apart. */
+            spans[i] = (Span){b->span.start, slp_original(g, scalars[i])->id};
+        }
     b->lane_spans = spans;
     b->lane_count = count;
 }
 
-static void stand_for_pack(IrBuilder *b, const Pack *pack) {
+static void stand_for_pack(const Graph *g, IrBuilder *b, const Pack *pack) {
     IrValue *scalars[MAX_LANES];
     for (uint32_t i = 0; i < pack->count; i++)
         scalars[i] = pack->lanes[i].scalar;
-    stand_for(b, scalars, pack->count);
+    stand_for(g, b, scalars, pack->count);
 }
 
 static IrValue *emit_bundle(Graph *g, IrBuilder b, const Bundle *bundle) {
@@ -34,7 +47,7 @@ static IrValue *emit_bundle(Graph *g, IrBuilder b, const Bundle *bundle) {
     for (uint32_t i = 0; i < bundle->count; i++)
         scalars[i] = bundle->lanes[i].value;
     if (bundle->insert_count || (bundle->sources.count && !slp_is_identity(bundle)))
-        stand_for(&b, scalars, bundle->count);
+        stand_for(g, &b, scalars, bundle->count);
     return slp_build_bundle(g, &b, bundle);
 }
 
@@ -46,6 +59,7 @@ static const char *vector_name(Graph *g, const Pack *pack) {
         length--;
     if (!length)
         return NULL;
+
     char *vector = arena_alloc(&g->module->arena, length + sizeof ".vec");
     memcpy(vector, name, length);
     memcpy(vector + length, ".vec", sizeof ".vec");
@@ -55,18 +69,19 @@ static const char *vector_name(Graph *g, const Pack *pack) {
 /* Names the pack's result, and extracts the lanes that are needed as scalars. */
 static void finish(Graph *g, IrBuilder *b, Pack *pack, IrValue *result) {
     bool whole = pack->kind == PACK_REDUCTION || pack->kind == PACK_BUILD;
-    pack->vector = result;
+    pack->output.vector = result;
     if (pack->kind != PACK_STORE && result->id >= g->uses.value_count && !result->name)
         result->name = whole ? pack->lanes[0].scalar->name : vector_name(g, pack);
     if (!pack->extracted)
         return;
-    pack->extracts = NEW_ARRAY(&g->arena, IrValue *, pack->count);
+
+    pack->output.extracts = NEW_ARRAY(&g->arena, IrValue *, pack->count);
     for (uint32_t i = 0; i < pack->count; i++) {
         const IrValue *scalar = pack->lanes[i].scalar;
-        if (!scalar || !slp_fate(g, scalar)->extracted)
+        if (!scalar || !slp_state(g, scalar)->extracted)
             continue;
         b->span = scalar->span;
-        IrValue *extract = pack->extracts[i] = whole ? result : ir_extract(b, result, i);
+        IrValue *extract = pack->output.extracts[i] = whole ? result : ir_extract(b, result, i);
         if (!whole)
             extract->name = scalar->name;
     }
@@ -74,7 +89,7 @@ static void finish(Graph *g, IrBuilder *b, Pack *pack, IrValue *result) {
 
 static void emit_pack(Graph *g, Pack *pack, IrValue *before) {
     IrBuilder b = {.fn = g->fn, .block = pack->block, .before = before};
-    stand_for_pack(&b, pack);
+    stand_for_pack(g, &b, pack);
     IrValue **operands = NEW_ARRAY(&g->arena, IrValue *, pack->operands.count);
     for (uint32_t n = 0; n < pack->operands.count; n++)
         operands[n] = emit_bundle(g, b, pack->operands.items[n]);
@@ -87,48 +102,32 @@ static void force(Emitter *e, Pack *root, IrValue *before) {
     while (e->stack.count) {
         Pack *pack = VEC_LAST(e->stack);
         uint32_t depth = e->stack.count;
-        for (uint32_t n = pack->needs.count; !pack->vector && n--;)
-            if (!pack->needs.items[n]->vector)
-                VEC_PUSH(&e->g->arena, e->stack, pack->needs.items[n]);
+        for (uint32_t n = pack->schedule.needs.count; !pack->output.vector && n--;)
+            if (!pack->schedule.needs.items[n]->output.vector)
+                VEC_PUSH(&e->g->arena, e->stack, pack->schedule.needs.items[n]);
         if (e->stack.count > depth)
             continue;
+
         e->stack.count--;
-        if (!pack->vector)
+        if (!pack->output.vector)
             emit_pack(e->g, pack, before);
     }
 }
 
 /* The last position after which a pack is emitted, if nothing asks for it sooner. */
 static uint32_t due(const Pack *pack) {
-    return pack->kind == PACK_PHI ? 0 : pack->kind == PACK_STORE ? pack->earliest : pack->latest;
-}
-
-/* A pack, and the rank of its block above the position at which it is due. */
-typedef struct {
-    uint64_t time;
-    Pack *pack;
-} Appointment;
-
-static int compare_times(const void *a, const void *b, const void *context) {
-    (void)context;
-    uint64_t x = ((const Appointment *)a)->time, y = ((const Appointment *)b)->time;
-    return (x > y) - (x < y);
+    return pack->kind == PACK_PHI     ? 0
+           : pack->kind == PACK_STORE ? pack->schedule.earliest
+                                      : pack->schedule.latest;
 }
 
 /* By block, and then by when they are due. */
-static Packs list_live_packs(Graph *g) {
-    Arena scratch = {0};
-    Appointment *times = NEW_ARRAY(&scratch, Appointment, g->order.count);
-    Packs live = {NEW_ARRAY(&g->arena, Pack *, g->order.count), 0, g->order.count};
-    VEC_EACH (pack, g->order)
-        if (pack->live)
-            times[live.count++] =
-                (Appointment){(uint64_t)g->cfg.info[pack->block->id].rank << 32 | due(pack), pack};
-    sort_items(times, live.count, sizeof *times, compare_times, NULL);
-    for (uint32_t i = 0; i < live.count; i++)
-        live.items[i] = times[i].pack;
-    arena_free(&scratch);
-    return live;
+static int compare_times(const void *a, const void *b, const void *graph) {
+    const Pack *x = *(Pack *const *)a, *y = *(Pack *const *)b;
+    const IrBlockInfo *blocks = ((const Graph *)graph)->cfg.info;
+    if (x->block != y->block)
+        return ORDER(blocks[x->block->id].rank, blocks[y->block->id].rank);
+    return ORDER(due(x), due(y));
 }
 
 /* `packs` are those of one block, in the order in which they are due. */
@@ -139,17 +138,18 @@ static void emit_block(Emitter *e, Pack **packs, uint32_t count) {
     for (uint32_t at = 0; at < count; at++)
         if (packs[at]->kind == PACK_PHI) {
             IrBuilder b = {.fn = g->fn, .block = block, .before = start};
-            stand_for_pack(&b, packs[at]);
+            stand_for_pack(g, &b, packs[at]);
             finish(g, &b, packs[at],
                    ir_phi(&b, ir_vector_type(g->module, packs[at]->type, packs[at]->count)));
         }
+
     uint32_t next = 0;
-    for (IrValue *inst = start; inst && fetch_ahead(inst, 1); inst = inst->next) {
-        uint32_t position = slp_facts(g, inst)->position;
+    for (IrValue *inst = start; inst; inst = inst->next) {
+        uint32_t position = slp_info(g, inst)->position;
         while (next < count && (due(packs[next]) < position || inst == block->last))
             force(e, packs[next++], inst);
-        for (uint32_t n = 0; slp_fate(g, inst)->kept && n < inst->arg_count; n++) {
-            const Fate *operand = slp_fate(g, inst->args[n]);
+        for (uint32_t n = 0; slp_state(g, inst)->kept && n < inst->arg_count; n++) {
+            const ScalarState *operand = slp_state(g, inst->args[n]);
             if (operand->extracted && !operand->kept)
                 force(e, operand->home, inst);
         }
@@ -160,32 +160,47 @@ static void fill_phi(Graph *g, const Pack *pack) {
     for (uint32_t n = 0; n < pack->operands.count; n++) {
         const Bundle *operand = pack->operands.items[n];
         IrBuilder b = ir_builder_before(g->fn, operand->block->last);
-        pack->vector->args[n] = slp_apply_signs(&b, operand, emit_bundle(g, b, operand));
+        pack->output.vector->args[n] = slp_apply_signs(&b, operand, emit_bundle(g, b, operand));
     }
 }
 
-static void retire_scalars(Graph *g, const Pack *pack) {
+static void retire_scalars(Graph *g, const Pack *pack, const IrCopier *copier) {
     for (uint32_t i = 0; i < pack->count && (pack->extracted || pack->kind == PACK_STORE); i++) {
         IrValue *scalar = pack->lanes[i].scalar;
         if (pack->kind == PACK_STORE)
-            ir_remove(scalar);
-        else if (scalar && slp_fate(g, scalar)->extracted && !slp_fate(g, scalar)->kept &&
+            ir_remove(ir_copy_of(copier, scalar));
+        else if (scalar && slp_state(g, scalar)->extracted && !slp_state(g, scalar)->kept &&
                  !slp_stood_for(g, scalar).value)
-            ir_replace(scalar, pack->extracts[i]);
+            ir_replace(ir_copy_of(copier, scalar), ir_copy_of(copier, pack->output.extracts[i]));
     }
 }
 
-void slp_emit(Graph *g) {
+IrFunction *slp_emit(Graph *g) {
     Emitter e = {.g = g};
-    Packs live = list_live_packs(g);
+    Packs live = {0};
+    VEC_EACH (pack, g->order)
+        if (pack->live)
+            VEC_PUSH(&g->arena, live, pack);
+    sort_items(live.items, live.count, sizeof(Pack *), compare_times, g);
+
     for (uint32_t start = 0, end = 0; start < live.count; start = end) {
         while (end < live.count && live.items[end]->block == live.items[start]->block)
             end++;
         emit_block(&e, live.items + start, end - start);
     }
+
     VEC_EACH (pack, live)
         if (pack->kind == PACK_PHI)
             fill_phi(g, pack);
+
+    IrCopier copier = ir_copy_function(g->fn, &g->arena);
     VEC_EACH (pack, live)
-        retire_scalars(g, pack);
+        retire_scalars(g, pack, &copier);
+    ir_remove_dead_code(copier.fn);
+
+    IR_EACH_BLOCK (block, g->fn)
+        IR_EACH_INST (inst, block)
+            if (inst->id >= g->uses.value_count)
+                ir_remove(inst);
+    return copier.fn;
 }

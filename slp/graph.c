@@ -2,11 +2,17 @@
 #include "slp/graph.h"
 
 #include "base/bits.h"
+#include "slp/dependences.h"
 
-bool slp_is_lane_type(const IrType *type) {
-    bool scalar = type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type->kind == TYPE_PTR;
-    return scalar && (type->bits == 1 ||
-                      (type->bits >= 8 && type->bits <= 64 && is_power_of_two(type->bits)));
+void slp_clear_graph(Graph *g) {
+    VEC_EACH (pack, g->packs)
+        if (pack->kind == PACK_LOAD)
+            slp_access(g, pack->lanes[0].scalar)->run->windows = (Table){0};
+
+    g->fn->value_count = g->uses.value_count;
+    memset(g->states, 0, g->fn->value_count * sizeof(ScalarState));
+    g->stand_ins.count = g->seeds.count = g->packs.count = g->order.count = 0;
+    g->choices_met = g->widest_seed = 0;
 }
 
 Bundle *slp_new_bundle(Graph *g, const IrType *type, uint32_t count, IrBlock *block) {
@@ -25,7 +31,7 @@ Pack *slp_new_pack(Graph *g, PackKind kind, const IrType *type, uint32_t count, 
                    .block = block,
                    .lanes = NEW_ARRAY(&g->arena, PackLane, count),
                    .count = count,
-                   .latest = UINT32_MAX};
+                   .schedule.latest = UINT32_MAX};
     VEC_PUSH(&g->arena, g->packs, pack);
     return pack;
 }
@@ -45,22 +51,22 @@ void slp_add_scalar_operand(Graph *g, Pack *pack, Term term) {
 void slp_claim(Graph *g, Pack *pack) {
     for (uint32_t i = 0; i < pack->count; i++)
         if (pack->lanes[i].scalar) {
-            Fate *fate = slp_fate(g, pack->lanes[i].scalar);
-            fate->home = pack;
-            fate->lane = (uint8_t)i;
+            ScalarState *state = slp_state(g, pack->lanes[i].scalar);
+            state->home = pack;
+            state->lane = (uint8_t)i;
         }
 }
 
-void slp_dissolve(Graph *g, Pack *pack, const char *why) {
+void slp_dissolve(Graph *g, Pack *pack, Refusal why) {
     pack->refusal = why;
     pack->live = false;
     for (uint32_t i = 0; i < pack->count; i++)
         if (pack->lanes[i].scalar)
-            slp_fate(g, pack->lanes[i].scalar)->home = NULL;
+            slp_state(g, pack->lanes[i].scalar)->home = NULL;
 }
 
 bool slp_has_room(const Graph *g, uint32_t stand_ins) {
-    return g->fn->value_count + stand_ins <= g->fact_count;
+    return g->fn->value_count + stand_ins <= g->value_capacity;
 }
 
 IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block) {
@@ -71,14 +77,15 @@ IrValue *slp_stand_in(Graph *g, Term equal, IrBlock *block) {
     stand_in->block = block ? block : original->block;
     stand_in->span = original->span;
     stand_in->name = original->name;
-    const Facts *from = slp_facts(g, original);
-    *slp_facts(g, stand_in) = (Facts){.position = from->position,
-                                      .barrier = block ? 0 : from->barrier,
-                                      .height = from->height,
-                                      .shape = from->shape,
-                                      .exact_shape = from->exact_shape,
-                                      .anchor = from->anchor};
-    *slp_fate(g, stand_in) = (Fate){0};
+
+    const ScalarInfo *from = slp_info(g, original);
+    *slp_info(g, stand_in) = (ScalarInfo){.position = from->position,
+                                          .barrier = block ? 0 : from->barrier,
+                                          .height = from->height,
+                                          .shape = from->shape,
+                                          .exact_shape = from->exact_shape,
+                                          .anchor = from->anchor};
+    *slp_state(g, stand_in) = (ScalarState){0};
     VEC_PUSH(&g->arena, g->stand_ins, (StandIn){stand_in, equal});
     return stand_in;
 }
@@ -98,28 +105,4 @@ IrValue *slp_splat_value(const Bundle *bundle) {
         only = value;
     }
     return only;
-}
-
-PackSets slp_new_sets(const Graph *g, Arena *arena) {
-    uint32_t *leaders = NEW_ARRAY(arena, uint32_t, g->packs.count);
-    for (uint32_t id = 0; id < g->packs.count; id++)
-        leaders[id] = id;
-    return (PackSets){leaders};
-}
-
-uint32_t slp_set_of(PackSets sets, const Pack *pack) {
-    uint32_t id = pack->id, *leaders = sets.leaders;
-    while (leaders[id] != id)
-        id = leaders[id] = leaders[leaders[id]];
-    return id;
-}
-
-void slp_join_sets(PackSets sets, const Pack *a, const Pack *b) {
-    uint32_t leader = slp_set_of(sets, b);
-    sets.leaders[slp_set_of(sets, a)] = leader;
-}
-
-int slp_weight(const Graph *g, const IrBlock *block) {
-    const IrLoop *loop = block ? g->cfg.info[block->id].loop : NULL;
-    return loop ? 1 << 3 * MIN(loop->depth, 3) : 1;
 }

@@ -4,38 +4,42 @@
  * inputs are ready. A scalar user after that position can take its operand from the vector; one
  * before it keeps the scalar computation alive. So only two things can go wrong, and either
  * dissolves a pack: it needs its own result, or it is a store whose value comes too late. */
-#include "slp/graph.h"
+#include "slp/schedule.h"
+
+#include "slp/shuffle_builder.h"
 
 enum { UNSEEN, ON_STACK, PLACED };
 
 static void wait_for_value(Graph *g, Pack *pack, const IrValue *value) {
-    Pack *home = slp_fate(g, value)->home;
+    Pack *home = slp_state(g, value)->home;
     if (home)
-        VEC_PUSH(&g->arena, pack->needs, home);
+        VEC_PUSH(&g->arena, pack->schedule.needs, home);
     else if (value->block == pack->block && pack->kind != PACK_PHI)
-        pack->earliest = MAX(pack->earliest, slp_facts(g, value)->position);
+        pack->schedule.earliest = MAX(pack->schedule.earliest, slp_info(g, value)->position);
 }
 
 static void find_needs(Graph *g, Pack *pack) {
-    pack->needs.count = 0;
+    pack->schedule.needs.count = 0;
     if (pack->kind == PACK_LOAD)
         return;
-    pack->earliest = 0;
+    pack->schedule.earliest = 0;
     bool traps = pack->kind == PACK_OPERATION && ir_op_is(pack->forms[0].op, OP_TRAPS);
     for (uint32_t i = 0; i < pack->count && (traps || pack->kind == PACK_STORE); i++)
         if (pack->lanes[i].scalar) {
-            const Facts *facts = slp_facts(g, pack->lanes[i].scalar);
-            pack->earliest = MAX(pack->earliest, traps ? facts->barrier : facts->position);
+            const ScalarInfo *info = slp_info(g, pack->lanes[i].scalar);
+            pack->schedule.earliest =
+                MAX(pack->schedule.earliest, traps ? info->barrier : info->position);
         }
+
     VEC_EACH (operand, pack->operands) {
         slp_resolve(g, operand);
         VEC_EACH (supply, operand->sources)
             if (supply.pack)
-                VEC_PUSH(&g->arena, pack->needs, supply.pack);
+                VEC_PUSH(&g->arena, pack->schedule.needs, supply.pack);
             else
                 wait_for_value(g, pack, supply.vector);
         for (uint32_t i = 0; operand->insert_count && i < operand->count; i++)
-            if (slp_is_variable(operand->lanes[i]) && operand->origins[i].source < 0)
+            if (slp_is_inserted(operand, i))
                 wait_for_value(g, pack, operand->lanes[i].value);
     }
 }
@@ -51,26 +55,27 @@ static bool place(Graph *g, Pack *root, Packs *stack) {
     VEC_PUSH(&g->arena, *stack, root);
     while (stack->count) {
         Pack *pack = VEC_LAST(*stack);
-        if (pack->visit == UNSEEN) {
-            pack->visit = ON_STACK;
-            VEC_EACH (need, pack->needs)
-                if (waits_for(pack, need) && need->visit == ON_STACK && !need->refusal &&
+        if (pack->schedule.visit == UNSEEN) {
+            pack->schedule.visit = ON_STACK;
+            VEC_EACH (need, pack->schedule.needs)
+                if (waits_for(pack, need) && need->schedule.visit == ON_STACK && !need->refusal &&
                     !pack->refusal) {
-                    slp_dissolve(g, pack, "some of its lanes depend on others");
+                    slp_dissolve(g, pack, REFUSAL_CYCLE);
                     intact = false;
                 }
-            VEC_EACH (need, pack->needs)
-                if (waits_for(pack, need) && need->visit == UNSEEN)
+            VEC_EACH (need, pack->schedule.needs)
+                if (waits_for(pack, need) && need->schedule.visit == UNSEEN)
                     VEC_PUSH(&g->arena, *stack, need);
             continue;
         }
+
         stack->count--;
-        if (pack->visit == PLACED)
+        if (pack->schedule.visit == PLACED)
             continue;
-        pack->visit = PLACED;
-        VEC_EACH (need, pack->needs)
+        pack->schedule.visit = PLACED;
+        VEC_EACH (need, pack->schedule.needs)
             if (waits_for(pack, need))
-                pack->earliest = MAX(pack->earliest, need->earliest);
+                pack->schedule.earliest = MAX(pack->schedule.earliest, need->schedule.earliest);
         VEC_PUSH(&g->arena, g->order, pack);
     }
     return intact;
@@ -82,18 +87,19 @@ void slp_schedule(Graph *g) {
         intact = true;
         g->order.count = 0;
         VEC_EACH (pack, g->packs) {
-            pack->visit = UNSEEN;
+            pack->schedule.visit = UNSEEN;
             if (!pack->refusal)
                 find_needs(g, pack);
         }
         VEC_EACH (pack, g->packs)
-            if (!pack->refusal && pack->visit == UNSEEN)
+            if (!pack->refusal && pack->schedule.visit == UNSEEN)
                 intact &= place(g, pack, &stack);
     }
+
     uint32_t standing = 0;
     VEC_EACH (pack, g->order)
-        if (pack->kind == PACK_STORE && pack->earliest > pack->latest)
-            slp_dissolve(g, pack, "its value is not ready before the stores must be done");
+        if (pack->kind == PACK_STORE && pack->schedule.earliest > pack->schedule.latest)
+            slp_dissolve(g, pack, REFUSAL_LATE_VALUE);
         else
             g->order.items[standing++] = pack;
     g->order.count = standing;
@@ -112,23 +118,23 @@ static void need_pack(Liveness *l, Pack *pack) {
 }
 
 static void keep(Liveness *l, IrValue *value) {
-    Fate *fate = slp_fate(l->g, value);
-    if (value->block && !fate->kept)
+    ScalarState *state = slp_state(l->g, value);
+    if (value->block && !state->kept)
         VEC_PUSH(&l->g->arena, l->values, value);
-    fate->kept = true;
+    state->kept = true;
 }
 
 /* `user` is the scalar instruction that wants the value, or NULL for a pack. */
 static void need_value(Liveness *l, IrValue *value, const IrValue *user) {
-    Fate *fate = slp_fate(l->g, value);
-    Pack *home = fate->home;
+    ScalarState *state = slp_state(l->g, value);
+    Pack *home = state->home;
     bool too_early = home && user && user->op != IR_PHI && user->block == home->block &&
-                     slp_facts(l->g, user)->position <= home->earliest;
+                     slp_info(l->g, user)->position <= home->schedule.earliest;
     if (!home || too_early) {
         keep(l, value);
         return;
     }
-    fate->extracted = home->extracted = true;
+    state->extracted = home->extracted = true;
     need_pack(l, home);
 }
 
@@ -142,22 +148,24 @@ static void need_inputs(Liveness *l, const Pack *pack) {
             else
                 need_value(l, supply.vector, NULL);
         for (uint32_t i = 0; operand->insert_count && i < operand->count; i++)
-            if (slp_is_variable(operand->lanes[i]) && operand->origins[i].source < 0)
+            if (slp_is_inserted(operand, i))
                 need_value(l, operand->lanes[i].value, NULL);
     }
 }
 
 void slp_find_live(Graph *g) {
     Liveness l = {.g = g};
-    for (Fate *fate = g->fates; fate < g->fates + g->fn->value_count; fate++)
-        fate->kept = fate->extracted = false;
+    for (ScalarState *state = g->states; state < g->states + g->fn->value_count; state++)
+        state->kept = state->extracted = false;
     VEC_EACH (pack, g->packs)
         pack->live = pack->extracted = false;
+
     VEC_EACH (inst, g->effects)
-        if (inst->op == IR_STORE && slp_fate(g, inst)->home)
-            need_pack(&l, slp_fate(g, inst)->home);
+        if (inst->op == IR_STORE && slp_state(g, inst)->home)
+            need_pack(&l, slp_state(g, inst)->home);
         else
             keep(&l, inst);
+
     while (l.values.count || l.packs.count) {
         if (l.packs.count) {
             need_inputs(&l, VEC_POP(l.packs));

@@ -32,18 +32,22 @@ for tool in ("FileCheck", "not", "split-file"):
     if not shutil.which(tool, path=path):
         lit_config.fatal(f"LLVM's {tool} is not installed; scripts/test installs it")
 
-for tool in ("clang", "clang-14", "clang-22", "opt-22", "llc-22", "z3", "dot", "chromium"):
+compilers = ("clang", "clang-14", "clang-22", "opt-22", "llc-22")
+for tool in (*compilers, "z3", "dot", "chromium", "make", "cmake", "pkg-config"):
     if shutil.which(tool, path=path):
         config.available_features.add(tool)
 cpu = Path("/proc/cpuinfo")
 if cpu.exists() and {"avx2", "fma", "bmi2"} <= set(cpu.read_text().split()):
     config.available_features.add("avx2")
+if all(Path("/usr/include", name).exists() for name in ("cglm", "stb", "xxhash.h")):
+    config.available_features.add("bench-libraries")
 if b"__asan_init" in slpc.read_bytes():
     config.available_features.add("asan")
 
 config.substitutions += [
     ("%cc", config.environment["CC"]),
     ("%drive", f"{tests / 'drive'} %s %t"),
+    ("%install", f"meson install -C {slpc.parent} --no-rebuild --quiet --destdir"),
     ("%root", str(tests.parent)),
     ("%no-cap-under-asan", "--no-cap" if "asan" in config.available_features else ""),
 ]

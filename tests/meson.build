@@ -5,11 +5,12 @@ unit_suites = [
   'cfg',
   'cost',
   'divide',
-  'fold',
-  'idiom',
+  'evaluate',
+  'expand',
   'mask',
   'planner',
   'meaning',
+  'slp',
   'source',
   'table',
 ]
@@ -36,7 +37,7 @@ endif
 
 prepare = executable(
   'prepare',
-  'prepare/prepare.c',
+  'slp/prepare/prepare.c',
   include_directories: root,
   link_with: core,
   dependencies: libm,
@@ -47,7 +48,7 @@ generate = executable('generate', 'generator/generate.c', include_directories: r
 # scripts/fuzz builds this, with clang.
 executable(
   'fuzz-target',
-  ['fuzz/target.c', '../cli/files.c', '../cli/pipeline.c'],
+  'fuzz/target.c',
   include_directories: root,
   link_with: core,
   link_args: '-fsanitize=fuzzer',
@@ -55,7 +56,7 @@ executable(
   build_by_default: false,
 )
 
-test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [slpc, generate, prepare], timeout: 1200)
+test('lit', files('lit'), args: ['-v', meson.current_source_dir()], env: {'SLPC': slpc.full_path()}, depends: [installed, generate, prepare], timeout: 1200)
 test('examples', files('lit'), args: ['-v', meson.project_source_root() / 'examples'], env: {'SLPC': slpc.full_path()}, depends: slpc, timeout: 1200)
 test('page', find_program('python3', required: false, disabler: true), args: [files('explain/page.py'), slpc], timeout: 1200)
 test('docs', files('../scripts/refresh-docs'), args: ['--check', '--slpc', slpc], timeout: 1200)

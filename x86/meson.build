@@ -1,33 +1,11 @@
 sources += files(
-  'allocate/allocate.c',
-  'allocate/check.c',
-  'allocate/joins.c',
-  'allocate/liveness.c',
-  'allocate/moves.c',
-  'allocate/slots.c',
-  'backend.c',
-  'emit/data.c',
-  'emit/frame.c',
-  'emit/function.c',
-  'emit/instruction.c',
-  'emit/layout.c',
-  'flow.c',
-  'fold.c',
-  'machine.c',
-  'optimize.c',
+  'inst_cost.c',
+  'lower.c',
   'price.c',
-  'scalar/abi.c',
-  'scalar/address.c',
-  'scalar/branch.c',
-  'scalar/condition.c',
-  'scalar/expand.c',
-  'scalar/float.c',
-  'scalar/integer.c',
-  'scalar/memory.c',
-  'scalar/values.c',
-  'scalar/wide.c',
-  'schedule.c',
-  'select.c',
+  'target.c',
 )
-subdir('vector')
+subdir('emit')
+subdir('legalize')
+subdir('machine')
+subdir('select')
 subdir('shuffle')

@@ -1,7 +1,7 @@
 /* The back end for x86-64-v3: from IR to position-independent GNU assembly.
  *
- * A function goes through select, optimize, schedule, allocate, lay out and emit, in that order.
- * Its IR must live until the last of them. */
+ * A function goes through legalize, select, optimize, schedule, allocate, lay out and emit, in that
+ * order. Its IR must live until the last of them. */
 #ifndef X86_X86_H
 #define X86_X86_H
 
@@ -15,8 +15,21 @@ X86Backend *x86_new_backend(IrModule *module, const char *tune);
 void x86_free_backend(X86Backend *backend);
 const IrTarget *x86_target(X86Backend *backend);
 
-/* Makes machine instructions in SSA form. Returns NULL if `fn` holds something that cannot be
- * compiled, and says what in `diags`, if there are any. Rewrites the vector types of `fn`. */
+/* The cycles that a benchmark should measure, which calls `fn` again and again with the same
+ * arguments; `visits` says by id how often each block then runs. It is the target's price under
+ * those terms, and may likewise change `fn`. */
+double x86_predict_repeated_call(X86Backend *backend, IrFunction *fn, const uint32_t *visits);
+
+enum { X86_INLINE_BYTES = 256 }; /* A copy or a fill of up to so many needs no call. */
+
+/* Leaves no ASM, and of the atomics only those that are one instruction. May add blocks. */
+void x86_lower(IrFunction *fn);
+/* Afterwards every vector has lanes of 8, 16, 32 or 64 bits, and signatures have the types that
+ * the ABI passes. Adds scalar instructions of any width. Returns false after
+ * an error in `diags`, which may be NULL. */
+bool x86_legalize_vectors(IrFunction *fn, Diagnostics *diags);
+/* Makes machine instructions in SSA form from legal IR. Returns NULL if `fn` holds something that
+ * cannot be compiled, and says what in `diags`, if there are any. */
 X86Function *x86_select(X86Backend *backend, IrFunction *fn, Diagnostics *diags);
 /* Drops repeated and dead instructions, hoists invariants and folds loads. */
 void x86_optimize(X86Function *fn);

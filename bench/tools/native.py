@@ -139,12 +139,12 @@ class Reference:
             self.build()
         return int(self.drive("check", function, self.libraries + libraries).split()[-1])
 
-    def time(self, function: irtext.Function, libraries: list[Path]) -> list[float]:
-        """Nanoseconds per call for each library."""
+    def time(self, function: irtext.Function, libraries: list[Path], count: int) -> list[float]:
+        """Nanoseconds per call for each library, with `count` for each integer argument."""
         text = "".join(function.thunk(f".{k}") for k in range(len(libraries) + 1))
         text += f"define void @{function.name}() {{\n  ret void\n}}\n"
         empty = from_ir(text, slot(text).with_suffix(".so"), "-O2")
-        return [float(word) for word in self.drive("time", function, [empty, *libraries]).split()][1:]
+        return [float(word) for word in self.drive(f"time={count}", function, [empty, *libraries]).split()][1:]
 
 
 def geomean(values: Iterable[float]) -> float:

@@ -1,392 +1,338 @@
-/* Proves that one function without loops refines another, in the manner of Alive2 (Lopes and
- * others, "Alive2: Bounded Translation Validation for LLVM", PLDI 2021).
+/* Proves that one function refines another, in the manner of Alive2 (Lopes and others, "Alive2:
+ * Bounded Translation Validation for LLVM", PLDI 2021).
  *
- * Both run once on symbolic inputs, down all paths at a time: a phi becomes a select, and a store
- * happens under the condition of its block. Then each result and each byte written must be equal,
- * the target must add no poison and no undefined behaviour, and it must touch no new byte. Only at
- * a branch on addresses, such as a test for overlap, does the proof split into cases. */
-#include "check/proof/world.h"
+ * Both run on the same symbolic inputs. Then each result and each byte written must be equal, the
+ * target must add no poison and no undefined behaviour, and it must touch no new byte.
+ *
+ * A loop is proved up to a bound. If a parameter decides when it ends, that takes the values 0, 1,
+ * 2... in turn, while the data stays symbolic. So each run has one path through the wide loop and
+ * the rest, and its sums come out in the same normal form as the source's. Two more runs show that
+ * all other values of the parameter mean more trips, or are right as well. Any other loop is split
+ * into cases at the end of each of its first few trips. */
+#include "check/promises.h"
+#include "check/proof/prover.h"
 
-enum {
-    MOST_WORK = 1 << 25,
-    MOST_MEMORY = 1 << 28,
-    MOST_CALLS = 16,
-    MOST_SPLITS = 16,
-    MOST_COPIED = 4096
-};
+enum { MOST_WORK = 1 << 25, LOOP_WORK_PER_INPUT = 1 << 15, MOST_FALSE_GOALS = 4 };
+enum { MOST_SPLIT_TRIPS = 8, LEAST_COUNT = 16, WIDEST_STEP = 130 };
 
-typedef struct {
-    World world;
-    Checker *checker;
-    IrFunction *target;
-    uint32_t depth, splits;
-    const Term *split; /* The condition that stopped the target, to be taken both ways. */
-} Prover;
+/* One case. */
 
-typedef struct {
-    const Stretch *from;
-    const Term *condition; /* Given that `from` runs. */
-    Slots values;
-} Arrival;
-
-typedef struct {
-    VEC(Arrival) arrivals;
-    const Term *relative; /* Whether it runs, given that its dominator does. */
-    const Term *when;
-    uint32_t farthest; /* The highest rank that it can go to; past all if it can return. */
-} Visit;
-
-typedef struct {
-    const Routine *routine;
-    Symbolic *slots, *results;
-    Visit *visits; /* By rank. */
-} Frame;
-
-static bool execute(Prover *p, IrFunction *fn, const Symbolic *args, const Term *when,
-                    Symbolic **results);
-
-static bool can_go_on(const World *w) {
-    return !w->stuck && w->terms.work < MOST_WORK && w->terms.arena.total < MOST_MEMORY;
-}
-
-static const Term *both(World *w, const Term *a, const Term *b) {
-    return term_is(a, 1) ? b : term_is(b, 1) ? a : term_binary(&w->terms, IR_AND, a, b);
-}
-
-static void undefined_if(World *w, const Term *when, const Term *condition) {
-    w->side->undefined =
-        term_binary(&w->terms, TERM_EITHER, w->side->undefined, both(w, when, condition));
-}
-
-static Symbolic defined(World *w, const Term *bits) {
-    return (Symbolic){bits, term_const(&w->terms, 0), NULL};
-}
-
-static Symbolic merge(World *w, const Term *condition, Symbolic yes, Symbolic no) {
-    const Term *bits = term_select(&w->terms, condition, yes.bits, no.bits);
-    return (Symbolic){bits, term_select(&w->terms, condition, yes.poison, no.poison), NULL};
-}
-
-/* A slot that no step has set holds a constant. Poison stands in for undef in the target. */
-static Symbolic value_in(World *w, const Frame *frame, Slot slot) {
-    Terms *t = &w->terms;
-    Lane lane = frame->routine->slots.items[slot];
-    uint64_t region = region_of(lane.bits);
-    if (frame->slots[slot].bits)
-        return frame->slots[slot];
-    if (lane.certainty == PLACED) {
-        w->stuck |= !check_global_in(w->side->program, region);
-        return defined(w, term_plus(t, check_pointer(w, region), lane.bits - region_home(region)));
-    }
-    bool is_poison = lane.certainty == POISON || (lane.certainty == LOOSE && w->side != w->sides);
-    return (Symbolic){term_const(t, lane.certainty == EXACT ? lane.bits : 0),
-                      term_const(t, is_poison), NULL};
-}
-
-/* Steps. */
-
-static Symbolic access(World *w, const Step *step, const Symbolic *args, const Term *when) {
-    bool writes = step->does.op == IR_STORE;
-    uint32_t size = step->type.bits / 8;
-    undefined_if(w, when, args[1].poison);
-    when = both(w, when, term_view(&w->terms, args[1].bits, 1, false));
-    if (term_is(when, 0))
-        return args[1];
-    undefined_if(w, when, args[0].poison);
-    Address address = check_address(w, args[0].bits);
-    check_align(w, address, step->inst->align, when);
-    address.offset += step->offset;
-    check_touch(w, address, size, writes, when);
-    if (!writes)
-        return check_load_term(w, address, size);
-    check_store_term(w, address, size, args[2], when);
-    return args[1];
-}
-
-static void move_or_set(World *w, const Step *step, const Symbolic *args, const Term *when) {
-    uint64_t size = args[2].bits->offset & low_bits(step->does.last_bits);
-    bool moves = step->does.op != IR_MEMSET;
-    if ((w->stuck |= args[2].bits->atom_count || size > MOST_COPIED))
+/* The target finds poison there, and must leave none. */
+static void note_initialized(World *w, Address address, Promise promise) {
+    uint64_t size = promise.end_set - promise.first_set;
+    if (!size || (w->stuck |= size > MOST_COPIED))
         return;
-    for (uint32_t n = 0; n < 3; n++)
-        if (moves || n != 1)
-            undefined_if(w, when, args[n].poison);
-    Address to = check_address(w, args[0].bits), from = moves ? check_address(w, args[1].bits) : to;
-    const Term *ends[] = {args[0].bits, args[1].bits};
-    if (step->does.op == IR_MEMCPY) /* Whether they overlap is left unknown. */
-        undefined_if(w, when, term_unknown(&w->terms, name_with(IR_MEMCPY, size), 1, ends, 2));
-    Symbolic *bytes = NEW_ARRAY(&w->terms.arena, Symbolic, size);
-    for (uint32_t i = 0; i < size; i++, from.offset++) {
-        check_touch(w, from, moves, false, when);
-        bytes[i] = moves ? check_load_term(w, from, 1) : args[1];
-    }
-    for (uint32_t i = 0; i < size; i++, to.offset++) {
-        check_touch(w, to, 1, true, when);
-        check_store_term(w, to, 1, bytes[i], when);
-    }
+    address.offset = promise.first_set;
+    VEC_PUSH(&w->scratch, w->unset, {address, size});
+    for (; address.offset != promise.end_set; address.offset++)
+        VEC_PUSH(&w->scratch, w->written, {address, 1});
 }
 
-static Symbolic allocate(World *w, const Step *step, Symbolic count) {
-    const Term *pointer = check_pointer(w, FIRST_STACK_REGION + w->slot_sizes.count);
-    w->stuck |= count.bits->atom_count || count.bits->offset > INT32_MAX;
-    VEC_PUSH(&w->terms.arena, w->slot_sizes, count.bits->offset * step->inst->element->size);
-    Side *side = w->side;
-    w->side = w->sides;
-    check_align(w, check_address(w, pointer), step->inst->align, term_const(&w->terms, 1));
-    w->side = side;
-    return defined(w, pointer);
-}
-
-static void call(Prover *p, Frame *frame, const Step *step, const Term *callee, const Term *when) {
-    World *w = &p->world;
-    const IrGlobal *global = check_global_in(w->side->program, check_address(w, callee).region);
-    Symbolic *args = NEW_ARRAY(&w->terms.arena, Symbolic, step->call->arguments.count),
-             *results = NULL;
-    VEC_EACH (slot, step->call->arguments)
-        args[slot_index] = value_in(w, frame, slot);
-    w->stuck |= callee->op != TERM_UNKNOWN || !global || !global->body ||
-                !check_call_fits(step->inst->signature, global->signature);
-    for (uint32_t i = 0; !w->stuck && i < global->signature->param_count; i++)
-        w->stuck |= global->signature->params[i].attributes & ATTR_BYVAL;
-    if (!w->stuck && execute(p, global->body, args, when, &results))
-        VEC_EACH (slot, step->call->results)
-            frame->slots[slot] = results[slot_index];
-}
-
-static void take_step(Prover *p, Frame *frame, const Step *step, const Term *when) {
-    World *w = &p->world;
-    Symbolic args[3] = {0}, *result = &frame->slots[step->result];
-    for (uint32_t n = 0; n < step->does.arg_count; n++)
-        args[n] = value_in(w, frame, step->args[n]);
-    w->stuck |= step->inst->flags & FLAG_VOLATILE;
-    switch (step->does.op) {
-    case IR_LOAD:
-    case IR_STORE: *result = access(w, step, args, when); break;
-    case IR_MEMCPY ... IR_MEMSET: move_or_set(w, step, args, when); break;
-    case IR_ALLOCA: *result = allocate(w, step, args[0]); break;
-    case IR_CALL: call(p, frame, step, args[0].bits, when); break;
-    case IR_UNREACHABLE: undefined_if(w, when, term_const(&w->terms, 1)); break;
-    default:
-        *result = check_meaning(&w->meaning, &step->does, args);
-        undefined_if(w, when, w->meaning.undefined);
-    }
-}
-
-/* Control flow. */
-
-static bool compares_addresses(const Term *condition) {
-    for (uint32_t hops = 0; condition->count && hops < 8 && condition->op != TERM_UNKNOWN; hops++) {
-        for (uint32_t i = 0; i < condition->count; i++)
-            if (is_named(condition->args[i], NAME_POINTER))
-                return true;
-        condition = condition->args[0];
-    }
-    return false;
-}
-
-static const Term *decide(Prover *p, const Term *condition) {
-    World *w = &p->world;
-    VEC_EACH (given, w->givens)
-        if (given == condition || given == term_not(&w->terms, condition))
-            return term_const(&w->terms, given == condition);
-    if (w->side != w->sides && p->splits < MOST_SPLITS && compares_addresses(condition))
-        p->split = condition, w->stuck = true;
-    return condition;
-}
-
-static void leave(Prover *p, Frame *frame, const Stretch *stretch) {
+/* The arguments are unknown, and numbers may be poison. What attributes promise becomes permits. */
+static Symbolic *make_arguments(Prover *p) {
     World *w = &p->world;
     Terms *t = &w->terms;
-    Visit *visit = &frame->visits[stretch->rank];
-    const Term *still_here = term_const(t, 1);
-    visit->farthest = stretch->exits.count ? 0 : UINT32_MAX;
-    VEC_EACH (exit, stretch->exits) {
-        Symbolic test = value_in(w, frame, exit.condition);
-        const Term *condition = decide(p, term_view(t, test.bits, 1, false));
-        const Term *taken = both(w, still_here, condition);
-        undefined_if(w, visit->when, test.poison);
-        still_here = both(w, still_here, term_not(t, condition));
-        if (term_is(taken, 0))
-            continue;
-        visit->farthest = MAX(visit->farthest, exit.target->rank);
-        VEC_PUSH(&t->arena, frame->visits[exit.target->rank].arrivals,
-                 {stretch, taken, exit.values});
-    }
-    VEC_EACH (slot, stretch->returned) {
-        Symbolic value = value_in(w, frame, slot), *result = &frame->results[slot_index];
-        *result = result->bits ? merge(w, visit->when, value, *result) : value;
-    }
-}
-
-/* Works out when a stretch runs, and sets its phis. Conditions are taken from its dominator on, so
- * that they read as they do in code that has selects for branches. */
-static void arrive(World *w, Frame *frame, const Stretch *stretch) {
-    Terms *t = &w->terms;
-    Visit *visit = &frame->visits[stretch->rank];
-    visit->relative = term_const(t, 0);
-    for (uint32_t i = visit->arrivals.count; i--;) {
-        Arrival arrival = visit->arrivals.items[i];
-        for (const Stretch *at = arrival.from; at != stretch->dominator; at = at->dominator)
-            arrival.condition = both(w, arrival.condition, frame->visits[at->rank].relative);
-        visit->relative = term_binary(t, IR_OR, visit->relative, arrival.condition);
-        VEC_EACH (phi, stretch->phis) {
-            Symbolic value = value_in(w, frame, arrival.values.items[phi_index]);
-            bool is_last = i + 1 == visit->arrivals.count;
-            frame->slots[phi] =
-                is_last ? value : merge(w, arrival.condition, value, frame->slots[phi]);
-        }
-    }
-    uint32_t rank = stretch->dominator->rank;
-    for (; rank < stretch->rank && frame->visits[rank].farthest <= stretch->rank; rank++)
-        t->work++;
-    if (rank == stretch->rank) /* No path from the dominator goes past it. */
-        visit->relative = term_const(t, 1);
-    visit->when = both(w, frame->visits[stretch->dominator->rank].when, visit->relative);
-}
-
-static bool execute(Prover *p, IrFunction *fn, const Symbolic *args, const Term *when,
-                    Symbolic **results) {
-    World *w = &p->world;
-    Arena *arena = &w->terms.arena;
-    const Routine *routine = check_routine(w->side->program, fn);
-    if ((w->stuck |= routine->has_loop || routine->unsupported || p->depth == MOST_CALLS))
-        return false;
-    Frame frame = {routine, NEW_ARRAY(arena, Symbolic, routine->slots.count),
-                   *results = NEW_ARRAY(arena, Symbolic, routine->result_pieces.count),
-                   NEW_ARRAY(arena, Visit, routine->stretches.count)};
-    frame.visits[0].when = when;
-    VEC_EACH (param, routine->params)
-        frame.slots[param] = args[param_index];
-    p->depth++;
-    VEC_EACH (stretch, routine->stretches) {
-        const Visit *visit = &frame.visits[stretch->rank];
-        if (!can_go_on(w) || (stretch->rank && !visit->arrivals.count))
-            continue;
-        if (stretch->rank)
-            arrive(w, &frame, stretch);
-        for (uint32_t i = 0; i < stretch->steps.count && can_go_on(w); i++)
-            take_step(p, &frame, &stretch->steps.items[i], visit->when);
-        leave(p, &frame, stretch);
-    }
-    p->depth--;
-    w->stuck |= !can_go_on(w) || (routine->result_pieces.count && !frame.results[0].bits);
-    return !w->stuck;
-}
-
-/* The proof. */
-
-static void require_equal(World *w, Symbolic source, Symbolic target, uint32_t bits) {
-    const Term *allowed = check_allow_nan(&w->terms, source.bits, target.bits, bits);
-    check_require(w, (Goal){.fault = target.poison, .excuse = source.poison});
-    check_require(w, (Goal){term_differ(&w->terms, allowed, target.bits, bits), source.poison,
-                            allowed, target.bits});
-}
-
-/* The arguments are unknown, but not poison. What their attributes promise becomes permits. */
-static Symbolic *make_arguments(World *w) {
-    Terms *t = &w->terms;
+    const Term *always = term_const(t, 1);
     VEC(Symbolic) args = {0};
-    for (uint32_t i = 0; i < w->source->signature->param_count; i++) {
-        const IrParam *param = &w->source->signature->params[i];
+    for (uint32_t i = 0; i < p->source->signature->param_count; i++) {
+        const IrParam *param = &p->source->signature->params[i];
         bool is_pointer = param->type->kind == TYPE_PTR && i < FIRST_GLOBAL_REGION;
-        VEC_EACH (piece, check_pieces(w->side->program, param->type))
-            VEC_PUSH(&t->arena, args,
-                     defined(w, is_pointer ? check_pointer(w, i)
-                                           : term_unknown(t, name_with(NAME_ARGUMENT, args.count),
-                                                          piece.bits, NULL, 0)));
+        VEC_EACH (piece, check_pieces(w->side->program, param->type)) {
+            const Term *bits =
+                term_unknown(t, name_with(NAME_ARGUMENT, args.count), piece.bits, NULL, 0);
+            const Term *poison = term_const(t, 0);
+            if (is_pointer)
+                bits = check_pointer(w, i);
+            else if (p->source->params[i] == p->count)
+                bits = w->count;
+            else if (!(param->attributes & ATTR_NOUNDEF))
+                poison = term_unknown(t, name_with(NAME_POISON, args.count), 1, NULL, 0);
+            VEC_PUSH(&w->scratch, args, {bits, poison, NULL});
+        }
         if (!is_pointer)
             continue;
+
         Address address = {check_pointer(w, i), 0, i};
-        check_align(w, address, param->align, term_const(t, 1));
-        check_touch(
-            w, address,
-            MIN(param->pointee ? param->pointee->size : param->dereferenceable, MOST_COPIED), false,
-            term_const(t, 1));
+        uint64_t size = param->pointee ? param->pointee->size : param->dereferenceable;
+        check_align(w, address, param->align, always);
+        check_touch(w, address, MIN(size, MOST_COPIED), false, always);
+        note_initialized(w, address, check_read_param(&p->target->signature->params[i]));
     }
     return args.items;
 }
 
-/* Runs both functions under the givens, and leaves the goals that remain. */
-static bool find_goals(Prover *p, IrFunction *source) {
+static bool compare_effects(Prover *p, Symbolic *const results[2]) {
     World *w = &p->world;
-    Terms *t = &w->terms;
-    Symbolic *results[2] = {0};
-    w->sides[0] = (Side){&p->checker->source, .undefined = term_const(t, 0)};
-    w->sides[1] = (Side){&p->checker->target, .undefined = term_const(t, 0)};
-    w->permits = w->meaning.liberties = w->meaning.frozen = (Table){0};
-    w->written.count = 0, w->stuck = false, w->side = w->sides;
-    const Symbolic *args = make_arguments(w);
-    for (uint32_t n = 0; n < 2; n++) {
-        w->side = &w->sides[n], w->meaning.is_target = n;
-        if (!execute(p, n ? p->target : source, args, term_const(t, 1), &results[n]))
-            return false;
-        VEC_EACH (given, w->givens) /* Other cases are for other runs. */
-            if (n == 0)
-                undefined_if(w, term_const(t, 1), term_not(t, given));
-    }
-    check_require(w, (Goal){.fault = w->sides[1].undefined, .excuse = term_const(t, 0)});
-    uint32_t promised =
-        p->target->signature->result.attributes & ~source->signature->result.attributes;
-    VEC_EACH (piece, check_routine(&p->checker->source, source)->result_pieces) {
-        require_equal(w, results[0][piece_index], results[1][piece_index], piece.bits);
-        if (promised & ATTR_NOUNDEF)
-            check_require(
-                w, (Goal){.fault = results[1][piece_index].poison, .excuse = term_const(t, 0)});
-    }
+    Side *source = &w->sides[0], *target = &w->sides[1];
+    const Term *never = term_const(&w->terms, 0);
+    check_require(w, (Goal){.fault = target->undefined, .excuse = never});
+    check_require(w, (Goal){.fault = source->traps, .excuse = target->traps});
+    check_require(w, (Goal){.fault = target->traps, .excuse = source->traps});
+    source->undefined = either(w, source->undefined, source->traps); /* Nothing is seen after. */
+
+    check_require_equal(w, (Symbolic){source->error_number, never, NULL},
+                        (Symbolic){target->error_number, never, NULL}, 32);
+    VEC_EACH (piece, check_routine(source->program, p->source)->result_pieces)
+        check_require_equal(w, results[0][piece_index], results[1][piece_index], piece.bits);
     VEC_EACH (extent, w->written) {
         Symbolic values[2];
         for (uint32_t n = 0; n < 2; n++) {
             w->side = &w->sides[n];
             values[n] = check_load_term(w, extent.address, extent.size);
         }
-        require_equal(w, values[0], values[1], 8 * extent.size);
-        if (!can_go_on(w))
+        check_require_equal(w, values[0], values[1], 8 * extent.size);
+        if (!check_can_go_on(p))
             return false;
     }
     return true;
 }
 
-static bool find_goals_by_cases(Prover *p, IrFunction *source) {
+/* Runs both functions under the givens, and adds the goals that remain. */
+static bool find_goals(Prover *p) {
+    World *w = &p->world;
+    Terms *t = &w->terms;
+    check_start_run(w, p->checker);
+    p->stop = (Stop){0};
+    VEC_EACH (given, w->givens) /* Other cases are for other runs. */
+        w->side->undefined = either(w, w->side->undefined, term_not(t, given));
+
+    const Symbolic *args = make_arguments(p);
+    IrFunction *functions[] = {p->source, p->target};
+    Symbolic *results[2] = {0};
+    for (uint32_t n = 0; n < 2; n++) {
+        w->side = &w->sides[n], w->meaning.is_target = n;
+        if (!check_execute(p, functions[n], args, term_const(t, 1), &results[n]))
+            return false;
+    }
+    return compare_effects(p, results);
+}
+
+/* Cases. */
+
+static void forget_goals(World *w, uint32_t kept) {
+    for (; w->goals.count > kept; w->goals.count--)
+        *table_slot(&w->terms.arena, &w->goal_numbers, VEC_LAST(w->goals).fault->id, NULL, NULL) =
+            NULL;
+}
+
+static void add_given(World *w, const Term *truth) {
+    VEC_PUSH(&w->terms.arena, w->givens, truth);
+    for (uint32_t i = 0; truth->op == IR_AND && i < truth->count; i++)
+        if (truth->args[i]->low < 0 || truth->args[i]->high > 1)
+            return;
+    for (uint32_t i = 0; truth->op == IR_AND && i < truth->count; i++)
+        VEC_PUSH(&w->terms.arena, w->givens, truth->args[i]);
+}
+
+static void find_argument(const Term *term, uint32_t depth, uint32_t *piece, bool *several) {
+    if (is_named(term, NAME_ARGUMENT)) {
+        *several |= *piece != UINT32_MAX && *piece != term->detail >> 8;
+        *piece = term->detail >> 8;
+    }
+    for (uint32_t i = 0; depth && term->op != TERM_UNKNOWN && i < MIN(term->count, 4); i++)
+        find_argument(term->args[i], depth - 1, piece, several);
+}
+
+/* Takes a parameter as the count, if it is the only one in the condition that ends a loop. With no
+ * condition, takes the last that could be one. */
+static bool choose_count(Prover *p, const Term *condition) {
+    uint32_t piece = UINT32_MAX, first = 0;
+    bool several = false;
+    if (condition)
+        find_argument(condition, MOST_SPLIT_TRIPS, &piece, &several);
+    for (uint32_t i = 0; !several && i < p->source->signature->param_count; i++) {
+        const IrType *type = p->source->params[i]->type;
+        bool can_count = type->kind == TYPE_INT && type->bits >= 8 && type->bits <= 64;
+        if (can_count && (first == piece || !condition))
+            p->count = p->source->params[i], p->count_piece = first;
+        first += check_pieces(&p->checker->source, type).count;
+    }
+    return p->count;
+}
+
+/* Fails also if it chooses a count. */
+static bool find_goals_by_cases(Prover *p) {
     World *w = &p->world;
     uint32_t given_count = w->givens.count, goal_count = w->goals.count;
-    p->split = NULL;
-    bool found = find_goals(p, source);
-    if (!p->split)
+    bool found = find_goals(p);
+    Stop stop = p->stop;
+    if (!stop.condition)
         return found;
-    const Term *cases[] = {p->split, term_not(&w->terms, p->split)};
-    w->goals.count = goal_count;
-    p->splits++;
+
+    bool ends_trip = stop.trips && !stop.in_target;
+    if (ends_trip && !p->count && choose_count(p, stop.condition))
+        return false;
+    if (p->splits++ >= MOST_SPLITS || (stop.in_target && stop.trips > MOST_SPLIT_TRIPS + 1))
+        return false;
+
+    /* The inputs that get this far make at least so many trips. They may be left out. */
+    bool count_is_range = w->count && w->count->atom_count;
+    if (ends_trip && (count_is_range || stop.trips > MOST_SPLIT_TRIPS)) {
+        p->trips = MIN(p->trips, stop.trips - 1);
+        return true;
+    }
+
+    forget_goals(w, goal_count);
+    const Term *cases[] = {stop.condition, term_not(&w->terms, stop.condition)};
     for (uint32_t n = 0; n < COUNT(cases); n++) {
-        VEC_PUSH(&w->terms.arena, w->givens, cases[n]);
-        for (uint32_t i = 0; cases[n]->op == IR_AND && i < cases[n]->count; i++)
-            if (cases[n]->args[i]->low >= 0 && cases[n]->args[i]->high <= 1)
-                VEC_PUSH(&w->terms.arena, w->givens, cases[n]->args[i]);
-        if (!find_goals_by_cases(p, source))
-            return false;
+        add_given(w, cases[n]);
+        found = find_goals_by_cases(p);
         w->givens.count = given_count;
+        if (!found)
+            return false;
     }
     return true;
 }
 
-bool check_prove(Checker *checker, IrFunction *source, IrFunction *target) {
-    Prover attempts[2] = {0};
-    World *best = NULL;
-    for (uint32_t n = 0;
-         n < 2 && (!n || attempts[0].world.meaning.met_flags) && (!best || best->goals.count);
-         n++) {
-        World *w = &attempts[n].world;
-        attempts[n].checker = checker, attempts[n].target = target;
-        w->source = source, w->meaning = (Meaning){&w->terms, .uses_flags = n};
-        if (find_goals_by_cases(&attempts[n], source) &&
-            (!best || w->goals.count < best->goals.count))
-            best = w;
+/* Counts. */
+
+static bool has_unentered_loop(Prover *p) {
+    VEC_EACH (stretch, check_routine(&p->checker->target, p->target)->stretches)
+        if (stretch->is_header && !p->entered[stretch->rank])
+            return true;
+    return false;
+}
+
+/* Whether the first attempt at a loop had better leave it to the second. */
+static bool wants_float_flags(const World *w) {
+    return !w->meaning.uses_flags && (w->meaning.met_flags & FLAGS_FAST);
+}
+
+static bool find_goals_with_count(Prover *p, const Term *count) {
+    World *w = &p->world;
+    uint32_t goal_count = w->goals.count;
+    w->count = count;
+    p->splits = 0;
+    bool found = find_goals_by_cases(p);
+    if (!found)
+        forget_goals(w, goal_count);
+    return found;
+}
+
+/* Tries the counts from 0 up, and returns how many. The count at which the target first enters a
+ * loop is the width of its step. Three times that covers two steps and any rest. */
+static uint32_t try_small_counts(Prover *p) {
+    uint32_t wanted = LEAST_COUNT, count = 0,
+             most = (uint32_t)low_bits(MIN(p->count->type->bits - 1, 16)) - 1;
+    while (count <= most && p->trips == UINT32_MAX &&
+           (count <= wanted || (count <= WIDEST_STEP && has_unentered_loop(p)))) {
+        p->has_entered = false;
+        if (!find_goals_with_count(p, term_const(&p->world.terms, count)))
+            break;
+        if (p->world.goals.count && wants_float_flags(&p->world))
+            break;
+        if (p->has_entered)
+            wanted = MAX(wanted, 3 * MIN(count, WIDEST_STEP));
+        count++;
     }
-    SolverAnswer answer = best && !best->goals.count ? SOLVER_PROVED : SOLVER_FAILED;
-    if (best && best->goals.count && checker->solver_seconds && !checker->solver_missing)
-        answer = check_solve(&best->terms, best->goals.items, best->goals.count,
-                             checker->solver_seconds);
-    checker->solver_missing |= answer == SOLVER_MISSING;
-    for (uint32_t n = 0; n < 2; n++)
-        arena_free(&attempts[n].world.terms.arena);
-    return answer == SOLVER_PROVED;
+    return count;
+}
+
+static Bound find_goals_by_counts(Prover *p) {
+    Terms *t = &p->world.terms;
+    p->trips = UINT32_MAX;
+    uint32_t tried = try_small_counts(p), bits = p->count->type->bits;
+    if (tried <= 2)
+        return (Bound){0};
+    Bound by_count = {.count = p->trips == UINT32_MAX ? p->count : NULL, .most = tried - 1};
+
+    /* The other counts, as two ranges: the greater ones, and those with the top bit set. */
+    const Term *half = term_unknown(t, name_with(NAME_OPEN, 0), bits - 1, NULL, 0);
+    p->most_trips = tried;
+    p->most_work = t->work + p->most_work / 4;
+    if (!find_goals_with_count(p, term_binary(t, IR_SMAX, half, term_const(t, tried))) ||
+        !find_goals_with_count(p, term_plus(t, half, (uint64_t)1 << (bits - 1))))
+        return by_count;
+    if (by_count.count && p->trips < by_count.most / 2)
+        return by_count;
+    return (Bound){.trips = MIN(p->trips, by_count.most)};
+}
+
+/* The proof. */
+
+/* How far the proof goes if the goals hold. */
+static Proof attempt(Prover *p) {
+    if (find_goals_by_cases(p))
+        return p->trips == UINT32_MAX ? (Proof){.is_whole = true}
+                                      : (Proof){.bound.trips = p->trips};
+    bool is_stuck_early = p->world.has_loop && !p->stop.condition && !in_target(&p->world);
+    if (!p->count && !(is_stuck_early && choose_count(p, NULL)))
+        return (Proof){0};
+    forget_goals(&p->world, 0);
+    return (Proof){.bound = find_goals_by_counts(p)};
+}
+
+static bool says_something(const Proof *proof) {
+    return proof->is_whole || proof->bound.trips || proof->bound.count;
+}
+
+static void start_prover(Prover *p, Checker *checker, IrFunction *source, IrFunction *target) {
+    const Routine *routine = check_routine(&checker->target, target);
+    World *w = &p->world;
+    *p = (Prover){.checker = checker, source, target, MOST_WORK, UINT32_MAX, .trips = UINT32_MAX};
+    p->entered = NEW_ARRAY(&w->terms.arena, bool, routine->stretches.count);
+    w->source = source;
+    w->meaning.terms = &w->terms;
+    w->has_loop = routine->has_loop || check_routine(&checker->source, source)->has_loop;
+    if (w->has_loop && checker->inputs)
+        p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->inputs, LEAST_COUNT);
+}
+
+static bool can_ask(const Checker *checker) {
+    return checker->solver_seconds && !checker->solver_missing;
+}
+
+/* Returns whether the goals hold. A few that do not become leads. */
+static bool discharge(Prover *p) {
+    World *w = &p->world;
+    if (!w->goals.count || !can_ask(p->checker))
+        return !w->goals.count;
+    p->checker->solver_missing = !check_solve(&w->terms, &w->goals, p->checker->solver_seconds);
+
+    uint32_t room = MOST_FALSE_GOALS;
+    VEC_EACH (goal, w->goals)
+        if (goal.is_false && room) {
+            VEC_PUSH(&w->terms.arena, p->leads, goal);
+            room--;
+        }
+    return !w->goals.count;
+}
+
+Proof check_prove(Checker *checker, IrFunction *source, IrFunction *target,
+                  bool *const reached[2]) {
+    if (check_header_promises_more(source->signature, target->signature))
+        return (Proof){0};
+
+    /* The second attempt leans on flags. */
+    Prover provers[2], *best = provers;
+    for (uint32_t n = 0; n < 2; n++) {
+        start_prover(&provers[n], checker, source, target);
+        provers[n].world.meaning.uses_flags = n;
+    }
+    for (uint32_t side = 0; side < 2 && reached[side]; side++) {
+        Program *program = side ? &checker->target : &checker->source;
+        uint32_t count = check_routine(program, side ? target : source)->stretches.count;
+        best->reached[side] = COPY_ARRAY(&best->world.terms.arena, bool, reached[side], count);
+    }
+
+    Proof proof = attempt(best);
+    bool flags_may_help =
+        best->count ? wants_float_flags(&best->world) : best->world.meaning.met_flags;
+    if (flags_may_help && (!says_something(&proof) || best->world.goals.count)) {
+        Proof second = attempt(&provers[1]);
+        if (says_something(&second) && (!says_something(&proof) || best->count ||
+                                        provers[1].world.goals.count < best->world.goals.count))
+            best = &provers[1], proof = second;
+    }
+    if (says_something(&proof) && !discharge(best))
+        proof = (Proof){0};
+
+    for (Prover *p = provers; p < provers + 2; p++) {
+        if (!proof.is_whole && reached[0] && p->leads.count && can_ask(checker))
+            checker->solver_missing = !check_find_leads(&p->world.terms, p->leads, p->count_piece,
+                                                        &checker->source.arena, &proof.leads);
+        arena_free(&p->world.scratch);
+        arena_free(&p->world.terms.arena);
+    }
+    return proof;
 }

@@ -5,9 +5,12 @@
  * Cutting can only make a claim stronger. The goals that fail are asked again in full. */
 #include "check/proof/solver.h"
 
-#include "check/tool.h"
+#include <stdlib.h>
 
-enum { SHARED_DEPTH = 2, WHOLE = 1 << 20, MOST_TEXT = 1 << 24 };
+#include "base/process.h"
+#include "check/proof/meaning.h"
+
+enum { SHARED_DEPTH = 2, WHOLE = 1 << 20, MOST_TEXT = 1 << 24, LEAD_SECONDS = 1 };
 enum { IN_SOURCE = 1, IN_TARGET = 2, SHARED = 3 };
 
 typedef struct {
@@ -20,9 +23,10 @@ typedef struct {
     Arena arena;
     Text out;
     Note *notes; /* By term id. Those with an old stamp are empty. */
-    uint32_t stamp, names;
+    uint32_t stamp;
     VEC(const Term *) stack;
     VEC(const Term *) functions; /* One use of each that is declared. */
+    VEC(const Term *) written;   /* By name, less one. */
     uint64_t work;
 } Writer;
 
@@ -133,7 +137,8 @@ static bool is_cut_off(Writer *w, const Term *term) {
 }
 
 static void write_term(Writer *w, const Term *term) {
-    uint32_t own = width_of(term), width = own, name = note_of(w, term)->name = ++w->names;
+    VEC_PUSH(&w->arena, w->written, term);
+    uint32_t own = width_of(term), width = own, name = note_of(w, term)->name = w->written.count;
     bool is_variable = is_cut_off(w, term);
     if (is_variable) {
         text_format(&w->out, "(declare-const t%u (_ BitVec %u))\n", name, own);
@@ -189,7 +194,7 @@ static void mark_depths(Writer *w, const Term *root, uint32_t depth) {
     }
 }
 
-static void write_assertion(Writer *w, const Term *root, uint32_t depth, bool holds) {
+static void write_terms(Writer *w, const Term *root, uint32_t depth) {
     mark_depths(w, root, depth);
     VEC_PUSH(&w->arena, w->stack, root);
     while (w->stack.count) {
@@ -205,22 +210,33 @@ static void write_assertion(Writer *w, const Term *root, uint32_t depth, bool ho
         if (!note_of(w, term)->name)
             write_term(w, term);
     }
+}
+
+static void write_assertion(Writer *w, const Term *root, uint32_t depth, bool holds) {
+    write_terms(w, root, depth);
     text_format(&w->out, "(assert (= #b%d", holds);
     write_use(w, root, 1);
     text_add(&w->out, "))\n");
 }
 
-static const char *write_goal(Writer *w, const Goal *goal, uint32_t depth) {
+static void write_goal(Writer *w, const Goal *goal, uint32_t depth) {
     w->stamp++;
-    w->names = w->functions.count = 0;
+    w->written.count = w->functions.count = 0;
     mark_side(w, goal->source, IN_SOURCE);
     mark_side(w, goal->target, IN_TARGET);
     text_add(&w->out, "(set-logic QF_UFBV)\n");
     write_assertion(w, goal->fault, depth, true);
     if (depth == WHOLE || goal->source == goal->excuse)
         write_assertion(w, goal->excuse, depth, false);
-    text_add(&w->out, "(check-sat)\n(reset)\n");
-    return text_finish(&w->out, &w->arena);
+}
+
+/* NULL if there is no Z3. */
+static const char *run_solver(Writer *w, const Text *script, uint32_t seconds) {
+    const char *argv[] = {"z3", "-smt2", "-in", "-memory:1000", NULL};
+    Text said = {0};
+    int status = process_run(&(Process){argv, script, &said, &said, .seconds = seconds});
+    const char *answers = text_finish(&said, &w->arena);
+    return status == PROCESS_NOT_FOUND ? NULL : answers;
 }
 
 typedef struct {
@@ -235,10 +251,12 @@ static bool same_question(const void *item, const void *key) {
 /* Keeps the goals that are not proved. Returns false if Z3 is missing. */
 static bool ask(Writer *w, Goal *goals, uint32_t *count, uint32_t depth, uint32_t seconds) {
     Table questions = {0};
-    Text script = {0}, answers = {0};
+    Text script = {0};
     uint32_t *numbers = NEW_ARRAY(&w->arena, uint32_t, *count), asked = 0, left = 0;
     for (uint32_t i = 0; i < *count && w->arena.total + w->work < 4 * (size_t)MOST_TEXT; i++) {
-        const char *text = write_goal(w, &goals[i], depth);
+        write_goal(w, &goals[i], depth);
+        text_add(&w->out, "(check-sat)\n(reset)\n");
+        const char *text = text_finish(&w->out, &w->arena);
         void **slot = table_slot(&w->arena, &questions, hash_bytes(0, text, strlen(text)),
                                  same_question, text);
         if (!*slot) {
@@ -247,28 +265,89 @@ static bool ask(Writer *w, Goal *goals, uint32_t *count, uint32_t depth, uint32_
         }
         numbers[i] = ((Question *)*slot)->number;
     }
-    ToolStatus status = check_run_tool((const char *[]){"z3", "-smt2", "-in", "-memory:1000", NULL},
-                                       &script, &answers, seconds);
-    bool *proved = NEW_ARRAY(&w->arena, bool, asked + 1);
-    const char *answer = text_finish(&answers, &w->arena);
+
+    const char *answer = run_solver(w, &script, seconds);
+    text_free(&script);
+    if (!answer)
+        return false;
+
+    const char **answers = NEW_ARRAY(&w->arena, const char *, asked + 1);
     for (uint32_t number = 1; number <= asked && strchr(answer, '\n') && *answer != '('; number++) {
-        proved[number] = strncmp(answer, "unsat\n", 6) == 0;
+        answers[number] = answer;
         answer = strchr(answer, '\n') + 1;
     }
-    for (uint32_t i = 0; i < *count; i++)
-        if (!proved[numbers[i]])
+    for (uint32_t i = 0; i < *count; i++) {
+        answer = answers[numbers[i]] ? answers[numbers[i]] : "";
+        goals[i].is_false = strncmp(answer, "sat\n", 4) == 0;
+        if (strncmp(answer, "unsat\n", 6) != 0)
             goals[left++] = goals[i];
+    }
     *count = left;
-    text_free(&script);
-    return status != TOOL_MISSING;
+    return true;
 }
 
-SolverAnswer check_solve(Terms *t, Goal *goals, uint32_t count, uint32_t seconds) {
+bool check_solve(Terms *t, Goals *goals, uint32_t seconds) {
     Writer w = {0};
     w.notes = NEW_ARRAY(&w.arena, Note, t->count);
-    bool found = ask(&w, goals, &count, SHARED_DEPTH, (seconds + 1) / 2);
-    if (found && count)
-        ask(&w, goals, &count, WHOLE, (seconds + 1) / 2);
+    bool found = ask(&w, goals->items, &goals->count, SHARED_DEPTH, (seconds + 1) / 2);
+    if (found && goals->count)
+        ask(&w, goals->items, &goals->count, WHOLE, (seconds + 1) / 2);
     arena_free(&w.arena);
-    return !found ? SOLVER_MISSING : count ? SOLVER_FAILED : SOLVER_PROVED;
+    return found;
+}
+
+/* Leads. */
+
+/* Whether the term is part of the input, and under which key a lead has it. */
+static bool find_key(const Term *term, uint64_t *key) {
+    *key = term->detail >> 8;
+    if (!is_named(term, NAME_BYTE))
+        return is_named(term, NAME_ARGUMENT);
+
+    const Term *address = term->args[0];
+    if (address->atom_count != 1 || !is_named(address->atoms[0], NAME_POINTER))
+        return false;
+    *key = region_home(address->atoms[0]->detail >> 8) + address->offset;
+    return true;
+}
+
+/* Has Z3 print a line `=KEY`, and then the value in 64 bits. */
+static void ask_value(Writer *w, const Term *term, uint64_t key) {
+    text_format(&w->out, "(echo \"=%llu\")(eval", (unsigned long long)key);
+    write_use(w, term, 64);
+    text_add(&w->out, " :completion true)\n");
+}
+
+bool check_find_leads(Terms *t, Goals goals, uint32_t count_piece, Arena *arena, Leads *leads) {
+    Writer w = {0};
+    w.notes = NEW_ARRAY(&w.arena, Note, t->count);
+    VEC_EACH (goal, goals) {
+        write_goal(&w, &goal, WHOLE);
+        if (goal.count)
+            write_terms(&w, goal.count, WHOLE);
+        text_add(&w.out, "(check-sat)\n");
+        uint64_t key = 0;
+        VEC_EACH (term, w.written)
+            if (find_key(term, &key))
+                ask_value(&w, term, key);
+        if (goal.count)
+            ask_value(&w, goal.count, count_piece);
+        text_add(&w.out, "(reset)\n");
+    }
+
+    const char *answers = run_solver(&w, &w.out, LEAD_SECONDS);
+    for (const char *line = answers; line && strchr(line, '\n'); line = strchr(line, '\n') + 1) {
+        char *end = NULL;
+        uint64_t key = strtoull(line + 1, &end, 10);
+        if (strncmp(line, "sat\n", 4) == 0)
+            VEC_PUSH(arena, *leads, {0});
+        if (*line != '=' || strncmp(end, "\n#x", 3) != 0 || !leads->count)
+            continue;
+        uint64_t value = strtoull(end + 3, NULL, 16);
+        *table_slot(arena, &VEC_LAST(*leads), key, NULL, NULL) =
+            arena_copy(arena, &value, sizeof value);
+    }
+    text_free(&w.out);
+    arena_free(&w.arena);
+    return answers;
 }

@@ -78,6 +78,17 @@ static void bound_step(Term *term, const Term *b) {
     term->ones = UINT64_MAX;
 }
 
+/* Whether it is the greater of a number and its negative, which is at least 0. */
+static bool is_magnitude(const Term *term) {
+    if (term->op != IR_SMAX || term->count != 2 || term->low == INT64_MIN)
+        return false;
+    const Term *a = term->args[0], *b = term->args[1];
+    bool opposite = a->atom_count == b->atom_count && a->offset + b->offset == 0;
+    for (uint32_t i = 0; opposite && i < a->atom_count; i++)
+        opposite = a->atoms[i] == b->atoms[i] && a->factors[i] + b->factors[i] == 0;
+    return opposite;
+}
+
 static void bound(Term *term) {
     const Term *first = term->count ? term->args[term->op == IR_SELECT] : NULL;
     term->ones = UINT64_MAX;
@@ -92,6 +103,8 @@ static void bound(Term *term) {
         term->low = first->low, term->high = first->high, term->ones = first->ones;
         for (uint32_t i = 1 + (term->op == IR_SELECT); i < term->count; i++)
             bound_step(term, term->args[i]);
+        if (is_magnitude(term))
+            term->low = MAX(term->low, 0);
     } else if (term->op != TERM_UNKNOWN) {
         set_range(term, 0, 1);
     }
@@ -413,6 +426,16 @@ static const Term *multiply(Terms *t, const Term *a, const Term *b) {
     for (uint32_t n = 0; n < 2; n++)
         if (pair[n]->atom_count == 1 && !pair[n]->offset)
             factor *= pair[n]->factors[0], pair[n] = pair[n]->atoms[0];
+
+    for (uint32_t n = 0; n < 2; n++) { /* A sum gives up the power of two that divides it. */
+        uint64_t all = pair[n]->offset;
+        for (uint32_t i = 0; i < pair[n]->atom_count; i++)
+            all |= pair[n]->factors[i];
+        const Term *whole = pair[n];
+        if (all % 2 == 0)
+            split(t, whole, trailing_zeros(all), &pair[n]);
+        factor <<= trailing_zeros(all);
+    }
     return term_times(t, regroup(t, IR_MUL, pair[0], pair[1]), factor);
 }
 
@@ -516,6 +539,11 @@ const Term *term_differ(Terms *t, const Term *a, const Term *b, uint32_t bits) {
     if (bits < 64 &&
         (gap->low <= -(int64_t)low_bits(bits) - 1 || gap->high > (int64_t)low_bits(bits)))
         gap = term_view(t, gap, bits, false);
+    if (gap->atom_count == 1 && gap->factors[0] == 1) { /* Its own range is lost if it wraps. */
+        int64_t root = (int64_t)(0 - gap->offset);
+        if (root < gap->atoms[0]->low || root > gap->atoms[0]->high)
+            return term_const(t, 1);
+    }
     if (gap->low > 0 || gap->high < 0 || is_truth(gap))
         return is_truth(gap) ? gap : term_const(t, 1);
     return term_not(t, node(t, TERM_ZERO, 0, &gap, 1));

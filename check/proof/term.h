@@ -9,7 +9,7 @@
 #define CHECK_PROOF_TERM_H
 
 #include "base/bits.h"
-#include "ir/fold.h"
+#include "ir/transform/evaluate.h"
 
 /* Besides these, a term can be IR_SELECT, one of IR_MUL, AND, OR, XOR, SMIN and SMAX with any
  * number of operands, or a division or a variable shift. */
@@ -73,6 +73,9 @@ const Term *term_reduce(Terms *t, const Term *a, uint32_t bits);
 /* For qsort, on pointers to terms or on addends. */
 int term_order(const void *a, const void *b);
 
+static inline const Term *term_either(Terms *t, const Term *a, const Term *b) {
+    return term_binary(t, TERM_EITHER, a, b);
+}
 static inline bool term_is(const Term *term, uint64_t number) {
     return !term->atom_count && term->offset == number;
 }

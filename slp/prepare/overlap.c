@@ -97,8 +97,8 @@ static bool note_access(SlpOverlaps *all, SlpOverlap *o, const IrValue *inst) {
     area->latest = address.base;
     area->low = MIN(area->low, address.offset);
     area->high = MAX(area->high, address.offset + (int64_t)address.size);
-    area->sample =
-        !area->sample || (inst->op == IR_STORE && !area->first_store) ? inst : area->sample;
+    if (!area->first_store)
+        area->sample = inst;
     area->first_access = area->first_access ? area->first_access : position;
     area->last_access = position;
     if (inst->op == IR_STORE) {
@@ -150,6 +150,8 @@ static bool can_hoist(const SlpOverlaps *all, const SlpOverlap *o, const IrValue
     uint32_t position = all->positions[value->id];
     if (value->block != o->first->block || position < all->positions[o->first->id])
         return true;
+    if (value->op == IR_MASKED_LOAD)
+        return false;
     VEC_EACH (area, o->areas)
         if (value->op == IR_LOAD && area->first_store && area->first_store < position)
             return false;
@@ -166,62 +168,12 @@ static bool can_hoist_sum(const SlpOverlaps *all, const SlpOverlap *o, const IrS
     return !sum->root || can_hoist(all, o, sum->root, 0);
 }
 
-/* Replaces a counter of the one-block loop with its start, and adds what it gains per iteration. */
-static bool rewind_value(IrLinears *linears, const IrBlock *loop, IrTerm *term, uint64_t *gain) {
-    IrValue *phi = term->index;
-    if (!phi || phi->block != loop)
-        return true;
-    if (phi->op != IR_PHI)
-        return false;
-    uint32_t latch = ir_pred_index(loop, loop);
-    IrLinear next = ir_linear_form(linears, phi->args[latch], term->is_signed);
-    term->index = phi->args[!latch];
-    *gain += (uint64_t)next.offset * term->scale;
-    return next.sum == ir_linear_form(linears, phi, term->is_signed).sum;
-}
-
-static bool rewind_sum(IrLinears *linears, const IrBlock *loop, IrSum *sum, uint64_t *gain) {
-    IrTerm root = {sum->root, false, 1};
-    bool regular = rewind_value(linears, loop, &root, gain);
-    sum->root = root.index;
-    for (uint32_t i = 0; regular && i < sum->term_count; i++)
-        regular = rewind_value(linears, loop, &sum->terms[i], gain);
-    return regular;
-}
-
-/* Areas that move in step keep their distance, so one test before the loop serves all trips. */
-static bool move_before_loop(SlpOverlaps *all, SlpOverlap *o) {
-    const IrBlock *loop = o->first->block;
-    if (loop->preds.count != 2 || ir_pred_index(loop, loop) == 2 || o->end != loop->last ||
-        o->first != ir_first_non_phi(loop))
-        return false;
-    IrLinears *linears = ir_linears_of(all->aliases);
-    SlpArea starts[MAX_AREAS];
-    uint64_t pace = 0;
-    bool paced = false;
-    VEC_EACH (area, o->areas) {
-        SlpArea *start = &starts[area_index];
-        uint64_t gain = 0, step_gain = 0;
-        *start = *area;
-        if (!area->tested)
-            continue;
-        if (!rewind_sum(linears, loop, &start->origin, &gain) ||
-            !rewind_sum(linears, loop, &start->step, &step_gain) || step_gain ||
-            (paced && gain != pace))
-            return false;
-        pace = gain;
-        paced = true;
-    }
-    VEC_EACH (area, o->areas)
-        *area = starts[area_index];
-    return true;
-}
-
-/* A few last instructions, such as a loop's counting and testing, are better shared than copied. */
+/* A few last instructions, such as a loop's counting and testing, are better shared than copied.
+ * A select may be the last link of a chain. */
 static IrValue *without_tail(IrValue *end) {
     IrValue *tail = end;
     for (uint32_t step = 0; step < MAX_TAIL; step++, tail = tail->prev)
-        if (ir_is_plain_access(tail->prev))
+        if (ir_is_plain_access(tail->prev) || tail->prev->op == IR_SELECT)
             return tail;
     return end->prev->op == IR_ICMP ? end->prev : end;
 }
@@ -238,8 +190,7 @@ static void consider(SlpOverlaps *all, IrValue *first, IrValue *end) {
         if (area->tested &&
             !(can_hoist_sum(all, &o, &area->origin) && can_hoist_sum(all, &o, &area->step)))
             return;
-    o.before_loop = move_before_loop(all, &o);
-    o.end = o.before_loop ? end : without_tail(end);
+    o.end = without_tail(end);
     VEC_PUSH(&all->arena, all->found, COPY_ARRAY(&all->arena, SlpOverlap, &o, 1));
 }
 
@@ -248,7 +199,7 @@ void slp_find_overlaps(SlpOverlaps *all, IrBlock *block) {
     uint32_t position = 0, stores = 0;
     IR_EACH_INST (inst, block) {
         all->positions[inst->id] = ++position;
-        if (ir_is_plain_access(inst)) {
+        if (ir_is_plain_access(inst) || inst->op == IR_MASKED_LOAD) {
             stores += inst->op == IR_STORE;
         } else if (ir_op_is(inst->op, OP_READS | OP_WRITES | OP_TERMINATOR) || inst->op == IR_PHI ||
                    inst->op == IR_ALLOCA) {

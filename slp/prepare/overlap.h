@@ -2,7 +2,7 @@
 #ifndef SLP_PREPARE_OVERLAP_H
 #define SLP_PREPARE_OVERLAP_H
 
-#include "ir/alias.h"
+#include "ir/analysis/alias.h"
 
 enum { MAX_AREAS = 16, MAX_ROWS = 64, MAX_OVERLAP_TESTS = 20 };
 
@@ -13,7 +13,7 @@ typedef struct {
     int64_t first_row, last_row, low, high;
     const IrBase *base;    /* Of row 0. */
     const IrBase *latest;  /* The row of the last access. */
-    const IrValue *sample; /* An access: a store if there is one. */
+    const IrValue *sample; /* Its first store, or else its last load. */
     uint32_t first_access, last_access, first_store, last_store; /* Positions from 1; 0 for none. */
     bool rows_meet; /* After a store, another row is read or returned to. */
     bool tested;
@@ -31,7 +31,6 @@ typedef struct {
 
 typedef struct {
     IrValue *first, *end; /* The stretch: plain accesses and pure code. `end` is not part of it. */
-    bool before_loop;     /* It is the whole of a loop, and the origins are those of its start. */
     VEC(SlpRow) rows;
     VEC(SlpArea *) areas;
     struct {

@@ -2,18 +2,23 @@
  *
  * Each takes a simplified scratch copy of a function and says whether it changed it. If so, the
  * caller simplifies it again, vectorizes it and keeps it if it is cheaper. They combine in the
- * order in which they stand here. The first two change nothing in a function of one block. */
+ * order in which they stand here. */
 #ifndef SLP_PREPARE_PREPARE_H
 #define SLP_PREPARE_PREPARE_H
 
-#include "ir/ir.h"
+#include "ir/analysis/cfg.h"
 
 typedef enum {
     CHANGE_UNROLLED,
     CHANGE_IF_CONVERTED,
     CHANGE_OVERLAP_TEST,
     CHANGE_EVEN_SUM,
-    CHANGE_TABLE
+    CHANGE_TABLE,
+    CHANGE_MASKED,
+    CHANGE_OVERFLOW_CHECKS,
+    CHANGE_SEARCH,
+    CHANGE_CONDITIONAL_SUM,
+    CHANGE_WORD
 } SlpChangeKind;
 
 typedef struct {
@@ -35,9 +40,39 @@ typedef struct {
 
 /* Unrolls loops and nests with small constant trip counts completely. */
 bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes);
+/* The same, but for the outermost loops. */
+bool slp_unroll_inner_loops(IrFunction *fn, SlpChanges *changes);
+/* Those that stay scalar and are small: their counters and tests are much of their work. */
+void slp_unroll_small_loops(IrFunction *fn);
+/* False if there is none to unroll. */
+bool slp_has_short_loops(IrFunction *fn);
+/* The count of a loop, which has these blocks, if it is such a one; else 0. */
+uint32_t slp_short_trip_count(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks);
+/* Whether a pragma forbids making lanes of its trips. */
+bool slp_is_kept_scalar(const IrCfg *cfg, const IrLoop *loop);
+
+/* Copies each loop that stores under a condition which does not change, once for each outcome. */
+void slp_unswitch_loops(IrFunction *fn);
+/* Copies each short block that lies between two branches on one condition, once for each outcome.
+ */
+void slp_thread_jumps(IrFunction *fn);
 
 /* Turns acyclic regions into one block with selects, where all of it is safe to run. */
 bool slp_convert_branches(IrFunction *fn, SlpChanges *changes);
+/* The same for a loop that is to be widened. An access that cannot be made on every path becomes a
+ * MASKED_LOAD or MASKED_STORE of one scalar, which only slp/loops/ understands. */
+bool slp_convert_loop_body(IrFunction *fn, SlpChanges *changes);
+/* The same masks outside of loops, for the step below. */
+bool slp_convert_with_masks(IrFunction *fn, SlpChanges *changes);
+
+/* Turns rows of conditional loads or stores of adjacent elements into masked ones. Where it fails,
+ * the copy is spoilt. */
+bool slp_mask_accesses(IrFunction *fn, SlpChanges *changes);
+/* The same where that takes a test for overlap, as below. */
+bool slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes);
+bool slp_has_conditional_row(IrFunction *fn);
+/* Branches around each masked store from that id on, for when its mask is empty. */
+void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id);
 
 /* Where pointers that may overlap keep adjacent accesses apart, tests them at run time and runs a
  * copy in which they do not. The original becomes a block marked `fallback`. */
@@ -53,5 +88,17 @@ bool slp_has_uneven_sums(IrFunction *fn);
 /* Computes the loads from constant tables of up to 16 bytes, in a form that becomes a LOOKUP. */
 bool slp_inline_tables(IrFunction *fn, SlpChanges *changes);
 bool slp_has_small_tables(IrFunction *fn);
+
+/* Writes the sums with an overflow check, where a block has several, as sums and comparisons. */
+bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes);
+bool slp_has_overflow_checks(IrFunction *fn);
+
+/* Writes a chain of selects that searches as a mask, and one that sums as a reduction. */
+bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes);
+bool slp_has_select_chains(IrFunction *fn);
+
+/* Writes a returned integer that is an `or` of equal fields as a vector of them. */
+bool slp_split_words(IrFunction *fn, SlpChanges *changes);
+bool slp_returns_fields(IrFunction *fn);
 
 #endif

@@ -1,10 +1,10 @@
 /* Takes loads from small constant tables of bytes out of memory.
  *
  * A table of up to 16 bytes is two 64-bit numbers, and an entry is a select and a shift. That is no
- * gain as scalar code, but its lanes can meet, and slp/combine/ then makes it one LOOKUP. */
+ * gain as scalar code, but its lanes can meet, and slp/idioms/ then makes it one LOOKUP. */
+#include "ir/analysis/range.h"
 #include "ir/build.h"
-#include "ir/range.h"
-#include "ir/simplify.h"
+#include "ir/transform/simplify.h"
 #include "slp/prepare/copy.h"
 
 enum { ENTRIES = 16, LEAST_LOADS = 8 };

@@ -1,23 +1,20 @@
 /* Unrolls loops with constant trip counts, so that their iterations can become lanes.
  *
- * The trip count is found by running the few instructions that the exit depends on. The loop is
- * then peeled that many times, which is right whatever the count, and ir_simplify folds the exits
- * and drops the loop that is left. Each round may make the counts of other loops of a nest
- * constant. */
-#include "ir/cfg.h"
-#include "ir/edges.h"
-#include "ir/fold.h"
-#include "ir/simplify.h"
+ * A loop is peeled as often as its trip count says, which is right whatever the count, and
+ * ir_simplify folds the exits and drops the loop that is left. Each round may make the counts of
+ * other loops of a nest constant. */
+#include "ir/analysis/loop.h"
+#include "ir/transform/edges.h"
+#include "ir/transform/simplify.h"
 #include "slp/prepare/copy.h"
 
 enum {
     MAX_TRIPS = 65,        /* Runs of the header: 64 iterations, and the test that ends them. */
     MAX_UNROLLED = 8192,   /* Instructions that one loop may become. */
     GROWTH_BUDGET = 32768, /* Instructions that one function may gain. */
+    MAX_SMALL = 320,       /* Those that a loop may become if no lanes come of it. */
     EDGES_PER_INST = 16,   /* So many edges, or operands that they give phis, count as one. */
     MAX_ROUNDS = 5,
-    MAX_COUNTERS = 4,
-    MAX_DEPTH = 4, /* Of an expression that is run. */
     MAX_NEST = 8
 };
 
@@ -29,91 +26,33 @@ typedef struct {
     bool walks_memory, refused;
 } Candidate;
 
-/* A run of the header's phis that an exit depends on. */
-typedef struct {
-    const IrBlock *header;
-    uint32_t entry; /* The index of the predecessor outside of the loop. */
-    IrValue *phis[MAX_COUNTERS];
-    IrNumber values[MAX_COUNTERS];
-    uint32_t count, trip;
-    const IrValue *anchor; /* The one pointer that may be unknown: only distances from it count. */
-} Run;
-
-static bool evaluate(Run *run, IrValue *value, uint32_t depth, IrNumber *result);
-
-static bool evaluate_counter(Run *run, IrValue *phi, uint32_t depth, IrNumber *result) {
-    uint32_t at = 0;
-    while (at < run->count && run->phis[at] != phi)
-        at++;
-    if (at == run->count) {
-        IrNumber start;
-        if (run->trip > 1 || !evaluate(run, phi->args[run->entry], depth + 1, &start) ||
-            (at = run->count) == MAX_COUNTERS)
-            return false;
-        run->phis[at] = phi;
-        run->values[run->count++] = start;
-    }
-    *result = run->values[at];
-    return true;
+static bool is_small_count(uint64_t trips) {
+    return trips && trips <= MAX_TRIPS;
 }
 
-static bool evaluate(Run *run, IrValue *value, uint32_t depth, IrNumber *result) {
-    if (value->op == IR_CONST) {
-        *result = (IrNumber){value->bits, false};
-        return !ir_is_ptr(value->type);
-    }
-    if (depth > MAX_DEPTH || ir_is_vector(value->type))
-        return false;
-    if (value->op == IR_PHI && value->block == run->header)
-        return evaluate_counter(run, value, depth, result);
-    if (ir_is_ptr(value->type) && (value->op != IR_GEP || value->args[1]->op != IR_CONST)) {
-        run->anchor = run->anchor ? run->anchor : value;
-        *result = (IrNumber){(uint64_t)1 << 40, false};
-        return value == run->anchor;
-    }
-    if (!ir_op_is(value->op, OP_LANEWISE) || value->op == IR_PTRTOINT)
-        return false;
-    IrNumber args[3];
-    for (uint32_t i = 0; i < value->arg_count; i++)
-        if (!evaluate(run, value->args[i], depth + 1, &args[i]))
-            return false;
-    IrOperation operation = ir_operation_of(value);
-    return ir_evaluate(&operation, args, result) == FOLD_DONE && !result->poison;
-}
-
-/* How often the header runs until `branch` takes its side `leaving`; 0 if that is not known. */
-static uint32_t count_trips(Run run, const IrValue *branch, bool leaving) {
-    for (run.trip = 1; run.trip <= MAX_TRIPS; run.trip++) {
-        IrNumber test, next[MAX_COUNTERS];
-        if (!evaluate(&run, branch->args[0], 0, &test))
-            return 0;
-        if (test.bits == leaving)
-            return run.trip;
-        for (uint32_t i = 0; i < run.count; i++)
-            if (!evaluate(&run, run.phis[i]->args[!run.entry], 0, &next[i]))
-                return 0;
-        memcpy(run.values, next, run.count * sizeof *next);
+/* Looks for an exit with a small constant count. */
+static uint32_t find_trips(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks, Span *span) {
+    VEC_EACH (block, blocks) {
+        IrCountedExit exit;
+        if (ir_find_latest_exit(cfg, loop, block, &exit) &&
+            is_small_count(ir_constant_trip_count(&exit))) {
+            *span = block->last->span;
+            return (uint32_t)ir_constant_trip_count(&exit);
+        }
     }
     return 0;
 }
 
-/* Looks for an exit with a known count among those that every iteration passes. */
-static void find_trips(const IrCfg *cfg, Candidate *c) {
-    const IrBlock *header = c->loop->header;
-    if (header->preds.count != 2)
-        return;
-    Run run = {.header = header, .entry = ir_loop_contains(cfg, c->loop, header->preds.items[0])};
-    VEC_EACH (block, c->blocks) {
-        if (block->last->op != IR_BRANCH || cfg->info[block->id].loop != c->loop ||
-            !ir_dominates(cfg, block, header->preds.items[!run.entry]))
-            continue;
-        bool stays = ir_loop_contains(cfg, c->loop, block->succs.items[0]);
-        if (stays != ir_loop_contains(cfg, c->loop, block->succs.items[1]))
-            c->trips = count_trips(run, block->last, !stays);
-        c->span = block->last->span;
-        if (c->trips)
-            return;
-    }
+uint32_t slp_short_trip_count(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks) {
+    Span span;
+    return find_trips(cfg, loop, blocks, &span);
+}
+
+bool slp_is_kept_scalar(const IrCfg *cfg, const IrLoop *loop) {
+    VEC_EACH (pred, loop->header->preds)
+        if (ir_loop_contains(cfg, loop, pred) && (pred->last->flags & FLAG_KEEP_SCALAR))
+            return true;
+    return false;
 }
 
 /* What each copy of a block adds besides its instructions. Stops once that is too much. */
@@ -156,9 +95,9 @@ static Candidate *find_candidates(const IrCfg *cfg, Arena *arena, uint32_t *coun
     return all;
 }
 
-static void peel(SlpCopier *copier, const Candidate *c, uint32_t entry) {
+static void peel(IrCopier *copier, const Candidate *c, uint32_t entry) {
     IrBlock *header = c->loop->header;
-    slp_copy_region(copier, c->blocks);
+    ir_copy_region(copier, c->blocks);
     IrBlock *first = copier->blocks[header->id], *latch = first->preds.items[!entry];
     ir_retarget(header->preds.items[entry], header, first);
     ir_retarget(latch, first, header);
@@ -168,7 +107,12 @@ static void peel(SlpCopier *copier, const Candidate *c, uint32_t entry) {
     ir_remove_pred(first, latch);
 }
 
-static bool unroll_round(IrFunction *fn, uint32_t *budget, SlpChanges *changes, Arena *arena) {
+/* Which loops are unrolled, and how far the function may still grow. */
+typedef struct {
+    uint32_t least_depth, most_size, budget;
+} Limits;
+
+static bool unroll_round(IrFunction *fn, Limits *limits, SlpChanges *changes, Arena *arena) {
     IrCfg cfg = ir_analyze_cfg(fn, arena);
     uint32_t count = 0, last_chosen = UINT32_MAX;
     Candidate *all = find_candidates(&cfg, arena, &count);
@@ -179,10 +123,12 @@ static bool unroll_round(IrFunction *fn, uint32_t *budget, SlpChanges *changes, 
         Candidate *c = &all[count];
         if (!c->walks_memory || c->refused || last_chosen < count + c->loop->size)
             continue;
-        find_trips(&cfg, c);
-        if (!c->trips || c->trips * c->size > MIN(*budget, MAX_UNROLLED))
+        if (c->loop->depth < limits->least_depth || slp_is_kept_scalar(&cfg, c->loop))
             continue;
-        *budget -= c->trips * c->size;
+        c->trips = find_trips(&cfg, c->loop, c->blocks, &c->span);
+        if (!c->trips || c->trips * c->size > MIN(limits->budget, limits->most_size))
+            continue;
+        limits->budget -= c->trips * c->size;
         last_chosen = count;
         VEC_PUSH(arena, chosen, c);
         VEC_PUSH(arena, regions, c->blocks);
@@ -192,7 +138,8 @@ static bool unroll_round(IrFunction *fn, uint32_t *budget, SlpChanges *changes, 
         return false;
     VEC_EACH (c, chosen) /* Peeling moves this edge, so it must be no other loop's exit. */
         ir_split_edge(fn, c->loop->header->preds.items[entries.items[c_index]], c->loop->header);
-    SlpCopier copier = slp_isolate_regions(fn, regions.items, regions.count, arena);
+    ir_isolate_regions(fn, regions.items, regions.count, arena);
+    IrCopier copier = ir_new_copier(fn, fn, arena);
     VEC_EACH (c, chosen) {
         for (uint32_t trip = 0; trip < c->trips; trip++)
             peel(&copier, c, entries.items[c_index]);
@@ -205,15 +152,37 @@ static bool unroll_round(IrFunction *fn, uint32_t *budget, SlpChanges *changes, 
     return true;
 }
 
-bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes) {
-    uint32_t budget = GROWTH_BUDGET, round = 0;
+static bool unroll_within(IrFunction *fn, Limits limits, SlpChanges *changes) {
+    uint32_t round = 0;
     for (; round < MAX_ROUNDS && fn->blocks.count > 1; round++) {
         Arena scratch = {0};
-        bool unrolled = unroll_round(fn, &budget, changes, &scratch);
+        bool unrolled = unroll_round(fn, &limits, changes, &scratch);
         arena_free(&scratch);
         if (!unrolled)
             break;
         ir_simplify(fn);
     }
     return round > 0;
+}
+
+bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes) {
+    return unroll_within(fn, (Limits){1, MAX_UNROLLED, GROWTH_BUDGET}, changes);
+}
+
+bool slp_unroll_inner_loops(IrFunction *fn, SlpChanges *changes) {
+    return unroll_within(fn, (Limits){2, MAX_UNROLLED, GROWTH_BUDGET}, changes);
+}
+
+void slp_unroll_small_loops(IrFunction *fn) {
+    if (slp_has_short_loops(fn))
+        unroll_within(fn, (Limits){1, MAX_SMALL, MAX_UNROLLED}, NULL);
+}
+
+bool slp_has_short_loops(IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_PHI (phi, block)
+            if (phi->arg_count == 2 && (ir_is_constant(phi->args[0]) ||
+                                        ir_is_constant(phi->args[1]) || ir_is_ptr(phi->type)))
+                return true;
+    return false;
 }

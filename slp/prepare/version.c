@@ -3,7 +3,8 @@
  *
  * Ranges of sizes m and n at a and b overlap exactly if a + m - 1 - b is below m + n - 1 as an
  * unsigned number: one subtraction and one comparison. */
-#include "ir/edges.h"
+#include "ir/location.h"
+#include "ir/transform/edges.h"
 #include "slp/prepare/copy.h"
 #include "slp/prepare/overlap.h"
 
@@ -72,13 +73,9 @@ static IrValue *build_clash(const Version *v, IrBuilder *b, const SlpArea *x, co
 
 /* Gives the stretch a block of its own and builds the tests, whose blocks are not yet linked. */
 static Version carve(IrFunction *fn, const SlpOverlap *o) {
-    Version v = {.head = o->first->block, .body = o->first->block};
-    if (o->before_loop) {
-        v.head = ir_split_edge(fn, v.body->preds.items[!ir_pred_index(v.body, v.body)], v.body);
-    } else {
-        ir_split_block(fn, o->end)->name = "rejoin";
-        v.body = ir_split_block(fn, o->first);
-    }
+    Version v = {.head = o->first->block};
+    ir_split_block(fn, o->end)->name = "rejoin";
+    v.body = ir_split_block(fn, o->first);
     v.gate = ir_split_edge(fn, v.head, v.body);
     for (uint32_t i = 0; i < o->test_count; i++) {
         v.tests[i] = ir_new_block(fn, "test");
@@ -112,7 +109,7 @@ static void declare_apart(IrAliases *aliases, const SlpOverlap *o, const Version
 }
 
 /* The copy becomes the fallback, and the original the fast version. */
-static void link_version(SlpCopier *copier, const SlpOverlap *o, const Version *v) {
+static void link_version(IrCopier *copier, const SlpOverlap *o, const Version *v) {
     IrBlock *slow = copier->blocks[v->gate->id], *slow_body = copier->blocks[v->body->id];
     IR_EACH_INST (inst, slow_body)
         if (inst->op == IR_LOAD || inst->op == IR_STORE)
@@ -131,17 +128,22 @@ static void link_version(SlpCopier *copier, const SlpOverlap *o, const Version *
     }
 }
 
-static void report_tests(SlpChanges *changes, const SlpOverlap *o) {
-    for (uint32_t i = 0; i < o->test_count; i++) {
+static const char *name_object(const IrModule *module, const IrValue *object, Arena *arena) {
+    if (object->op == IR_ADDRESS)
+        return arena_format(arena, "@%s", object->global->name);
+    const char *variable = ir_variable_at(module, object->span);
+    return object->name ? arena_format(arena, "%%%s", variable ? variable : object->name) : NULL;
+}
+
+static void report_tests(const IrModule *module, SlpChanges *changes, const SlpOverlap *o) {
+    for (uint32_t i = 0; changes && i < o->test_count; i++) {
         const SlpArea *areas[] = {o->tests[i].a, o->tests[i].b};
         if (areas[0] == areas[1] && !areas[0]->rows_meet)
             continue;
         SlpChange change = {
             CHANGE_OVERLAP_TEST, areas[0]->sample->span, 1, areas[1]->sample->span, {0}};
-        for (int side = 0; side < 2; side++) {
-            const IrValue *object = areas[side]->base->object;
-            change.names[side] = object->op == IR_ADDRESS ? object->global->name : object->name;
-        }
+        for (int side = 0; side < 2; side++)
+            change.names[side] = name_object(module, areas[side]->base->object, changes->arena);
         slp_report(changes, change);
     }
 }
@@ -173,11 +175,12 @@ static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
         VEC_PUSH(&all->arena, regions[i], versions[i].gate);
         VEC_PUSH(&all->arena, regions[i], versions[i].body);
     }
-    SlpCopier copier = slp_isolate_regions(fn, regions, count, &all->arena);
+    ir_isolate_regions(fn, regions, count, &all->arena);
+    IrCopier copier = ir_new_copier(fn, fn, &all->arena);
     VEC_EACH (o, all->found) {
-        slp_copy_region(&copier, regions[o_index]);
+        ir_copy_region(&copier, regions[o_index]);
         link_version(&copier, o, &versions[o_index]);
-        report_tests(changes, o);
+        report_tests(fn->module, changes, o);
     }
 }
 

@@ -6,11 +6,16 @@ import os
 import select
 import shutil
 import subprocess
+import sys
+import tempfile
+import time
+import unittest
 from pathlib import Path
 from typing import Any
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --remote-debugging-pipe""".split()
+SKIPPED = 77  # The exit status that tells Meson so.
 PATIENCE = 120  # Seconds to wait for one message.
 
 
@@ -86,13 +91,22 @@ class Browser:
             raise RuntimeError(f"{method}: {message['error']}")
         return message["result"]
 
-    def open(self, page: Path, width: int = 1600, height: int = 900) -> None:
+    def open(self, url: str, width: int = 1600, height: int = 900) -> None:
+        """Loads the page afresh, even if only its fragment differs from that of the last."""
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
-        self.loaded = False
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.loaded:
-            self.receive()
+        for each in ("about:blank", url):
+            self.loaded = False
+            self.call("Page.navigate", url=each)
+            while not self.loaded:
+                self.receive()
+
+    def wait(self, condition: str) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not self.evaluate(condition):
+            if time.monotonic() > deadline or self.errors:
+                raise RuntimeError(f"{condition} does not come true; errors: {self.errors}")
+            time.sleep(0.02)
 
     def evaluate(self, expression: str) -> Any:
         reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
@@ -117,5 +131,50 @@ class Browser:
         for event in ("mousePressed", "mouseReleased") if click else ():
             self.call("Input.dispatchMouseEvent", type=event, button="left", clickCount=1, **place)
 
-    def press(self, key: str) -> None:
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+    def press(self, key: str, control: bool = False) -> None:
+        """The browser's own handling, such as Tab's, goes by the key's code."""
+        code = ord(key.upper()) if key.isalpha() and len(key) == 1 else {"Tab": 9}.get(key, 0)
+        text = key if len(key) == 1 and not control else ""
+        pressed = {"key": key, "windowsVirtualKeyCode": code, "modifiers": 2 if control else 0}
+        self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **pressed)
+
+    def fill(self, selector: str, text: str) -> None:
+        """Types over all that a field holds."""
+        self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")
+        self.press("a", control=True)
+        self.call("Input.insertText", text=text)
+
+
+class BrowserTest(unittest.TestCase):
+    """A test fails if a page logs anything, or asks for anything but the pages that were opened."""
+
+    browser: Browser
+    folder: Path
+
+    def visit(self, url: str, width: int = 1600, height: int = 900) -> None:
+        self.pages.add(url.partition("#")[0])
+        self.browser.open(url, width, height)
+
+    def setUp(self) -> None:
+        self.pages: set[str] = set()
+        self.browser.requests.clear()
+        self.browser.errors.clear()
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.browser.errors, [])
+        fetched = {url for url in self.browser.requests if not url.startswith(("blob:", "data:"))}
+        self.assertEqual(fetched, self.pages)
+
+
+def run_tests() -> int:
+    program = find_browser()
+    if not program:
+        print("skipped: no Chromium on the PATH; install it, or name it in $CHROMIUM", file=sys.stderr)
+        return SKIPPED
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        BrowserTest.folder = Path(folder)
+        BrowserTest.browser = Browser(program, BrowserTest.folder / "profile")
+        try:
+            return 0 if unittest.main(exit=False).result.wasSuccessful() else 1
+        finally:
+            BrowserTest.browser.close()

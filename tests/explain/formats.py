@@ -4,6 +4,7 @@ usage: formats.py SLPC FILE...
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -30,9 +31,18 @@ def check_function(function: Any, text: str) -> None:
     for seed in function["seeds"]:
         if seed["vectorized"]:
             assert nodes[seed["node"]]["emitted"], "a vectorized seed has no emitted node"
+            graph = next(graph for graph in function["graphs"] if seed["node"] in graph["nodes"])
+            gain = re.escape(f"{graph['scalar_cost'] - graph['vector_cost']:.15g}")
+            assert re.search(rf"from #{seed['node']}, gain {gain}\s", text), "a gain is not that of the costs"
         else:
             assert seed["cause"], f"a seed of {seed['kind']} is left scalar without a cause"
             assert seed["cause"]["text"] in text, "the text omits a cause"
+    for loop in function["loops"]:
+        assert loop["cause"] and loop["cause"]["text"] in text, "the text omits what became of a loop"
+    for verdict in function["seeds"] + function["loops"] if function["places"] else []:
+        assert str(verdict["line"]) in function["places"], "a verdict names no line of C"
+    emitted = sum(graph["vector_cost"] for graph in function["graphs"] if graph["emitted"])
+    assert emitted == sum(expense["cost"] for expense in function["expenses"]), "the costs do not add up"
     for node in nodes:
         for operand in node["operands"]:
             check_operand(operand, nodes)

@@ -3,43 +3,50 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/cli.h"
-#include "frontend/frontend.h"
 #include "ir/print.h"
-
-_Noreturn void out_of_memory(void) {
-    abort();
-}
+#include "ir/transform/expand.h"
+#include "pipeline/pipeline.h"
 
 static bool parse(Input *input) {
-    source_open(&input->source, "input", input->bytes.chars, (uint32_t)input->bytes.length);
-    input->diags = (Diagnostics){.source = &input->source};
-    return frontend_parse(&input->module, &input->diags, NULL);
+    return pipeline_parse(input, "input", NULL);
 }
 
 static void require(bool holds, Input *input) {
     if (holds)
         return;
-    cli_report(input);
+    fwrite(input->diags.text.chars, 1, input->diags.text.length, stderr);
     abort();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+/* Intrinsics are read as idioms, which are printed as their expansions. */
+static void require_readable_print(const uint8_t *data, size_t size) {
     Input input = {0}, printed = {0};
     text_bytes(&input.bytes, (const char *)data, size);
+    require(parse(&input), &input);
+    VEC_EACH (global, input.module.globals)
+        if (global->body)
+            ir_expand_idioms(global->body);
+
+    ir_print_module(&printed.bytes, &input.module);
+    require(parse(&printed), &printed);
+    pipeline_unload(&input);
+    pipeline_unload(&printed);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Input input = {0};
+    text_bytes(&input.bytes, (const char *)data, size);
     if (parse(&input)) {
-        ir_print_module(&printed.bytes, &input.module);
-        require(parse(&printed), &printed);
-        Compilation compilation = {&input, .options = &(Options){.verify = true}};
-        bool compiled = cli_compile_to_assembly(&compilation);
+        require_readable_print(data, size);
+        Compilation compilation = {&input, .options = {.verify = true}};
+        bool compiled = pipeline_compile_to_assembly(&compilation);
         text_char(&input.diags.text, '\0');
         require(compiled || input.diags.error_count > 0, &input);
         require(!strstr(input.diags.text.chars, "note: this is a bug in slpc"), &input);
-        cli_end_compilation(&compilation);
+        pipeline_end(&compilation);
     } else {
         require(input.diags.error_count > 0, &input);
     }
-    cli_unload(&input);
-    cli_unload(&printed);
+    pipeline_unload(&input);
     return 0;
 }

@@ -49,10 +49,6 @@ typedef struct {
 
 static const Type i1 = {1, false}, i32 = {32, false}, i64 = {64, false};
 
-_Noreturn void out_of_memory(void) {
-    abort();
-}
-
 /* Chance. */
 
 static uint64_t draw(Generator *g) {

@@ -1,5 +1,5 @@
 /* What is known of two pointers, %a and %b, through each of which four bytes are written. */
-#include "ir/alias.h"
+#include "ir/analysis/alias.h"
 #include "tests/unit/support.h"
 
 typedef enum { ADJACENT, APART, MAY_ALIAS } Relation;

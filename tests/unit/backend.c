@@ -1,6 +1,6 @@
 /* The allocation checker finds planted faults, and prices follow the processor's bottlenecks. */
 #include "tests/unit/support.h"
-#include "x86/machine.h"
+#include "x86/machine/code.h"
 
 static const char *const swapping_loop = "declare void @g()\n"
                                          "define i32 @f(i32 %a, i32 %b, i32 %n) {\n"
@@ -27,6 +27,7 @@ START_TEST(the_checker_misses_no_dropped_copy_or_wrong_register) {
     IrModule module = {0};
     IrFunction *ir = parse_ir(&module, swapping_loop);
     X86Backend *backend = x86_new_backend(&module, NULL);
+    ck_assert(x86_legalize_vectors(ir, NULL));
     X86Function *fn = x86_select(backend, ir, NULL);
     x86_optimize(fn);
     x86_allocate(fn);
@@ -73,7 +74,7 @@ static double cycles_per_trip(const char *body) {
                                     body);
     IrFunction *fn = parse_ir(&module, text);
     X86Backend *backend = x86_new_backend(&module, NULL);
-    int64_t price = x86_target(backend)->price(x86_target(backend), fn);
+    int64_t price = x86_target(backend)->price(x86_target(backend), fn, false);
     x86_free_backend(backend);
     ir_free_module(&module);
     return (double)price / (4 * COST_UNIT) / 1000;
@@ -88,8 +89,8 @@ START_TEST(a_loop_is_as_slow_as_its_recurrence) {
 END_TEST
 
 START_TEST(the_divider_is_a_bottleneck) {
-    ck_assert_double_eq_tol(cycles_per_trip("%t = fdiv float 1.0, %v %y = fdiv float %t, %v"), 6,
-                            1);
+    const char *body = "%t = fdiv float 1.0, %v %u = fdiv float %t, %v %y = fadd float %x, %u";
+    ck_assert_double_eq_tol(cycles_per_trip(body), 6.5, 1);
 }
 END_TEST
 

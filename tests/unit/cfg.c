@@ -1,5 +1,5 @@
 /* Dominators and loops of random graphs, irreducible ones included, against their definitions. */
-#include "ir/cfg.h"
+#include "ir/analysis/cfg.h"
 #include "ir/build.h"
 #include "tests/unit/support.h"
 

@@ -1,5 +1,5 @@
 /* Magic numbers against division: every case at 8 bits, and the edges at wider widths. */
-#include "ir/divide.h"
+#include "ir/transform/divide.h"
 #include "base/bits.h"
 #include "tests/unit/support.h"
 

@@ -7,10 +7,6 @@
 SUITES
 #undef X
 
-void out_of_memory(void) {
-    abort();
-}
-
 int main(void) {
     setenv("CK_DEFAULT_TIMEOUT", "600", false); /* A slow machine must not fail a test. */
     SRunner *runner = srunner_create(NULL);

@@ -1,5 +1,6 @@
 /* The prover's terms against the evaluator: on random chains of operations and random inputs, each
- * term must have the value and the poison that ir/fold.h gives, and must stay within its range. */
+ * term must have the value and the poison that ir/transform/evaluate.h gives, and must stay within
+ * its range. */
 #include "check/proof/meaning.h"
 
 #include <math.h>
@@ -32,7 +33,7 @@ static uint64_t draw(Chain *c) {
 
 static uint64_t edgy(Chain *c, uint32_t bits) {
     uint64_t power = (uint64_t)1 << draw(c) % bits, sign = (uint64_t)1 << (bits - 1);
-    uint64_t one = bits >= 32 ? check_float_bits(1 << draw(c) % 2, bits) : 1;
+    uint64_t one = bits >= 32 ? float_to_bits(1 << draw(c) % 2, bits) : 1;
     uint64_t choices[] = {draw(c),  draw(c) % 9, power,          power - 1, -power, sign,
                           sign - 1, -1,          draw(c) % bits, 0,         one,    one | sign};
     return choices[draw(c) % COUNT(choices)] & low_bits(bits);
@@ -137,7 +138,7 @@ static IrOperation any_operation(Chain *c, uint32_t bits) {
     if (op == IR_SELECT)
         does.bits = 1;
     op = does.op;
-    uint32_t flags = op <= IR_MUL || op == IR_SHL || op == IR_TRUNC ? FLAG_NSW | FLAG_NUW
+    uint32_t flags = ir_op_flags(op) & FLAG_NSW ? FLAG_NSW | FLAG_NUW
                      : op == IR_LSHR || op == IR_ASHR || op == IR_SDIV || op == IR_UDIV ? FLAG_EXACT
                      : op == IR_OR            ? FLAG_DISJOINT
                      : op == IR_ZEXT          ? FLAG_NNEG
@@ -166,7 +167,7 @@ static void extend(Chain *c, Meaning *m) {
             numbers[n] = args[n]->numbers[trial], result.untold[trial] |= args[n]->untold[trial];
         result.untold[trial] |= ir_evaluate(&does, numbers, &result.numbers[trial]) != FOLD_DONE;
         result.untold[trial] |= ir_op_is(does.op, OP_FLOAT) &&
-                                isnan(check_float_value(result.numbers[trial].bits, does.bits));
+                                isnan(float_from_bits(result.numbers[trial].bits, does.bits));
     }
     c->values[c->count++] = result;
 }

@@ -1,134 +1,10 @@
-/* Writes symbols, sections and data: variables, aliases and the constant pool. */
+/* Writes all but the code: variables, aliases, constructors, the constant pool and notes. */
+#include <stdio.h>
+
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
 enum { BYTES_PER_LINE = 64 };
-
-static bool is_plain(const char *name, const char *others) {
-    for (const char *at = name; *at; at++) {
-        bool is_letter = ((*at | 32) >= 'a' && (*at | 32) <= 'z') || *at == '_' || *at == '.';
-        if (!is_letter && !(at != name && ((*at >= '0' && *at <= '9') || strchr(others, *at))))
-            return false;
-    }
-    return *name && strcmp(name, ".") != 0;
-}
-
-/* The assembler reads these two escapes in a symbol, and no other. */
-static void write_name(Text *out, const char *prefix, const char *name) {
-    bool quoted = !is_plain(name, "$");
-    text_add(out, quoted ? "\"" : "");
-    text_add(out, prefix);
-    for (const char *at = name; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            text_char(out, '\\');
-        text_char(out, (char)(*at == '\n' ? '?' : *at));
-    }
-    text_add(out, quoted ? "\"" : "");
-}
-
-void x86_write_symbol(Text *out, const IrGlobal *global) {
-    const char *name = global->name;
-    if (name[0] == 1) /* LLVM's mark of a name that is to be taken as it is. */
-        write_name(out, "", name + 1);
-    else
-        write_name(out, global->linkage == LINK_PRIVATE ? ".L." : "", name);
-}
-
-/* Within an operand the assembler takes these for syntax, even between quotes. */
-static bool needs_stand_in(const IrGlobal *global) {
-    return strpbrk(global->name, "\"\\@(),");
-}
-
-void x86_write_reference(Text *out, const IrGlobal *global) {
-    if (needs_stand_in(global))
-        text_format(out, ".LS%u", global->id);
-    else
-        x86_write_symbol(out, global);
-}
-
-static void write_directive(Text *out, const char *directive, const IrGlobal *global,
-                            const char *rest) {
-    text_add(out, directive);
-    x86_write_symbol(out, global);
-    text_add(out, rest);
-}
-
-static void write_string(Text *out, const char *bytes, uint64_t size) {
-    text_char(out, '"');
-    for (uint64_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (byte >= ' ' && byte < 127 && byte != '"' && byte != '\\') {
-            text_char(out, (char)byte);
-            continue;
-        }
-        text_char(out, '\\');
-        for (int shift = 6; shift >= 0; shift -= 3)
-            text_char(out, (char)('0' + (byte >> shift & 7)));
-    }
-    text_char(out, '"');
-}
-
-static bool starts_with(const char *name, const char *prefix) {
-    size_t length = strlen(prefix);
-    return !strncmp(name, prefix, length) && (!name[length] || name[length] == '.');
-}
-
-static void write_section(Text *out, const IrGlobal *global, const char *usual) {
-    const char *name = global->section ? global->section : usual;
-    if (!global->comdat && !strcmp(name, ".text")) {
-        text_add(out, "\t.text\n");
-        return;
-    }
-    bool is_text = starts_with(name, ".text"), is_function = global->kind == GLOBAL_FUNCTION;
-    const char *flags = is_text || is_function                                       ? "ax"
-                        : global->tls                                                ? "awT"
-                        : starts_with(name, ".rodata") || starts_with(name, ".note") ? "a"
-                                                                                     : "aw";
-    const char *type = starts_with(name, ".bss") || starts_with(name, ".tbss") ? "nobits"
-                       : starts_with(name, ".init_array")                      ? "init_array"
-                       : starts_with(name, ".fini_array")                      ? "fini_array"
-                       : starts_with(name, ".preinit_array")                   ? "preinit_array"
-                       : starts_with(name, ".note")                            ? "note"
-                                                                               : "progbits";
-    text_add(out, "\t.section ");
-    if (is_plain(name, "$"))
-        text_add(out, name);
-    else
-        write_string(out, name, strlen(name));
-    text_format(out, ",\"%s%s\",@%s", flags, global->comdat ? "G" : "", type);
-    if (global->comdat) {
-        text_char(out, ',');
-        write_string(out, global->comdat, strlen(global->comdat));
-        text_add(out, ",comdat");
-    }
-    /* Variables may name the same section, and the assembler takes one set of flags for each. */
-    text_add(out, is_function && !is_text ? ",unique,1\n" : "\n");
-}
-
-static void write_binding(Text *out, const IrGlobal *global) {
-    if (global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL)
-        return;
-    bool is_defined = global->body || global->initializer;
-    if (global->linkage != LINK_EXTERNAL && global->linkage != LINK_COMMON &&
-        global->linkage != LINK_APPENDING)
-        write_directive(out, "\t.weak ", global, "\n");
-    else if (is_defined && global->linkage != LINK_COMMON)
-        write_directive(out, "\t.globl ", global, "\n");
-    if (global->visibility != VISIBILITY_DEFAULT)
-        write_directive(out,
-                        global->visibility == VISIBILITY_HIDDEN ? "\t.hidden " : "\t.protected ",
-                        global, "\n");
-}
-
-void x86_begin_global(Text *out, const IrGlobal *global, const char *usual, uint32_t align) {
-    write_section(out, global, usual);
-    write_binding(out, global);
-    write_directive(out, "\t.type ", global,
-                    global->kind == GLOBAL_FUNCTION ? ", @function\n" : ", @object\n");
-    text_add(out, "\t.p2align ");
-    text_int(out, trailing_zeros(align));
-    write_directive(out, "\n", global, ":\n");
-}
 
 static void write_zeros(Text *out, uint64_t count) {
     if (!count)
@@ -185,7 +61,7 @@ static void write_value(Text *out, const IrValue *value) {
     } else if (value->op == IR_STRING) {
         for (uint64_t length; at < type->size; at += length) {
             text_add(out, "\t.ascii ");
-            write_string(out, value->bytes + at, length = MIN(type->size - at, BYTES_PER_LINE));
+            x86_write_string(out, value->bytes + at, length = MIN(type->size - at, BYTES_PER_LINE));
             text_char(out, '\n');
         }
     } else if (value->op == IR_ADDRESS || value->op == IR_DISTANCE) {
@@ -228,34 +104,38 @@ static Contents contents(const IrValue *value) {
     return most;
 }
 
-static void write_variable(Text *out, const IrGlobal *global) {
+static X86SectionKind section_for(const IrGlobal *global, Contents kind) {
+    if (global->tls)
+        return kind == ALL_ZEROS ? SECTION_THREAD_ZEROS : SECTION_THREAD_DATA;
+    if (global->constant)
+        return kind == HAS_ADDRESSES ? SECTION_ADDRESSES : SECTION_CONSTANTS;
+    return kind == ALL_ZEROS ? SECTION_ZEROS : SECTION_DATA;
+}
+
+static void write_variable(Text *out, const IrModule *module, const IrGlobal *global) {
     uint64_t size = global->type->size;
     uint32_t align = global->align
                          ? global->align
                          : MAX(global->type->align, size >= 16 && !global->section ? 16 : 1);
     if (global->linkage == LINK_COMMON) {
-        write_binding(out, global);
-        write_directive(out, global->tls ? "\t.tls_common " : "\t.comm ", global, "");
+        x86_write_binding(out, module, global);
+        x86_write_directive(out, global->tls ? "\t.tls_common " : "\t.comm ", global, "");
         text_format(out, ", %llu, %u\n", (unsigned long long)MAX(size, 1), align);
         return;
     }
     Contents kind = contents(global->initializer);
-    const char *section = global->tls             ? (kind ? ".tdata" : ".tbss")
-                          : !global->constant     ? (kind ? ".data" : ".bss")
-                          : kind == HAS_ADDRESSES ? ".data.rel.ro"
-                                                  : ".rodata";
-    x86_begin_global(out, global, section, align);
+    x86_begin_global(out, module, global, section_for(global, kind), align);
     if (kind)
         write_value(out, global->initializer);
     write_zeros(out, kind ? size - global->type->store_size : MAX(size, !global->section));
-    write_directive(out, "\t.size ", global, ", ");
+    x86_write_directive(out, "\t.size ", global, ", ");
     text_int(out, (int64_t)size);
     text_add(out, "\n\n");
 }
 
-static void write_alias(Text *out, const IrGlobal *global) {
-    write_binding(out, global);
-    write_directive(out, "\t.set ", global, ", ");
+static void write_alias(Text *out, const IrModule *module, const IrGlobal *global) {
+    x86_write_binding(out, module, global);
+    x86_write_directive(out, "\t.set ", global, ", ");
     write_address(out, global->initializer, false);
     text_char(out, '\n');
 }
@@ -289,36 +169,70 @@ static void write_pool(Text *out, X86Backend *backend) {
     }
 }
 
-static bool check_global(const IrGlobal *global, Diagnostics *diags) {
-    if (strchr(global->name, '\n') || (global->name[0] == '%' && global->linkage != LINK_PRIVATE))
-        diag_error(diags, global->span,
-                   "the assembler takes no name that holds a line break or starts with '%%'");
-    else if (global->kind == GLOBAL_ALIAS && global->initializer->op != IR_ADDRESS)
-        diag_error(diags, global->span, "an alias must stand for the address of a global");
-    else
-        return true;
-    return false;
+/* Each entry becomes a pointer in a section that the C library runs through. It joins the comdat of
+ * the global that it is for, to be dropped with it. */
+static void write_constructors(Text *out, const IrModule *module, const IrValue *list,
+                               const char *section) {
+    for (uint32_t i = 0; i < list->arg_count; i++) {
+        const IrValue *entry = list->args[i];
+        uint16_t priority = (uint16_t)entry->args[0]->bits;
+        char name[sizeof ".init_array.65535"];
+        snprintf(name, sizeof name, priority == UINT16_MAX ? "%s" : "%s.%05u", section, priority);
+
+        IrGlobal slot = {.section = name};
+        if (entry->arg_count > 2 && entry->args[2]->op == IR_ADDRESS) {
+            slot.comdat = entry->args[2]->global->comdat;
+            slot.is_comdat_unique = entry->args[2]->global->is_comdat_unique;
+        }
+        x86_write_section(out, module, &slot, SECTION_DATA);
+        text_add(out, "\t.p2align 3\n");
+        write_value(out, entry->args[1]);
+    }
+}
+
+static void write_global(Text *out, const IrModule *module, const IrGlobal *global) {
+    bool is_only_for_llvm = !strncmp(global->name, "llvm.", 5) ||
+                            (global->section && !strcmp(global->section, "llvm.metadata"));
+    if (global->linkage == LINK_AVAILABLE_EXTERNALLY || !(global->body || global->initializer))
+        x86_write_binding(out, module, global);
+    else if (global->body)
+        return;
+    else if (!strcmp(global->name, "llvm.global_ctors"))
+        write_constructors(out, module, global->initializer, ".init_array");
+    else if (!strcmp(global->name, "llvm.global_dtors"))
+        write_constructors(out, module, global->initializer, ".fini_array");
+    else if (global->kind == GLOBAL_ALIAS)
+        write_alias(out, module, global);
+    else if (!is_only_for_llvm)
+        write_variable(out, module, global);
+}
+
+/* The loader turns these checks on only if every object of a program says that it is ready. */
+static void write_protection_note(Text *out, const IrModule *module) {
+    uint32_t features = (module->flags & MODULE_MARKS_TARGETS ? 1 : 0) |
+                        (module->flags & MODULE_SHADOW_STACK ? 2 : 0);
+    if (features)
+        text_format(out,
+                    "\t.section .note.gnu.property,\"a\",@note\n\t.p2align 3\n"
+                    "\t.long 4, 16, 5\n\t.asciz \"GNU\"\n\t.long 0xc0000002, 4, %u, 0\n",
+                    features);
 }
 
 bool x86_emit_data(X86Backend *backend, Text *out, Diagnostics *diags) {
-    VEC_EACH (global, backend->module->globals) {
-        if (!check_global(global, diags))
-            return false;
-        if (needs_stand_in(global)) {
-            text_format(out, "\t.set .LS%u", global->id);
-            write_directive(out, ", ", global, "\n");
-        }
-        if (global->body || global->linkage == LINK_AVAILABLE_EXTERNALLY ||
-            (starts_with(global->name, "llvm") && global->name[4]))
-            continue;
-        if (global->kind == GLOBAL_ALIAS)
-            write_alias(out, global);
-        else if (global->initializer)
-            write_variable(out, global);
-        else if (global->linkage == LINK_EXTERN_WEAK)
-            write_binding(out, global);
+    const IrModule *module = backend->module;
+    if (module->obstacle) {
+        diag_error(diags, module->obstacle_span, "%s", module->obstacle);
+        return false;
     }
+    VEC_EACH (global, module->globals) {
+        if (!x86_check_name(global, diags))
+            return false;
+        write_global(out, module, global);
+    }
+
     write_pool(out, backend);
+    x86_write_compile_unit(out, module);
+    write_protection_note(out, module);
     text_add(out, "\t.section .note.GNU-stack,\"\",@progbits\n");
     return true;
 }

@@ -4,7 +4,24 @@
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
-enum { RED_ZONE = 128, WIDE_SPILLS_WORTH_ALIGNING = 4, SHORT_EXIT = 3 /* Instructions. */ };
+enum {
+    RED_ZONE = 128,
+    WIDE_SPILLS_WORTH_ALIGNING = 4,
+    EXIT_BLOCKS = 3, /* Of a short exit. */
+    SHORT_EXIT = 12, /* Instructions, in each of them. */
+};
+
+/* Lays the small or the large slots of one kind out from `end` on, and returns their end. */
+static uint64_t place_slots(X86Frame *frame, uint64_t end, X86SlotKind kind, bool is_large) {
+    for (uint32_t i = 0; i < frame->slots.count; i++) {
+        X86Slot *slot = &frame->slots.items[i];
+        if (slot->kind != kind || (slot->size > 32) != is_large)
+            continue;
+        slot->offset = (int64_t)round_up(end, MIN(slot->align, frame->align));
+        end = (uint64_t)slot->offset + slot->size;
+    }
+    return end;
+}
 
 /* Small slots come first, where their offsets fit in a byte. */
 static void size_frame(X86Function *fn) {
@@ -16,16 +33,13 @@ static void size_frame(X86Function *fn) {
         frame->has_pointer = true;
         frame->align = MAX(frame->align, 32);
     }
+
     uint64_t end = frame->outgoing;
-    for (int is_large = 0; is_large < 2; is_large++) {
-        for (X86Slot *slot = frame->slots.items; slot < frame->slots.items + frame->slots.count;
-             slot++) {
-            if ((slot->size > 32) != is_large)
-                continue;
-            slot->offset = (int64_t)round_up(end, MIN(slot->align, frame->align));
-            end = (uint64_t)slot->offset + slot->size;
-        }
+    for (X86SlotKind kind = SLOT_PLAIN; kind <= SLOT_GUARD; kind++) {
+        end = place_slots(frame, end, kind, false);
+        end = place_slots(frame, end, kind, true);
     }
+
     frame->pushed = frame->used & CALLEE_SAVED;
     uint64_t above = 8 * (1 + (uint64_t)__builtin_popcount(frame->pushed) + frame->has_pointer);
     frame->size =
@@ -48,11 +62,15 @@ static bool needs_frame(const X86Block *block) {
     return false;
 }
 
+/* Whether it returns soon, at once or through other short blocks, and needs no frame for that. */
 static bool is_short_exit(const X86Block *block) {
-    const X86Inst *inst = block->first;
-    for (int count = 1; count < SHORT_EXIT && inst->next; count++)
-        inst = inst->next;
-    return inst->op == X86_RET && !needs_frame(block);
+    for (int steps = 0; steps < EXIT_BLOCKS; steps++, block = block->succs.items[0]) {
+        if (!x86_is_short(block, SHORT_EXIT) || needs_frame(block))
+            return false;
+        if (block->last->op != X86_JUMP)
+            return block->last->op == X86_RET;
+    }
+    return false;
 }
 
 static void mark(X86Block *block, X86Blocks *work, Arena *arena) {
@@ -65,8 +83,9 @@ static void mark(X86Block *block, X86Blocks *work, Arena *arena) {
 static void spread_frame(X86Function *fn, Arena *arena) {
     X86Blocks work = {0};
     bool *entered = NEW_ARRAY(arena, bool, fn->blocks.count); /* With the frame open. */
+    bool is_everywhere = fn->frame.keeps_pointer || fn->frame.is_dynamic || fn->frame.returns_twice;
     VEC_EACH (block, fn->blocks)
-        if (needs_frame(block) || fn->frame.is_dynamic || fn->frame.returns_twice)
+        if (is_everywhere || needs_frame(block))
             mark(block, &work, arena);
     while (work.count) {
         const X86Block *block = VEC_POP(work);
@@ -85,25 +104,18 @@ static void spread_frame(X86Function *fn, Arena *arena) {
         block->opens_frame = block->in_frame && !entered[block->id];
 }
 
-/* A short exit that closes the frame is copied into those of its predecessors that have none. */
-static void copy_exit(X86Function *fn, X86Block *block) {
-    const X86Block *exit = block->succs.items[0];
-    assert(block->last->op == X86_JUMP);
-    x86_remove(block->last);
-    block->succs.count = 0;
-    X86_EACH_INST (inst, exit)
-        x86_insert(block, NULL,
-                   arena_copy(&fn->arena, inst, sizeof *inst + inst->use_count * sizeof(X86Reg)));
-}
-
 void x86_plan_frame(X86Function *fn, Arena *arena) {
     size_frame(fn);
     if (!fn->frame.size && !fn->frame.pushed && !fn->frame.has_pointer)
         return;
     spread_frame(fn, arena);
+
+    /* A short exit that closes the frame is copied into those of its predecessors that have none.
+     */
     VEC_EACH (block, fn->blocks) {
         const X86Block *next = block->succs.count ? block->succs.items[0] : block;
-        if (!block->in_frame && next->in_frame && !next->opens_frame)
-            copy_exit(fn, block);
+        bool closes_frame = !block->in_frame && next->in_frame && !next->opens_frame;
+        while (closes_frame && block->last->op == X86_JUMP)
+            x86_copy_successor(fn, block);
     }
 }

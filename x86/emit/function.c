@@ -2,13 +2,18 @@
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
-enum { SHORT_JUMP_INSTS = 24 }; /* About so many fit in the reach of a two-byte jump. */
+enum {
+    SHORT_JUMP_INSTS = 24, /* About so many fit in the reach of a two-byte jump. */
+    PAGE_SIZE = 4096,
+};
 
 typedef struct {
     X86Function *fn;
     Text *out;
-    bool *is_target; /* By block id. */
-    bool is_open;    /* Whether the unwinding rules so far are those of an open frame. */
+    bool *is_target;         /* By block id. */
+    bool is_open;            /* Whether the unwinding rules so far are those of an open frame. */
+    const IrLocation *place; /* The last one written; NULL in a function that has none. */
+    bool is_in_body;         /* Whether one has been written after the function's own. */
 } Emitter;
 
 static void write_number_line(Text *out, const char *before, int64_t number, const char *after) {
@@ -51,6 +56,29 @@ static void describe_frame(Emitter *e, bool is_open) {
     note_depth(e, is_open ? depth + (int64_t)frame->size : 8);
 }
 
+/* Touches each page that the frame will take, from the top down, so that the frame cannot step over
+ * the stack's guard page. Leaves every register as it was: the prologue may come late. */
+static void write_probes(const Emitter *e, int64_t depth) {
+    const X86Frame *frame = &e->fn->frame;
+    int64_t reach = (int64_t)((frame->size + frame->align) / PAGE_SIZE * PAGE_SIZE);
+    if (!reach)
+        return;
+    text_add(e->out, "\tpushq %r11\n");
+    note_depth(e, depth + 8);
+    write_number_line(e->out, "\tleaq ", -reach, "(%rsp), %r11\n");
+    if (!frame->has_pointer)
+        write_number_line(e->out, "\t.cfi_def_cfa %r11, ", depth + 8 + reach, "\n");
+
+    write_number_line(e->out, "1:\n\tsubq $", PAGE_SIZE, ", %rsp\n\tcmpb $0, (%rsp)\n");
+    text_add(e->out, "\tcmpq %r11, %rsp\n\tjne 1b\n");
+
+    write_number_line(e->out, "\taddq $", reach, ", %rsp\n");
+    if (!frame->has_pointer)
+        write_number_line(e->out, "\t.cfi_def_cfa %rsp, ", depth + 8, "\n");
+    text_add(e->out, "\tpopq %r11\n");
+    note_depth(e, depth);
+}
+
 static void write_prologue(Emitter *e) {
     const X86Frame *frame = &e->fn->frame;
     int64_t depth = frame->has_pointer ? 16 : 8;
@@ -65,6 +93,8 @@ static void write_prologue(Emitter *e) {
         note_depth(e, depth += 8);
         note_saved(e, reg, depth);
     }
+    if (e->fn->ir->signature->attributes & ATTR_PROBES_STACK)
+        write_probes(e, depth);
     if (frame->size) {
         write_number_line(e->out, "\tsubq $", (int64_t)frame->size, ", %rsp\n");
         note_depth(e, depth + (int64_t)frame->size);
@@ -94,15 +124,66 @@ static void write_epilogue(const Emitter *e) {
                                        : "\tleave\n\t.cfi_def_cfa %rsp, 8\n");
 }
 
-static void write_call(Text *out, const char *mnemonic, const X86Inst *inst) {
-    text_add(out, mnemonic);
-    if (inst->place.anchor != AT_GLOBAL) {
-        text_add(out, "*%r11\n");
-        return;
+static bool marks_targets(const Emitter *e) {
+    return e->fn->ir->module->flags & MODULE_MARKS_TARGETS;
+}
+
+static bool avoids_plt(const Emitter *e) {
+    return e->fn->ir->module->flags & MODULE_NO_PLT;
+}
+
+/* Those of the call in the IR, which include its callee's. */
+static uint32_t call_attributes(const X86Inst *call) {
+    return call->origin && call->origin->op == IR_CALL ? call->origin->signature->attributes : 0;
+}
+
+static void write_direct_call(const Emitter *e, const char *mnemonic, const IrGlobal *callee) {
+    bool is_eager = callee->signature && callee->signature->attributes & ATTR_NO_PLT;
+    const char *before = "", *after = "\n";
+    if (!x86_is_local(callee) && (is_eager || avoids_plt(e))) {
+        before = "*";
+        after = "@GOTPCREL(%rip)\n";
+    } else if (!x86_is_local(callee)) {
+        after = "@PLT\n";
     }
-    const IrGlobal *callee = inst->place.global;
-    x86_write_reference(out, callee);
-    text_add(out, x86_is_local(callee) ? "\n" : "@PLT\n");
+    text_format(e->out, "\t%s %s", mnemonic, before);
+    x86_write_reference(e->out, e->fn->ir->module, callee);
+    text_add(e->out, after);
+}
+
+static void write_call(const Emitter *e, const char *mnemonic, const X86Inst *inst) {
+    bool is_untracked = call_attributes(inst) & ATTR_UNTRACKED && marks_targets(e);
+    if (inst->place.anchor == AT_GLOBAL)
+        write_direct_call(e, mnemonic, inst->place.global);
+    else
+        text_format(e->out, "\t%s%s *%%r11\n", is_untracked ? "notrack " : "", mnemonic);
+
+    if (call_attributes(inst) & ATTR_RETURNS_TWICE && marks_targets(e))
+        text_add(e->out, "\tendbr64\n"); /* longjmp comes back by an indirect jump. */
+}
+
+/* The linker rewrites exactly these sequences, padding included. */
+static void write_thread_call(const Emitter *e, const X86Inst *inst) {
+    text_add(e->out, "\t.byte 0x66\n\tleaq ");
+    x86_write_reference(e->out, e->fn->ir->module, inst->place.global);
+    text_add(e->out, "@TLSGD(%rip), %rdi\n");
+    text_add(e->out, avoids_plt(e) ? "\t.byte 0x66, 0x48\n" : "\t.byte 0x66, 0x66, 0x48\n");
+    write_direct_call(e, "callq", &(IrGlobal){.name = "__tls_get_addr"});
+}
+
+static void write_guard_check(const Emitter *e, const X86Inst *inst) {
+    x86_write_inst(e->out, e->fn, inst);
+    text_add(e->out, "\tje 1f\n");
+    write_direct_call(e, "callq", &(IrGlobal){.name = "__stack_chk_fail"});
+    text_add(e->out, "1:\n");
+}
+
+/* Moves the stack pointer down to the operand, and touches each page on the way. */
+static void write_probed_move(const Emitter *e, const X86Inst *inst) {
+    write_number_line(e->out, "1:\n\tcmpb $0, (%rsp)\n\tsubq $", PAGE_SIZE, ", %rsp\n");
+    write_register_line(e->out, "\tcmpq ", inst->uses_at[USE_A], ", %rsp\n\tja 1b\n");
+    x86_write_inst(e->out, e->fn, inst);
+    text_add(e->out, "\tcmpb $0, (%rsp)\n");
 }
 
 static void write_exit(const Emitter *e, const X86Inst *inst, bool is_last) {
@@ -113,7 +194,7 @@ static void write_exit(const Emitter *e, const X86Inst *inst, bool is_last) {
     if (inst->op == X86_RET)
         text_add(e->out, "\tretq\n");
     else
-        write_call(e->out, "\tjmp ", inst);
+        write_call(e, "jmp", inst);
     text_add(e->out, changes_rules ? "\t.cfi_restore_state\n" : "");
 }
 
@@ -170,14 +251,12 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
     case X86_RESULT: return;
     case X86_JUMP:
     case X86_BRANCH: write_jumps(e, inst->block, next); return;
-    case X86_CALL: write_call(out, "\tcallq ", inst); return;
+    case X86_CALL: write_call(e, "callq", inst); return;
     case X86_RET:
     case X86_TAIL_CALL: write_exit(e, inst, !next); return;
-    case X86_TLS_CALL: /* The linker rewrites exactly this sequence, padding included. */
-        text_add(out, "\t.byte 0x66\n\tleaq ");
-        x86_write_reference(out, inst->place.global);
-        text_add(out, "@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48\n\tcallq __tls_get_addr@PLT\n");
-        return;
+    case X86_TLS_CALL: write_thread_call(e, inst); return;
+    case X86_CHECK_GUARD: write_guard_check(e, inst); return;
+    case X86_PROBE_STACK: write_probed_move(e, inst); return;
     case X86_UDIV:
     case X86_UREM:
     case X86_SDIV:
@@ -188,7 +267,7 @@ static void write_inst(const Emitter *e, const X86Inst *inst, const X86Block *ne
 }
 
 /* Skylake keeps no code in its micro-op cache from a 32-byte line where a branch, with the compare
- * fused to it, touches the end. In inner loops, this pads if about so few bytes are left. */
+ * fused to it, touches the end. This pads if about so few bytes are left. */
 static void keep_branch_in_line(Text *out, const X86Inst *first, const X86Inst *branch,
                                 bool is_near) {
     int64_t length = is_near ? 2 : 6;
@@ -196,6 +275,31 @@ static void keep_branch_in_line(Text *out, const X86Inst *first, const X86Inst *
         length += 3 + (first->immediate != 0) + 3 * (first->immediate != (int8_t)first->immediate) +
                   2 * (first->folded != 0);
     write_number_line(out, "\t.p2align 5,,", length, "\n");
+}
+
+/* Other cores only pay for the padding. Unless the code is for Skylake, it is kept for loops of one
+ * block, which would lose most. */
+static bool wants_branch_in_line(const X86Function *fn, const X86Block *block) {
+    const X86Loop *loop = block->loop;
+    if (block->last->op != X86_BRANCH || !loop || loop->has_inner || block->is_rare)
+        return false;
+
+    const char *tune = fn->backend->tune;
+    if (tune && strcmp(tune, "generic") != 0)
+        return strcmp(tune, "skylake") == 0;
+    return block->succs.items[0] == block || block->succs.items[1] == block;
+}
+
+/* An instruction with no line of its own stays with the line before it. */
+static void note_location(Emitter *e, const X86Inst *inst) {
+    if (!e->place || !inst->origin)
+        return;
+    const IrLocation *place = ir_location_at(e->fn->ir->module, inst->origin->span);
+    if (!place || !place->line || place == e->place)
+        return;
+    x86_write_location(e->out, place, e->is_in_body ? "" : " prologue_end");
+    e->place = place;
+    e->is_in_body = true;
 }
 
 static void write_block(Emitter *e, const X86Block *block, const X86Block *next, X86Lines *lines) {
@@ -210,7 +314,7 @@ static void write_block(Emitter *e, const X86Block *block, const X86Block *next,
     if (block->opens_frame)
         write_prologue(e);
     const X86Inst *branch = block->last, *fused = NULL;
-    if (branch->op == X86_BRANCH && block->loop && !block->loop->has_inner && !block->is_rare)
+    if (wants_branch_in_line(e->fn, block))
         fused = branch->prev && x86_is(branch->prev, X86_SETS_FLAGS) ? branch->prev : branch;
     uint32_t count = 0;
     X86_EACH_INST (inst, block) {
@@ -218,6 +322,7 @@ static void write_block(Emitter *e, const X86Block *block, const X86Block *next,
             keep_branch_in_line(e->out, fused, branch,
                                 count < SHORT_JUMP_INSTS && block->loop->header == block);
         count++;
+        note_location(e, inst);
         size_t offset = e->out->length;
         write_inst(e, inst, next);
         const IrValue *origin = inst->origin;
@@ -227,17 +332,41 @@ static void write_block(Emitter *e, const X86Block *block, const X86Block *next,
     }
 }
 
-/* In a comdat it stays with the code, which the linker may drop. */
+/* It shares the comdat of its function, so that the linker may drop both. */
 static void write_table(const Emitter *e, const X86Block *block) {
-    text_add(e->out,
-             e->fn->ir->global->comdat ? "\t.p2align 2\n" : "\t.section .rodata\n\t.p2align 2\n");
-    x86_write_block_label(e->out, e->fn, ".LJT", block);
+    IrGlobal table = *e->fn->ir->global;
+    table.section = NULL;
+    x86_write_section(e->out, e->fn->ir->module, &table, SECTION_ADDRESSES);
+    x86_write_block_label(e->out, e->fn, "\t.p2align 3\n.LJT", block);
     text_add(e->out, ":\n");
     VEC_EACH (entry, block->table) {
-        x86_write_block_label(e->out, e->fn, "\t.long .LBB", block->succs.items[entry]);
-        x86_write_block_label(e->out, e->fn, "-.LJT", block);
+        x86_write_block_label(e->out, e->fn, "\t.quad .LBB", block->succs.items[entry]);
         text_char(e->out, '\n');
     }
+}
+
+static void begin_function(Emitter *e) {
+    const IrModule *module = e->fn->ir->module;
+    const IrGlobal *global = e->fn->ir->global;
+    if (!e->out->length)
+        x86_declare_files(e->out, module);
+    x86_begin_global(e->out, module, global, SECTION_CODE, MAX(global->align, 16));
+    e->place = ir_location_at(module, global->span);
+    if (e->place) {
+        text_format(e->out, ".LFB%u:\n", global->id);
+        x86_write_location(e->out, e->place, "");
+    }
+    text_add(e->out, "\t.cfi_startproc\n");
+    if (marks_targets(e))
+        text_add(e->out, "\tendbr64\n");
+}
+
+static void end_function(const Emitter *e) {
+    const IrGlobal *global = e->fn->ir->global;
+    if (e->place)
+        text_format(e->out, ".LFE%u:\n", global->id);
+    x86_write_directive(e->out, "\t.cfi_endproc\n\t.size ", global, "");
+    x86_write_directive(e->out, ", .-", global, "\n");
 }
 
 static const X86Block *block_after(const X86Function *fn, uint32_t index) {
@@ -251,7 +380,7 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
     uint32_t id_count = 0;
     VEC_EACH (block, fn->blocks)
         id_count = MAX(id_count, block->id + 1);
-    Emitter e = {fn, NULL, NEW_ARRAY(&fn->arena, bool, id_count), false};
+    Emitter e = {.fn = fn, .is_target = NEW_ARRAY(&fn->arena, bool, id_count)};
     VEC_EACH (block, fn->blocks) {
         if (block->last->op == X86_JUMP || block->last->op == X86_BRANCH)
             write_jumps(&e, block, block_after(fn, block_index));
@@ -259,16 +388,10 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
             e.is_target[block->succs.items[entry]->id] = true;
     }
     e.out = out;
-    x86_begin_global(out, global, ".text", MAX(global->align, 16));
-    text_add(out, "\t.cfi_startproc\n");
-
+    begin_function(&e);
     VEC_EACH (block, fn->blocks)
         write_block(&e, block, block_after(fn, block_index), lines);
-    text_add(out, "\t.cfi_endproc\n\t.size ");
-    x86_write_symbol(out, global);
-    text_add(out, ", .-");
-    x86_write_symbol(out, global);
-    text_char(out, '\n');
+    end_function(&e);
     VEC_EACH (block, fn->blocks)
         if (block->table.count)
             write_table(&e, block);

@@ -72,7 +72,7 @@ static void write_relative(Text *out, const X86Function *fn, const X86Place *pla
     else if (place->anchor == AT_TABLE)
         x86_write_block_label(out, fn, ".LJT", place->block);
     else
-        x86_write_reference(out, place->global);
+        x86_write_reference(out, fn->ir->module, place->global);
     if (place->offset > 0)
         text_char(out, '+');
     if (place->offset)
@@ -204,17 +204,20 @@ static const char *adjust(const X86Inst *inst, X86Form *form) {
 void x86_write_inst(Text *out, const X86Function *fn, const X86Inst *inst) {
     X86Form form = *x86_form(fn, inst);
     size_t line_start = out->length;
+    bool is_table_jump = inst->op == X86_JUMP_THROUGH;
     text_char(out, '\t');
+    if (is_table_jump && fn->ir->module->flags & MODULE_MARKS_TARGETS)
+        text_add(out, "notrack "); /* Its targets have no mark, and its table is read-only. */
     write_mnemonic(out, fn, inst, adjust(inst, &form));
     for (uint32_t i = 0; i < form.operand_count; i++) {
         if (i)
             text_char(out, ',');
         text_char(out, ' ');
-        if (inst->op == X86_JUMP_TABLE)
+        if (is_table_jump)
             text_char(out, '*');
         write_operand(out, fn, inst, form.operands[i]);
     }
-    if (inst->op == X86_SET_STACK)
+    if (inst->op == X86_SET_STACK || inst->op == X86_PROBE_STACK)
         text_add(out, ", %rsp");
     if (inst->comment)
         write_comment(out, fn, inst, line_start);

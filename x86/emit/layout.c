@@ -1,7 +1,13 @@
 /* The last steps before emission: peepholes, the frame, vzeroupper and the order of the blocks. */
 #include "x86/emit/emit.h"
 
-enum { LOOK_BACK = 12 };
+enum {
+    LOOK_BACK = 12,
+    MAX_ROTATED_HEIGHT = 3,
+    MAX_COPIED_BLOCKS = 3,
+    MAX_COPIED_DISPATCH = 12, /* These two count instructions. */
+    MAX_COPIED_EXIT = 5,
+};
 
 /* The instruction whose flags stand before `inst`, if none since has written its operands. */
 static const X86Inst *flags_before(const X86Inst *inst) {
@@ -54,14 +60,39 @@ static bool tidy_block(X86Block *block) {
     return is_wide;
 }
 
-static bool leaves_function(const X86Inst *inst) {
-    return x86_is(inst, X86_CLOBBERS) || inst->op == X86_RET || inst->op == X86_TAIL_CALL;
+/* A jump through a table is predicted better if each way there has its own. */
+static bool is_worth_copying(const X86Function *fn, const X86Block *tail) {
+    if (tail->last->op == X86_JUMP_THROUGH)
+        return x86_is_short(tail, MAX_COPIED_DISPATCH);
+    uint32_t pops = tail->in_frame ? (uint32_t)__builtin_popcount(fn->frame.pushed) : 0;
+    return tail->last->op == X86_RET && pops < MAX_COPIED_EXIT &&
+           x86_is_short(tail, MAX_COPIED_EXIT - pops);
+}
+
+/* Whether it jumps to a tail that is worth copying, at once or through short blocks. */
+static bool leads_to_tail(const X86Function *fn, const X86Block *block) {
+    for (int steps = 0; steps < MAX_COPIED_BLOCKS && block->last->op == X86_JUMP; steps++) {
+        const X86Block *next = block->succs.items[0];
+        if (next->opens_frame || next->in_frame != block->in_frame)
+            return false;
+        if (is_worth_copying(fn, next))
+            return true;
+        if (!x86_is_short(next, MAX_COPIED_EXIT))
+            return false;
+        block = next;
+    }
+    return false;
+}
+
+static void copy_tail(X86Function *fn, X86Block *block) {
+    while (block->last->op == X86_JUMP)
+        x86_copy_successor(fn, block);
 }
 
 /* Returns whether the upper halves may be in use at the end of the block. */
 static bool clear_upper_halves(X86Function *fn, X86Block *block, bool is_dirty, bool inserts) {
     X86_EACH_INST (inst, block) {
-        if (!leaves_function(inst)) {
+        if (!x86_is(inst, X86_CLOBBERS | X86_RETURNS)) {
             is_dirty |= inst->size == 32;
             continue;
         }
@@ -87,6 +118,13 @@ static void add_vzeroupper(X86Function *fn, Arena *arena) {
             starts_dirty[succ->id] = true;
         }
     }
+
+    /* A path that has left them alone takes an exit of its own. */
+    VEC_EACH (block, fn->blocks) {
+        bool ends_dirty = clear_upper_halves(fn, block, starts_dirty[block->id], false);
+        if (!ends_dirty && leads_to_tail(fn, block) && starts_dirty[block->succs.items[0]->id])
+            copy_tail(fn, block);
+    }
     VEC_EACH (block, fn->blocks)
         clear_upper_halves(fn, block, starts_dirty[block->id], true);
 }
@@ -108,36 +146,95 @@ static X86Block **skip_empty_blocks(X86Function *fn, Arena *arena) {
     return target;
 }
 
-/* If a loop ends by leaving or else jumping back, its last block goes first, to fall through. */
-static void finish_loop(X86Blocks *order, uint32_t start, const X86Loop *loop) {
-    X86Block **blocks = order->items + start;
-    uint32_t count = order->count - start;
-    if (loop->has_inner || !count || blocks[0] != loop->header)
-        return;
-    X86Block *last = blocks[count - 1];
-    if (count > 1 && last->last->op == X86_JUMP && last->succs.items[0] == loop->header &&
-        blocks[count - 2]->last->op == X86_BRANCH) {
-        memmove(blocks + 1, blocks, (count - 1) * sizeof(X86Block *));
-        blocks[0] = last;
+/* How often control passes straight from one block to the other. */
+static float flow_between(const X86Block *from, const X86Block *to) {
+    if (from->last->op == X86_JUMP)
+        return from->succs.items[0] == to ? from->frequency : 0;
+    if (from->last->op != X86_BRANCH)
+        return 0;
+    float share = from->succs.items[0] == to ? from->odds : 0;
+    share += from->succs.items[1] == to ? 1 - from->odds : 0;
+    return share * from->frequency;
+}
+
+/* What is lost if `to` does not follow `from`: a jump is taken, and may have to be added. */
+static float cost_of_parting(const X86Block *from, const X86Block *to) {
+    float flow = flow_between(from, to);
+    float added = from->last->op == X86_JUMP ? flow : from->frequency - flow;
+    return flow > 0 ? flow + added / 2 : 0;
+}
+
+static bool share_inner_loop(const X86Loop *loop, const X86Block *first, const X86Block *second) {
+    for (const X86Loop *inner = first->loop; inner != loop; inner = inner->parent)
+        if (x86_in_loop(inner, second))
+            return true;
+    return false;
+}
+
+/* A loop's blocks form a ring, which is cut where that costs least. If some paths skip to the
+ * latch, say, the latch goes first and falls into the header. */
+static void rotate_loop(const X86Loop *loop, X86Block **blocks, uint32_t count, Arena *arena) {
+    float entering = loop->header->frequency / loop->trips;
+    float least = cost_of_parting(blocks[count - 1], blocks[0]) - 2 * entering;
+    uint32_t start = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        float cost = cost_of_parting(blocks[i - 1], blocks[i]);
+        if (cost <= least && !share_inner_loop(loop, blocks[i - 1], blocks[i])) {
+            least = cost;
+            start = i;
+        }
     }
-    blocks[0]->aligned = true;
+
+    X86Block **ring = COPY_ARRAY(arena, X86Block *, blocks, count);
+    for (uint32_t i = 0; i < count; i++)
+        blocks[i] = ring[(start + i) % count];
+}
+
+static void finish_loop(const X86Loop *loop, X86Block **blocks, uint32_t count, Arena *arena) {
+    if (!count || blocks[0] != loop->header || loop->height > MAX_ROTATED_HEIGHT)
+        return;
+    rotate_loop(loop, blocks, count, arena);
+    blocks[0]->aligned |= !loop->height;
 }
 
 static void order_blocks(X86Function *fn, Arena *arena) {
     X86Block **target = skip_empty_blocks(fn, arena);
+    uint32_t *starts = NEW_ARRAY(arena, uint32_t, fn->loops.count);
     X86Blocks order = {0}, rare = {0};
-    uint32_t loop_start = 0;
     VEC_EACH (block, fn->blocks) {
         if (block->loop && block->loop->header == block)
-            loop_start = order.count;
+            starts[block->loop->id] = order.count;
         if (target[block->id] == block)
             VEC_PUSH(&fn->arena, *(block->is_rare ? &rare : &order), block);
-        if (block->loop && block->loop->last == block->id)
-            finish_loop(&order, loop_start, block->loop);
+        for (const X86Loop *loop = block->loop; loop && loop->last == block->id;
+             loop = loop->parent)
+            finish_loop(loop, order.items + starts[loop->id], order.count - starts[loop->id],
+                        arena);
     }
     VEC_EACH (block, rare)
         VEC_PUSH(&fn->arena, order, block);
     fn->blocks = order;
+}
+
+/* Replaces jumps by the short tails that they lead to. */
+static void copy_tails(X86Function *fn) {
+    VEC_EACH (block, fn->blocks) {
+        bool is_last = block_index + 1 == fn->blocks.count;
+        if (block->is_rare || !leads_to_tail(fn, block) ||
+            (!is_last && block->succs.items[0] == fn->blocks.items[block_index + 1]))
+            continue;
+        copy_tail(fn, block);
+    }
+}
+
+/* A predictor holds few jumps for each line of code, so handlers that end in one are spread out. */
+static void align_handlers(const X86Function *fn) {
+    VEC_EACH (block, fn->blocks) {
+        if (!block->table.count || !block->loop || block->loop->header != block)
+            continue;
+        VEC_EACH (handler, block->succs)
+            handler->aligned |= handler->last->op != X86_UNREACHABLE;
+    }
 }
 
 void x86_lay_out(X86Function *fn) {
@@ -149,5 +246,7 @@ void x86_lay_out(X86Function *fn) {
     if (is_wide)
         add_vzeroupper(fn, &arena);
     order_blocks(fn, &arena);
+    copy_tails(fn);
+    align_handlers(fn);
     arena_free(&arena);
 }

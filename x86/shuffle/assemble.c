@@ -13,19 +13,19 @@ static bool is_loaded(const Network *network, int32_t byte) {
            network->inputs.items[node_of(byte)].kind != IN_VECTOR;
 }
 
-Census x86_take_census(const Planner *planner, const Goal *goal) {
+ByteSets x86_byte_sets(const Planner *planner, const Goal *goal) {
     const Network *network = &planner->network;
-    Census census = {0};
+    ByteSets sets = {0};
     for (uint32_t i = 0; i < WIDTH; i += planner->unit) {
         int32_t byte = goal->at[i];
-        census.defined |= (uint32_t)(byte != MASK_UNDEF) << i;
-        census.zeros |= (uint32_t)(byte == MASK_ZERO) << i;
+        sets.defined |= (uint32_t)(byte != MASK_UNDEF) << i;
+        sets.zeros |= (uint32_t)(byte == MASK_ZERO) << i;
         if (is_loaded(network, byte)) {
-            census.loaded |= 1U << i;
-            census.has_scalar |= network->inputs.items[node_of(byte)].kind == IN_SCALAR;
+            sets.loaded |= 1U << i;
+            sets.has_scalar |= network->inputs.items[node_of(byte)].kind == IN_SCALAR;
         }
     }
-    return census;
+    return sets;
 }
 
 /* Widens a set of bytes to whole lanes of 4. */
@@ -37,14 +37,14 @@ static uint32_t whole_words(uint32_t bytes) {
 /* A goal in the course of being assembled: `node` has the bytes in `done`. */
 typedef struct {
     const Goal *goal;
-    Census census;
+    ByteSets sets;
     uint32_t node, done;
 } Assembly;
 
 typedef struct {
     Step step;
     uint32_t covers;
-} Piece;
+} LoadStep;
 
 /* Aims a loading move so that it supplies byte `first`. Returns those of the bytes in `near` that
  * it gets right. */
@@ -56,15 +56,18 @@ static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t f
     Input input = planner->network.inputs.items[source];
     if (!(move->properties & (input.kind == IN_MEMORY ? FROM_MEMORY : FROM_SCALAR)))
         return 0;
+
     bool inserts = move->pattern == INSERT;
     step->args[0] = !inserts ? source : assembly->node == NO_NODE ? ZERO_NODE : assembly->node;
     step->args[1] = source;
     step->field[0] = inserts ? (uint8_t)((first - move->start) / move->grain) : 0;
     if (step->field[0] >= move->choices)
         return 0;
+
     int32_t picked = x86_step_byte(step, first);
     if (picked < 0 || (uint32_t)picked % WIDTH > offset_of(wanted[first]))
         return 0;
+
     step->offset = offset_of(wanted[first]) - (uint32_t)picked % WIDTH;
     /* The moves that double lanes read as much as they write. */
     bool doubles = move->pattern == SPLAT && move->span < WIDTH;
@@ -73,11 +76,13 @@ static uint32_t aim(const Planner *planner, const Assembly *assembly, uint32_t f
     uint32_t reads = doubles ? size : move->pattern == KEEP ? move->span : move->grain;
     if (reads > room || (input.kind == IN_SCALAR && step->offset))
         return 0;
+
     uint32_t written = inserts ? (uint32_t)low_bits(move->grain) << (first & -(uint32_t)move->grain)
                                : (uint32_t)low_bits(size);
     if (inserts && written & assembly->done)
         return 0;
-    uint32_t right = inserts && assembly->node == NO_NODE ? assembly->census.zeros & ~written : 0;
+
+    uint32_t right = inserts && assembly->node == NO_NODE ? assembly->sets.zeros & ~written : 0;
     for (near &= written; near; near &= near - 1) {
         uint32_t i = trailing_zeros(near);
         int32_t byte = x86_step_byte(step, i);
@@ -98,7 +103,7 @@ static bool is_askew(const Step *step) {
 }
 
 /* With the blend that joins it to the rest. A whole register's load can fold into that. */
-static int cost_of(const Assembly *assembly, const Piece *piece) {
+static int cost_of(const Assembly *assembly, const LoadStep *piece) {
     const Move *move = piece->step.move;
     const int blend = x86_moves[MOVE_VPBLENDD].cost;
     if (move->pattern == INSERT)
@@ -106,40 +111,41 @@ static int cost_of(const Assembly *assembly, const Piece *piece) {
     if (!assembly->done)
         return move->cost;
     bool folds = move->pattern == KEEP && piece->step.offset % HALF == 0 &&
-                 move->span == (assembly->census.defined > LOW_HALF ? WIDTH : HALF);
+                 move->span == (assembly->sets.defined > LOW_HALF ? WIDTH : HALF);
     return move->cost + (whole_words(piece->covers) & assembly->done ? 2 * blend : blend) - folds;
 }
 
 /* More bytes come first, then a lower cost, then an insertion, then an aligned load. */
-static int score_of(const Assembly *assembly, const Piece *piece) {
-    const Census *census = &assembly->census;
-    bool leaves_zeros = census->zeros & ~assembly->done & ~piece->covers;
+static int score_of(const Assembly *assembly, const LoadStep *piece) {
+    const ByteSets *sets = &assembly->sets;
+    bool leaves_zeros = sets->zeros & ~assembly->done & ~piece->covers;
     int cost = cost_of(assembly, piece) + (leaves_zeros ? 5 : 0);
-    return 256 * __builtin_popcount(piece->covers & census->loaded) - 4 * cost +
+    return 256 * __builtin_popcount(piece->covers & sets->loaded) - 4 * cost +
            2 * (piece->step.move->pattern == INSERT) - is_askew(&piece->step);
 }
 
 /* The best of the moves that supply the first missing byte. */
-static Piece choose_piece(const Planner *planner, const Assembly *assembly) {
-    const Census *census = &assembly->census;
-    uint32_t missing = census->loaded & ~assembly->done, first = trailing_zeros(missing);
-    uint32_t near = census->zeros & ~assembly->done; /* What one load could bring along. */
+static LoadStep choose_piece(const Planner *planner, const Assembly *assembly) {
+    const ByteSets *sets = &assembly->sets;
+    uint32_t missing = sets->loaded & ~assembly->done, first = trailing_zeros(missing);
+    uint32_t near = sets->zeros & ~assembly->done; /* What one load could bring along. */
     for (uint32_t rest = missing; rest; rest &= rest - 1)
         if (abs(assembly->goal->at[trailing_zeros(rest)] - assembly->goal->at[first]) < WIDTH)
             near |= rest & -rest;
-    Piece best = {0};
+
+    LoadStep best = {0};
     int best_score = 0;
     for (const Move *move = &x86_moves[FIRST_LOADING_MOVE]; move < &x86_moves[MOVE_COUNT]; move++) {
-        if (!is_usable(planner, move, census->defined > LOW_HALF))
+        if (!is_usable(planner, move, sets->defined > LOW_HALF))
             continue;
-        Piece piece = {.step.move = move};
+        LoadStep piece = {.step.move = move};
         piece.covers = aim(planner, assembly, first, near, &piece.step);
         int score = piece.covers ? score_of(assembly, &piece) : 0;
         if (score > best_score) {
             best = piece;
             best_score = score;
         }
-        if (best.covers == census->defined && !is_askew(&best.step))
+        if (best.covers == sets->defined && !is_askew(&best.step))
             break;
     }
     return best;
@@ -181,24 +187,26 @@ static uint32_t assemble_halves(Planner *planner, const Goal *goal, uint32_t loa
 
 uint32_t x86_assemble(Planner *planner, const Goal *goal) {
     Network *network = &planner->network;
-    Assembly assembly = {goal, x86_take_census(planner, goal), NO_NODE, 0};
-    const Census *census = &assembly.census;
-    if (census->defined > LOW_HALF && census->loaded) {
-        Piece piece = choose_piece(planner, &assembly);
-        if (piece.covers == census->defined)
+    Assembly assembly = {goal, x86_byte_sets(planner, goal), NO_NODE, 0};
+    const ByteSets *sets = &assembly.sets;
+    if (sets->defined > LOW_HALF && sets->loaded) {
+        LoadStep piece = choose_piece(planner, &assembly);
+        if (piece.covers == sets->defined)
             return x86_add_step(network, piece.step);
-        if (census->has_scalar || whole_words(piece.covers) & census->defined & ~piece.covers)
-            return assemble_halves(planner, goal, census->loaded);
+        if (sets->has_scalar || whole_words(piece.covers) & sets->defined & ~piece.covers)
+            return assemble_halves(planner, goal, sets->loaded);
     }
-    if (!census->loaded || census->defined & ~census->loaded & ~census->zeros) {
+
+    if (!sets->loaded || sets->defined & ~sets->loaded & ~sets->zeros) {
         Goal rest = *goal;
         for (uint32_t i = 0; i < WIDTH; i++)
-            rest.at[i] = census->loaded >> i & 1 ? MASK_UNDEF : rest.at[i];
+            rest.at[i] = sets->loaded >> i & 1 ? MASK_UNDEF : rest.at[i];
         assembly.node = build(planner, &rest);
-        assembly.done = census->defined & ~census->loaded;
+        assembly.done = sets->defined & ~sets->loaded;
     }
-    while (census->loaded & ~assembly.done) {
-        Piece piece = choose_piece(planner, &assembly);
+
+    while (sets->loaded & ~assembly.done) {
+        LoadStep piece = choose_piece(planner, &assembly);
         if (!piece.covers)
             return NO_NODE;
         uint32_t node = x86_add_step(network, piece.step);
@@ -209,16 +217,17 @@ uint32_t x86_assemble(Planner *planner, const Goal *goal) {
             blend_in(planner, &assembly, node, piece.covers);
         assembly.done |= piece.covers;
     }
-    if (census->zeros & ~assembly.done)
-        blend_in(planner, &assembly, ZERO_NODE, census->zeros);
+
+    if (sets->zeros & ~assembly.done)
+        blend_in(planner, &assembly, ZERO_NODE, sets->zeros);
     return assembly.node;
 }
 
 uint32_t x86_load_at_once(Planner *planner, const Goal *goal) {
-    Assembly assembly = {goal, x86_take_census(planner, goal), NO_NODE, 0};
-    if (!assembly.census.loaded)
+    Assembly assembly = {goal, x86_byte_sets(planner, goal), NO_NODE, 0};
+    if (!assembly.sets.loaded)
         return NO_NODE;
-    Piece piece = choose_piece(planner, &assembly);
-    bool suffices = piece.covers == assembly.census.defined && piece.step.move->pattern != INSERT;
+    LoadStep piece = choose_piece(planner, &assembly);
+    bool suffices = piece.covers == assembly.sets.defined && piece.step.move->pattern != INSERT;
     return suffices ? x86_add_step(&planner->network, piece.step) : NO_NODE;
 }

@@ -52,6 +52,11 @@ struct X86Shuffles {
     Table loaded_regions;
 };
 
+/* Makes the instruction behind `reg` stand for the scalars that these bytes of its result hold. */
+void x86_trace_bytes(X86Selector *s, X86Reg reg, const Origin *bytes, uint32_t size);
+/* The same for one that loads so many bytes in a row. Returns `reg`. */
+X86Reg x86_trace_load(X86Selector *s, X86Reg reg, Origin first, uint32_t size);
+
 /* What the first few of these parts would cost, if nothing else were demanded. */
 int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count);
 /* These move `size` bytes of a vector register, from a multiple of that, to memory or to a general

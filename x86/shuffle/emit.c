@@ -80,6 +80,7 @@ static Goal goal_of(Emitter *emitter, const Part *part) {
         numbers[i] = origin.reg ? 0 : (uint8_t)origin.offset;
         all_zero &= !numbers[i];
     }
+
     X86Reg constant =
         all_zero ? 0 : x86_vector_constant(emitter->s, numbers, part->size > HALF ? WIDTH : HALF);
     Goal goal;
@@ -131,11 +132,13 @@ static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node
         piece = 1U << (bit_length(size - at) - 1);
         delivery.pieces[delivery.count++] = (Piece){node, at, piece};
     }
+
     const X86Place *place = &demand->store->place;
     if (network->nodes.items[node].move == &x86_moves[MOVE_VINSERTI128] && size == WIDTH &&
         !place->is_volatile &&
         !table_find(&emitter->s->shuffles->loaded_regions, (uintptr_t)place->region, NULL, NULL))
         delivery = (Delivery){{{node, 0, HALF}, {node, HALF, HALF}}, 2};
+
     for (Delivery earlier = delivery;; delivery = earlier)
         for (uint32_t n = 0; n < earlier.count; n++)
             if (!trace_back(network, &earlier.pieces[n]))
@@ -152,12 +155,16 @@ static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t nee
     uint32_t size = x86_step_size(step, needed);
     int32_t offset = (int32_t)step->offset;
     if (move->pattern == INSERT) {
-        if (is_memory) /* A later pass folds this load. */
-            source = x86_load_again(s, x86_load_op(!(move->properties & FROM_SCALAR), move->grain),
-                                    move->grain, source, offset);
+        if (is_memory) { /* A later pass folds this load. */
+            Origin first = {source, (uint16_t)offset, 1};
+            X86Op op = x86_load_op(!(move->properties & FROM_SCALAR), move->grain);
+            source = x86_load_again(s, op, move->grain, source, offset);
+            x86_trace_load(s, source, first, move->grain);
+        }
         return x86_op_imm(s, x86_step_opcode(step, emitter->is_float), size,
                           emit_node(emitter, step->args[0]), source, step->field[0]);
     }
+
     if (is_memory)
         return x86_load_again(s, move->op, move->pattern == KEEP ? MIN(size, move->span) : size,
                               source, offset);
@@ -181,10 +188,12 @@ static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
     uint32_t zeros = known_zeros(emitter->s, first), needed = emitter->needed.items[node];
     if (step->move->pattern != KEEP)
         return false;
+
     if (before->move && first != emitter->regs.items[before->args[0]] &&
         !x86_is_constant(emitter->s->fn, first) &&
         x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
         zeros |= ~0U << HALF; /* Writing an xmm register clears the upper half. */
+
     for (uint32_t i = 0; i < WIDTH; i++) {
         int32_t byte = x86_step_byte(step, i);
         if (needed >> i & 1 && byte != (int32_t)i && !(byte == MASK_ZERO && zeros >> i & 1))
@@ -278,10 +287,42 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     return inst->result;
 }
 
+/* The byte of an input that ends up in byte `i` of a node, if any does. */
+static Origin input_byte(const Emitter *emitter, uint32_t node, uint32_t i) {
+    const Network *network = &emitter->planner->network;
+    const Step *step = &network->nodes.items[node];
+    if (!step->move)
+        return (Origin){emitter->regs.items[node], (uint16_t)i,
+                        network->inputs.items[node].kind == IN_MEMORY};
+
+    int32_t byte = x86_step_byte(step, i);
+    if (byte < 0)
+        return (Origin){0};
+    bool loads = step->move->properties & (FROM_MEMORY | FROM_SCALAR);
+    if (loads && (byte >= WIDTH || step->move->pattern != INSERT))
+        return input_byte(emitter, step->args[1], step->offset + (uint32_t)byte % WIDTH);
+
+    Origin origin = input_byte(emitter, step->args[byte >= WIDTH], (uint32_t)byte % WIDTH);
+    if (!origin.reg && step->move->op == X86_VPOR)
+        return input_byte(emitter, step->args[1], i);
+    return origin;
+}
+
 static X86Reg emit_node(Emitter *emitter, uint32_t node) {
-    if (!emitter->regs.items[node])
-        emitter->regs.items[node] = emit_step(emitter, node);
-    return emitter->regs.items[node];
+    if (emitter->regs.items[node])
+        return emitter->regs.items[node];
+    X86Reg reg = emitter->regs.items[node] = emit_step(emitter, node);
+    const Step *step = &emitter->planner->network.nodes.items[node];
+    if (reg == emitter->regs.items[step->args[0]] || x86_is_constant(emitter->s->fn, reg))
+        return reg;
+
+    uint32_t needed = emitter->needed.items[node];
+    Origin bytes[WIDTH] = {0};
+    for (uint32_t i = 0; i < WIDTH; i++)
+        if (needed >> i & 1)
+            bytes[i] = input_byte(emitter, node, i);
+    x86_trace_bytes(emitter->s, reg, bytes, needed >> HALF ? WIDTH : HALF);
+    return reg;
 }
 
 static bool is_float(const IrValue *inst) {
@@ -297,15 +338,21 @@ static void deliver(Emitter *emitter, const Demand *demand, const Delivery *deli
     s->origin = demand->part->made_for;
     emitter->is_float = is_float(s->origin);
     if (!demand->store) {
-        demand->placeholder->uses[USE_A] = emit_node(emitter, delivery->pieces[0].node);
+        uint32_t node = delivery->pieces[0].node;
+        bool is_new = !emitter->regs.items[node];
+        X86Reg reg = demand->placeholder->uses[USE_A] = emit_node(emitter, node);
+        /* An extension is a scalar of its own, which the last step stands for. */
+        if (is_new && s->origin && s->origin->op == IR_ZEXT && !x86_is_constant(s->fn, reg))
+            x86_def(s->fn, reg)->origin = s->origin;
         return;
     }
+
     for (uint32_t n = 0; n < delivery->count; n++)
         emit_node(emitter, delivery->pieces[n].node);
-    s->origin = demand->placeholder->origin;
     uint32_t at = 0;
     for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count;
          piece++) {
+        s->origin = x86_origin_of_piece(s, demand->placeholder->origin, at, piece->size);
         x86_store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
                         x86_displace(*demand->store, at));
         at += piece->size;

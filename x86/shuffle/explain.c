@@ -53,16 +53,19 @@ static void describe_node(Text *out, const Listing *listing, uint32_t node, uint
     text_add(out, "  ");
     name_node(out, listing, node);
     text_format(out, " = %s", x86_op_info[op].mnemonic);
+
     for (uint32_t n = 0; n < (op == X86_VZERO ? 0 : properties & TWO_ARGUMENTS ? 2 : 1); n++) {
         text_add(out, n ? ", " : " ");
         name_node(out, listing, step->args[n]);
     }
+
     if (properties & CONTROLLED)
         text_add(out, ", constant");
     else if (x86_op_info[op].operands[0] == 'i')
         text_format(out, ", 0x%02X", (unsigned)x86_step_immediate(step));
-    text_format(out, "%*s cost %u  ", MAX(COST_COLUMN - (int)(out->length - start), 0), "",
-                step->move->cost);
+
+    text_format(out, "%*s cost %-4g  ", MAX(COST_COLUMN - (int)(out->length - start), 0), "",
+                (double)step->move->cost / COST_UNIT);
     for (uint32_t i = 0; i < size; i += listing->lane_size)
         describe_lane(out, listing, &listing->contents[node].at[i]);
     text_char(out, '\n');
@@ -110,5 +113,5 @@ void x86_explain_shuffle(X86Backend *backend, const IrType *type, const int32_t 
         else
             text_add(out, "anything");
     }
-    text_format(out, "\ncost: %d\n", cost);
+    text_format(out, "\ncost: %g\n", (double)cost / COST_UNIT);
 }

@@ -24,9 +24,14 @@ static X86Lanes *new_row(X86Selector *s, uint32_t size) {
     uint32_t count = (size + WIDTH - 1) / WIDTH;
     X86Lanes *row = arena_alloc(s->arena, sizeof *row + count * sizeof(Part));
     row->size = size;
-    for (uint32_t n = 0; n < count; n++)
-        row->parts[n] =
+    bool is_result = s->origin && s->origin->type->store_size == size;
+    for (uint32_t n = 0; n < count; n++) {
+        Part *part = &row->parts[n];
+        *part =
             (Part){.size = MIN(size - n * WIDTH, WIDTH), .block = s->block, .made_for = s->origin};
+        if (is_result)
+            part->made_for = x86_origin_of_piece(s, s->origin, n * WIDTH, part->size);
+    }
     return row;
 }
 
@@ -122,6 +127,7 @@ X86Lanes *x86_lanes_of_memory(X86Selector *s, X86Address address, uint32_t size)
         s;
     X86Lanes *row = new_row(s, size);
     Origin origin = {0};
+
     for (uint32_t at = 0; at < size; at += WIDTH) {
         /* This load is never used. It marks the time and the place for the real ones. */
         if (at % MAX_EXTENT == 0)
@@ -198,6 +204,7 @@ static X86Lanes *extend_sign(X86Selector *s, X86Lanes *row, uint32_t from, uint3
     Part *parts = NEW_ARRAY(s->arena, Part, count);
     for (uint32_t n = 0; n < count; n++)
         parts[n] = *x86_lanes_slice(s, row, n * share, wide->parts[n].size / to * from)->parts;
+
     X86Lanes *high =
         parts->bytes && to < 8 ? spread(s, row, from, to, to - from, (Origin){0}) : NULL;
     bool shifts = high && x86_price_parts(s, high->parts, count) <=
@@ -208,6 +215,7 @@ static X86Lanes *extend_sign(X86Selector *s, X86Lanes *row, uint32_t from, uint3
             shifts ? x86_op_imm(s, to == 2 ? X86_VPSRAW : X86_VPSRAD, size,
                                 part_reg(s, &high->parts[n]), 0, 8L * (to - from))
                    : x86_op(s, ops[from][to], size, part_reg(s, &parts[n]), 0);
+        x86_def(s->fn, wide->parts[n].first.reg)->origin = wide->parts[n].made_for;
     }
     return wide;
 }
@@ -232,6 +240,7 @@ static void record(X86Selector *s, const Part *part, X86Inst *placeholder,
         if (n == count && seen[n])
             key += hash_mix(0, seen[count++]);
     }
+
     Demand *demand = NEW(s->arena, Demand);
     *demand = (Demand){part, placeholder, store, NULL};
     Siblings **family =
@@ -259,6 +268,7 @@ static X86Inst *ending_of(const X86Block *block) {
 
 static X86Reg demand_reg(X86Selector *s, const Part *part) {
     X86Selector home = *s;
+    home.origin = part->made_for;
     if (part->block != s->block) {
         home.block = part->block;
         home.before = ending_of(part->block);
@@ -299,9 +309,11 @@ static X86Reg plain_reg(X86Selector *s, const Part *part) {
         return find_numbers(part, bytes)
                    ? x86_vector_constant(s, bytes, part->size > HALF ? WIDTH : HALF)
                    : 0;
-    if (first.extent && part->size >= 4 && is_power_of_two(part->size))
-        return x86_load_again(s, x86_load_op(true, part->size), part->size, first.reg,
-                              first.offset);
+    if (first.extent && part->size >= 4 && is_power_of_two(part->size)) {
+        X86Op op = x86_load_op(true, part->size);
+        X86Reg reg = x86_load_again(s, op, part->size, first.reg, first.offset);
+        return x86_trace_load(s, reg, first, part->size);
+    }
     return is_vector_reg(s, first) && !first.offset ? first.reg : 0;
 }
 
@@ -324,16 +336,19 @@ X86Reg x86_lanes_scalar(X86Selector *s, X86Lanes *row, uint32_t offset, uint32_t
     uint8_t bytes[WIDTH];
     if (is_vector)
         return part_reg(s, part);
+
     if (find_numbers(part, bytes)) {
         uint64_t bits = 0;
         for (uint32_t i = 0; i < size; i++)
             bits |= (uint64_t)bytes[i] << 8 * i;
         return x86_int_constant(s, bits);
     }
+
     if (!part->bytes && first.extent)
         return x86_zero_from(
             s, x86_load_again(s, x86_load_op(false, size), size, first.reg, first.offset),
             8 * size);
+
     if (is_piece(s, part))
         return x86_extract_piece(s, first.reg, first.offset, size);
     if (!part->bytes && !is_vector_reg(s, first))
@@ -347,6 +362,7 @@ static void store_part(X86Selector *s, Part *part, X86Address address) {
         x86_store_piece(s, part->first.reg, part->first.offset, part->size, address);
         return;
     }
+
     if (part->size >= 4 && is_power_of_two(part->size)) {
         X86Reg reg = part->block != s->block ? part_reg(s, part)
                      : part->reg             ? part->reg
@@ -356,6 +372,7 @@ static void store_part(X86Selector *s, Part *part, X86Address address) {
             return;
         }
     }
+
     uint8_t bytes[WIDTH];
     if (part->block != s->block && !find_numbers(part, bytes)) {
         X86Reg reg = part_reg(s, part);
@@ -366,9 +383,11 @@ static void store_part(X86Selector *s, Part *part, X86Address address) {
 }
 
 void x86_lanes_store(X86Selector *s, X86Lanes *row, X86Address address) {
+    const IrValue *store = s->origin;
     for (uint32_t at = 0; at < row->size; at += WIDTH) {
         Part *part = &row->parts[at / WIDTH];
         uint32_t tail = part->size % HALF;
+        s->origin = x86_origin_of_piece(s, store, at, part->size);
         if (__builtin_popcount(tail) < 3 || row->size < HALF || address.place.is_volatile) {
             store_part(s, part, x86_displace(address, at));
             continue;
@@ -377,6 +396,8 @@ void x86_lanes_store(X86Selector *s, X86Lanes *row, X86Address address) {
         if (part->size > HALF)
             store_part(s, x86_lanes_slice(s, row, at, HALF)->parts, x86_displace(address, at));
         uint32_t last = row->size - HALF;
+        s->origin = x86_origin_of_piece(s, store, last, HALF);
         store_part(s, x86_lanes_slice(s, row, last, HALF)->parts, x86_displace(address, last));
     }
+    s->origin = store;
 }

@@ -9,7 +9,7 @@
 #ifndef X86_SHUFFLE_LANES_H
 #define X86_SHUFFLE_LANES_H
 
-#include "x86/select.h"
+#include "x86/select/select.h"
 
 typedef struct X86Lanes X86Lanes;
 
@@ -44,6 +44,10 @@ X86Reg x86_lanes_scalar(X86Selector *s, X86Lanes *row, uint32_t offset, uint32_t
                         bool is_vector);
 /* Writes exactly the bytes of the row. */
 void x86_lanes_store(X86Selector *s, X86Lanes *row, X86Address address);
+
+/* The origin of an instruction that makes or stores only these bytes of what `whole` does. */
+const IrValue *x86_origin_of_piece(X86Selector *s, const IrValue *whole, uint32_t offset,
+                                   uint32_t size);
 
 /* Plans and inserts the instructions that the demands need. Call it once, when every instruction
  * and every operand of a phi is in place. */

@@ -113,16 +113,18 @@ static uint32_t upper_bytes(Sharing sharing, const Goal *goal, uint32_t loaded) 
 /* Loads the goal's windows, and rewrites it over the registers that hold them. */
 static bool tile(Planner *planner, Tiling tiling, Loaded *known, Goal *goal, int limit) {
     const Network *network = &planner->network;
-    uint32_t loaded = x86_take_census(planner, goal).loaded, first = network->nodes.count;
+    uint32_t loaded = x86_byte_sets(planner, goal).loaded, first = network->nodes.count;
     uint32_t upper = upper_bytes(tiling.sharing, goal, loaded), nodes[WIDTH];
     Goal slots[WIDTH];
     uint32_t count = lay_windows(planner, tiling, goal, loaded & ~upper, 0, slots, 0);
     count = lay_windows(planner, tiling, goal, upper, HALF, slots, count);
+
     for (uint32_t n = 0; n < count; n++) {
         nodes[n] = load_slot(planner, known, &slots[n]);
         if (nodes[n] == NO_NODE || x86_network_cost(network, first) >= limit)
             return false;
     }
+
     for (uint32_t i = 0; i < WIDTH; i++)
         if (loaded >> i & 1)
             goal->at[i] = byte_of(nodes[node_of(goal->at[i])], offset_of(goal->at[i]));
@@ -160,10 +162,12 @@ static uint64_t hash_shape(const Planner *planner, const Goal *goals, uint32_t c
             end = MAX(end, goal->at[i] < 0 ? 0 : offset_of(goal->at[i]));
         }
     }
+
     start = start < 2 * WIDTH ? 0 : (start & -(uint32_t)WIDTH) - WIDTH;
     uint64_t hash = 2 * planner->unit + planner->is_rough;
     VEC_EACH (input, planner->network.inputs)
         hash = hash_mix(hash, (uint64_t)input.kind << 32 | (MIN(input.size, end + WIDTH) - start));
+
     for (const Goal *goal = goals; goal < goals + count; goal++)
         for (uint32_t i = 0; i < WIDTH; i += planner->unit)
             hash = hash_mix(hash, (uint32_t)goal->at[i] - (goal->at[i] < 0 ? 0 : start));
@@ -189,14 +193,15 @@ static int price_tiling(Planner *planner, const Tiling *tiling, const Goal *goal
 
 /* How high a rough price may be for its tiling to stay in the running. */
 static int with_margin(int best) {
-    return best == NO_PLAN ? best : best + best / 4 + 1;
+    return best == NO_PLAN ? best : best + best / 10 + 1;
 }
 
 /* A rough search prices every tiling, and a full one those that come close to the best. */
 static Choice compare_tilings(Planner *planner, const Goal *goals, uint32_t count) {
     uint32_t defined = 0;
     for (uint32_t g = 0; g < count; g++)
-        defined |= x86_take_census(planner, &goals[g]).defined;
+        defined |= x86_byte_sets(planner, &goals[g]).defined;
+
     bool is_rough = planner->is_rough;
     int costs[COUNT(tilings)];
     Choice best = {NULL, NO_PLAN};
@@ -210,6 +215,7 @@ static Choice compare_tilings(Planner *planner, const Goal *goals, uint32_t coun
         if (costs[n] < best.cost)
             best = (Choice){&tilings[n], costs[n]};
     }
+
     planner->is_rough = is_rough;
     Choice surest = {best.tiling, NO_PLAN};
     for (uint32_t n = 0; n < COUNT(tilings) && !is_rough; n++) {
@@ -247,7 +253,7 @@ static void load_simple_goals(Planner *planner, const Goal *goals, uint32_t coun
         results[g] = x86_load_at_once(planner, &goals[g]);
         if (results[g] != NO_NODE)
             continue;
-        rest->loads |= x86_take_census(planner, &goals[g]).loaded != 0;
+        rest->loads |= x86_byte_sets(planner, &goals[g]).loaded != 0;
         rest->members[rest->count] = g;
         rest->goals[rest->count++] = goals[g];
     }

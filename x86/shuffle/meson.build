@@ -2,7 +2,6 @@ sources += files(
   'assemble.c',
   'cost.c',
   'emit.c',
-  'estimate.c',
   'explain.c',
   'lanes.c',
   'loads.c',
@@ -11,4 +10,5 @@ sources += files(
   'search.c',
   'siblings.c',
   'splits.c',
+  'trace.c',
 )

@@ -33,6 +33,7 @@ Traits x86_goal_traits(const Goal *goal, uint32_t unit) {
         }
         previous = i;
     }
+
     moved = offset_of((int32_t)moved);
     traits.halves |= previous >= HALF ? 2 : 0;
     traits.grain = 1U << trailing_zeros(seams | moved);
@@ -45,6 +46,7 @@ static inline int32_t pick(const Move *move, uint32_t i, uint32_t field) {
     uint32_t within = i & (span - 1), group = i - within, part = i & (grain - 1);
     if (i >= HALF && move->properties & ONLY_XMM)
         return MASK_ZERO;
+
     switch (move->pattern) {
     case KEEP: return i < span ? (int32_t)(move->start + i) : MASK_ZERO;
     case BLEND: return (int32_t)(field * WIDTH + i);
@@ -123,6 +125,7 @@ static bool fit_fields(const Goal *goal, uint32_t first, Step *step) {
     const Move *move = step->move;
     if (move->pattern == SHIFT_UP || move->pattern == SHIFT_DOWN || move->pattern == ALIGN)
         return fit_distance(goal, first, step);
+
     uint32_t free = 0;
     for (uint32_t field = 0; field < move->fields; field++) {
         /* A permutation's field is the lane wanted, so start with that. */
@@ -137,6 +140,7 @@ static bool fit_fields(const Goal *goal, uint32_t first, Step *step) {
         step->field[field] = (uint8_t)value;
         free |= (uint32_t)(fit == UNCONSTRAINED) << field;
     }
+
     settle_free_fields(step, free);
     for (uint32_t i = 0; i < WIDTH && move->properties & CLEARS; i += move->grain)
         step->cleared |= (uint32_t)(goal->at[i] == MASK_ZERO) << i;
@@ -169,6 +173,7 @@ static bool may_fit(const Move *move, const Traits *traits) {
                        (fills_upper_half(traits) ? ONLY_XMM : 0);
     if (move->grain > traits->grain || (move->properties & (needed | useless)) != needed)
         return false;
+
     switch (move->pattern) {
     case KEEP: return move->start || traits->reach == STAYS;
     case BLEND: return traits->reach == STAYS;
@@ -199,16 +204,19 @@ int x86_match_step(const Goal *goal, const Traits *traits, uint64_t memo[TRAIT_C
         *step = (Step){.move = &x86_moves[MOVE_VZERO]};
         return zero_cost;
     }
+
     if (traits->source_count > 2)
         return NO_PLAN;
     uint64_t names = list_candidates(traits, memo);
     if (!names)
         return NO_PLAN;
+
     /* With whole lanes, the first byte of a move's lane speaks for the rest. */
     Goal whole = traits->grain > 1 ? x86_fill_lanes(goal, traits->grain, 1) : *goal;
     uint32_t first = 0;
     while (goal->at[first] < 0)
         first++;
+
     int best = NO_PLAN;
     for (; names; names &= names - 1) {
         const Move *move = &x86_moves[trailing_zeros(names)];
@@ -245,6 +253,7 @@ int64_t x86_step_immediate(const Step *step) {
     uint32_t immediate = 0, bits = move->op == X86_VPERM2I128 ? 4 : trailing_zeros(move->choices);
     for (uint32_t field = 0; field < move->fields; field++)
         immediate |= (uint32_t)step->field[field] << field * bits;
+
     switch (move->op) {
     case X86_VEXTRACTI128: return 1;
     case X86_VPERM2I128: return immediate | (step->cleared & 1) << 3 | step->cleared >> HALF << 7;
@@ -255,6 +264,7 @@ int64_t x86_step_immediate(const Step *step) {
         return immediate;
     default: break;
     }
+
     bool counts_bits =
         (move->pattern == SHIFT_UP || move->pattern == SHIFT_DOWN) && move->span <= 8;
     return counts_bits ? 8 * immediate : immediate;

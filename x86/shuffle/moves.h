@@ -2,7 +2,7 @@
 #ifndef X86_SHUFFLE_MOVES_H
 #define X86_SHUFFLE_MOVES_H
 
-#include "x86/machine.h"
+#include "x86/machine/code.h"
 
 enum { WIDTH = 32, HALF = 16 };
 

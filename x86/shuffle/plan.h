@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct X86Planner {
     Arena *arena;
-    Table plans, tilings, costs;
+    Table plans, tilings;
     int budget; /* What is left for the current search. */
     /* In the current goals, only the first of each `unit` bytes is given: the rest go with it. */
     uint32_t unit;
@@ -67,9 +67,9 @@ enum { NO_NODE = UINT16_MAX, LOW_HALF = 0xffff };
 typedef struct {
     uint32_t defined, loaded, zeros;
     bool has_scalar;
-} Census;
+} ByteSets;
 
-Census x86_take_census(const Planner *planner, const Goal *goal);
+ByteSets x86_byte_sets(const Planner *planner, const Goal *goal);
 /* The node that holds the goal after one load, or NO_NODE. */
 uint32_t x86_load_at_once(Planner *planner, const Goal *goal);
 /* The same after any number. Only bytes of a scalar that are out of order make it fail. */

@@ -23,7 +23,7 @@ typedef struct {
     int floor; /* ...and then a cost that no plan is below. */
     int single_step;
     uint32_t split; /* APART: one step for one goal; a plan of its own for each of several. */
-} Plan;
+} BestSplit;
 
 /* Goals with their sources numbered from 0, so that all groups of one shape share a plan. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     uint32_t members[MAX_GOALS]; /* Where each goal came from. */
     Traits traits[MAX_GOALS];
     Goal goals[MAX_GOALS];
-    Plan *plan;
+    BestSplit *plan;
 } Group;
 
 static void add_member(Group *group, const Goal *goals, const Traits *traits, uint32_t member,
@@ -51,6 +51,7 @@ static void add_member(Group *group, const Goal *goals, const Traits *traits, ui
         }
         renamed->at[i] = byte < 0 ? byte : byte_of(source, offset_of(byte));
     }
+
     bool is_exact = !group->count && group->source_count == traits[member].source_count;
     group->traits[group->count] = is_exact ? traits[member] : x86_goal_traits(renamed, unit);
     if (is_exact)
@@ -63,10 +64,11 @@ static void find_plan(Planner *planner, Group *group) {
     for (const Goal *goal = group->goals; goal < group->goals + group->count; goal++)
         for (uint32_t i = 0; i < HALF; i += planner->unit)
             hash = hash_mix(hash, (uint64_t)goal->at[i] << 32 | (uint32_t)goal->at[HALF + i]);
+
     hash = hash_mix(hash, 2 * planner->unit + planner->is_rough);
     void **slot = table_slot(planner->arena, &planner->plans, hash, NULL, NULL);
     if (!*slot) {
-        Plan *plan = *slot = NEW(planner->arena, Plan);
+        BestSplit *plan = *slot = NEW(planner->arena, BestSplit);
         Step step;
         plan->single_step =
             group->count > 1 ? NO_PLAN
@@ -106,6 +108,7 @@ static void take_group(Planner *planner, Group *group, const Goal *goals, const 
         for (uint32_t k = count++; k > 0 && order[k] < order[k - 1]; k--)
             SWAP(order[k], order[k - 1]);
     }
+
     group->count = group->source_count = 0;
     for (uint32_t n = 0; n < MIN(count, MAX_GOALS) && group->source_count <= WIDTH; n++) {
         add_member(group, goals, traits, order[n] % MAX_INNER, planner->unit);
@@ -131,7 +134,7 @@ static int least_cost(const Traits *traits) {
     return 3 * ((int)traits->source_count - 1) + (traits->reach != STAYS ? 2 : 0);
 }
 
-/* In company, only a goal's last step is sure to be its own. */
+/* Goals that are planned together may share all steps but their last. */
 static int least_shared_cost(const Traits *traits, uint32_t count) {
     int cost = 0;
     for (uint32_t g = 0; g < count; g++)
@@ -159,6 +162,7 @@ static int price_stage(Planner *planner, const Goal *goals, const Traits *traits
             reserved += 3;
         }
     }
+
     while (pending && cost + reserved < limit) {
         take_group(planner, &group, goals, traits, &pending);
         reserved -= 3 * (int)group.count;
@@ -172,12 +176,12 @@ static void find_traits(const Planner *planner, const Goal *goals, uint32_t coun
         traits[g] = x86_goal_traits(&goals[g], planner->unit);
 }
 
-/* What a goal is likely to cost. Alone, each source is shuffled and then blended in. In company,
+/* What a goal is likely to cost. Alone, each source is shuffled and then blended in. With siblings,
  * each step halves the sources, as in a transpose. */
-static int guess_cost(const Traits *traits, bool has_company) {
+static int guess_cost(const Traits *traits, bool has_siblings) {
     static const uint8_t by_grain[][5] = {
         [STAYS] = {6, 2}, [STAYS_IN_HALF] = {8, 8, 5, 5}, [CROSSES_HALVES] = {18, 17, 9, 6, 4}};
-    if (has_company && traits->source_count > 1 && traits->reach != STAYS)
+    if (has_siblings && traits->source_count > 1 && traits->reach != STAYS)
         return 5 * (int)bit_length(traits->source_count - 1) + (traits->grain < 4 ? 5 : 2) +
                (traits->reach == CROSSES_HALVES ? 8 : 0);
     int each = by_grain[traits->reach][trailing_zeros(traits->grain)];
@@ -230,10 +234,10 @@ static void appraise(Planner *planner, const Goal *goals, const Traits *traits, 
         }
         int least = count > 1 ? 3 : MAX(least_cost(&traits[g]), CHEAP);
         candidate->least += is_final(&traits[g], step, ceiling) ? step : least;
-        uint32_t company = 0;
+        uint32_t siblings = 0;
         for (uint32_t other = 0; other < count && step == NO_PLAN; other++)
-            company += traits[other].sources == traits[g].sources;
-        candidate->guess += step < NO_PLAN ? step : guess_cost(&traits[g], company > 1);
+            siblings += traits[other].sources == traits[g].sources;
+        candidate->guess += step < NO_PLAN ? step : guess_cost(&traits[g], siblings > 1);
     }
 }
 
@@ -293,7 +297,7 @@ static int price_apart(Planner *planner, const Group *group, int limit) {
 
 /* A rough search follows the best split of several goals, but takes the guess for one. */
 static int take_guess(Planner *planner, const Group *group) {
-    Plan *plan = group->plan;
+    BestSplit *plan = group->plan;
     Candidate ranked[SPLIT_COUNT];
     plan->cost = plan->single_step;
     if (rank_splits(planner, group, plan->cost, ranked) && ranked->guess < plan->cost) {
@@ -309,15 +313,17 @@ static bool gives_up(const Planner *planner, int limit) {
 }
 
 static int search(Planner *planner, Group *group, int limit) {
-    Plan *plan = group->plan;
+    BestSplit *plan = group->plan;
     if (plan->cost != NO_PLAN)
         return plan->cost;
+
     int best = MIN(limit, plan->single_step);
     if (limit <= MAX(plan->floor, least_shared_cost(group->traits, group->count)) ||
         gives_up(planner, limit))
         return NO_PLAN;
     if (planner->is_rough && group->count == 1)
         return take_guess(planner, group);
+
     Candidate ranked[SPLIT_COUNT];
     planner->budget--;
     uint32_t best_split = APART, count = rank_splits(planner, group, best, ranked);
@@ -329,11 +335,13 @@ static int search(Planner *planner, Group *group, int limit) {
         best_split = cost < best ? ranked[n].split : best_split;
         best = MIN(best, cost);
     }
+
     if (group->count > 1 && !gives_up(planner, best)) {
         int cost = price_apart(planner, group, best);
         best_split = cost < best ? APART : best_split;
         best = MIN(best, cost);
     }
+
     if (best == limit) {
         plan->floor = planner->budget > 0 ? limit : plan->floor;
         return NO_PLAN;
@@ -383,6 +391,7 @@ static void build_split(Planner *planner, const Group *group, uint32_t *results)
         build_stage(planner, stages.outer, group->count, ceiling_of(group), results);
         return;
     }
+
     for (uint32_t g = 0; g < group->count; g++) {
         const uint32_t *args = stages.last[g].args;
         Step step = {.move = stages.last[g].move, .args = {inner[args[0]], inner[args[1]]}};
@@ -422,6 +431,7 @@ static void build_stage(Planner *planner, const Goal *goals, uint32_t count, uin
         else
             pending |= (uint64_t)1 << g;
     }
+
     while (pending) {
         take_group(planner, &group, goals, traits, &pending);
         build_group(planner, &group, results);

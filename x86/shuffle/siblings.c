@@ -31,10 +31,10 @@ static uint32_t least_source_byte(const Goal *goal) {
     return least;
 }
 
-/* Goal `g` is in `goals[homes[g]]`, from byte `length` on if its bit in `seconds` is set. */
+/* Goal `g` is in `goals[pair_of[g]]`, from byte `length` on if its bit in `seconds` is set. */
 typedef struct {
     Goal goals[MAX_GOALS];
-    uint32_t count, length, homes[MAX_GOALS], seconds;
+    uint32_t count, length, pair_of[MAX_GOALS], seconds;
 } Pairing;
 
 /* Pairs the shortest goals, each with the one that reads the next bytes. */
@@ -48,17 +48,18 @@ static void pair_up(Pairing *pairing, const Goal *goals, uint32_t count) {
         for (uint32_t k = g; k > 0 && order[k] < order[k - 1]; k--)
             SWAP(order[k], order[k - 1]);
     }
+
     Goal *single = NULL;
     for (uint32_t n = 0; n < count; n++) {
         uint32_t g = order[n] % MAX_GOALS;
         bool is_short = length_of(&goals[g]) == pairing->length;
         if (is_short && single) {
             memcpy(&single->at[pairing->length], goals[g].at, pairing->length * sizeof(int32_t));
-            pairing->homes[g] = (uint32_t)(single - pairing->goals);
+            pairing->pair_of[g] = (uint32_t)(single - pairing->goals);
             pairing->seconds |= 1U << g;
             single = NULL;
         } else {
-            pairing->homes[g] = pairing->count;
+            pairing->pair_of[g] = pairing->count;
             single = is_short ? &pairing->goals[pairing->count] : single;
             pairing->goals[pairing->count++] = goals[g];
         }
@@ -76,7 +77,7 @@ static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, 
     int cost =
         x86_network_cost(&planner->network, first) + (pairing->length == HALF ? YMM_COST : 0);
     for (uint32_t g = 0; g < count; g++) {
-        results[g] = nodes[pairing->homes[g]];
+        results[g] = nodes[pairing->pair_of[g]];
         if (!(pairing->seconds >> g & 1))
             continue;
         Goal second;
@@ -99,10 +100,12 @@ static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, ui
     int apart = x86_network_cost(network, first);
     if (!has_long_ways(apart, count))
         return;
+
     Pairing pairing;
     pair_up(&pairing, goals, count);
     if (!pairing.seconds)
         return;
+
     network->nodes.count = first;
     if (plan_pairs(planner, &pairing, count, stored, results) < apart)
         return;
@@ -127,32 +130,34 @@ static bool derive(const Goal *goal, const Goal *sibling, uint32_t unit, Goal *d
 typedef struct {
     Goal roots[MAX_GOALS], ways[MAX_GOALS];
     uint32_t root_count, root_of[MAX_GOALS];
-} Descent;
+} Derivations;
 
-static void find_descent(Descent *descent, const Goal *goals, uint32_t count, uint32_t unit) {
-    descent->root_count = 0;
+static void find_derivations(Derivations *derivations, const Goal *goals, uint32_t count,
+                             uint32_t unit) {
+    derivations->root_count = 0;
     for (uint32_t g = 0; g < count; g++) {
         uint32_t root = 0;
-        descent->roots[descent->root_count] = goals[g];
-        while (!derive(&goals[g], &descent->roots[root], unit, &descent->ways[g]))
+        derivations->roots[derivations->root_count] = goals[g];
+        while (!derive(&goals[g], &derivations->roots[root], unit, &derivations->ways[g]))
             root++;
-        descent->root_count += root == descent->root_count;
-        descent->root_of[g] = root;
+        derivations->root_count += root == derivations->root_count;
+        derivations->root_of[g] = root;
     }
 }
 
-static void plan_descent(Planner *planner, Descent *descent, uint32_t count, uint32_t *results) {
+static void plan_derivations(Planner *planner, Derivations *derivations, uint32_t count,
+                             uint32_t *results) {
     uint32_t nodes[MAX_GOALS];
-    plan_thinned(planner, descent->roots, descent->root_count, 0, nodes);
+    plan_thinned(planner, derivations->roots, derivations->root_count, 0, nodes);
     for (uint32_t g = 0; g < count; g++) {
-        const Goal *root = &descent->roots[descent->root_of[g]];
-        int32_t *bytes = descent->ways[g].at;
+        const Goal *root = &derivations->roots[derivations->root_of[g]];
+        int32_t *bytes = derivations->ways[g].at;
         for (uint32_t i = 0; i < WIDTH; i++)
             if (bytes[i] >= 0 || (bytes[i] == MASK_ZERO && root->at[i] == MASK_ZERO))
                 bytes[i] =
-                    byte_of(nodes[descent->root_of[g]], bytes[i] < 0 ? i : offset_of(bytes[i]));
+                    byte_of(nodes[derivations->root_of[g]], bytes[i] < 0 ? i : offset_of(bytes[i]));
     }
-    x86_build_goals(planner, descent->ways, count, results);
+    x86_build_goals(planner, derivations->ways, count, results);
 }
 
 void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
@@ -165,12 +170,14 @@ void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stor
     int cost = x86_network_cost(network, network->inputs.count);
     if (!has_long_ways(cost, count))
         return;
-    Descent descent;
-    find_descent(&descent, thinned, count, planner->unit);
-    if (descent.root_count == count)
+
+    Derivations derivations;
+    find_derivations(&derivations, thinned, count, planner->unit);
+    if (derivations.root_count == count)
         return;
+
     network->nodes.count = network->inputs.count;
-    plan_descent(planner, &descent, count, results);
+    plan_derivations(planner, &derivations, count, results);
     if (x86_network_cost(network, network->inputs.count) + LATENCY_COST < cost)
         return;
     network->nodes.count = network->inputs.count;

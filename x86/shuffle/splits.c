@@ -49,11 +49,18 @@ static bool end_with(Draft *draft, uint32_t name) {
     if (move->grain < draft->traits->grain || (move->pattern == KEEP && !draft->traits->has_zero) ||
         (move->properties & CROSSES && draft->traits->halves == 1 && move->grain >= 4))
         return false;
+
     if (move->pattern == UNPACK && draft->turn) {
         if (move->start)
             return false;
-        move += draft->turn % 2;
+        static const uint8_t high_unpacks[] = {[1] = MOVE_VPUNPCKHBW,
+                                               [2] = MOVE_VPUNPCKHWD,
+                                               [4] = MOVE_VPUNPCKHDQ,
+                                               [8] = MOVE_VPUNPCKHQDQ};
+        if (draft->turn % 2)
+            move = &x86_moves[high_unpacks[move->grain]];
     }
+
     Step step = {.move = draft->last = move};
     EACH_BYTE (i, draft) {
         if (draft->goal->at[i] == MASK_UNDEF)
@@ -75,10 +82,12 @@ static bool end_with_pairs(Draft *draft, uint32_t unused) {
     const Traits *traits = draft->traits;
     if (traits->grain != 4 || traits->reach != STAYS_IN_HALF || traits->source_count < 2)
         return false;
+
     uint64_t sources[2] = {0, 0};
     EACH_BYTE (i, draft)
         if (draft->goal->at[i] != MASK_UNDEF)
             sources[i / 8 % 2] |= (uint64_t)1 << node_of(draft->goal->at[i]) % 64;
+
     EACH_BYTE (i, draft) {
         int32_t byte = draft->goal->at[i];
         uint32_t slot = i / 8 % 2, spread = (i & HALF) + (i & 4) * 2 + draft->turn % 2 * 4 + i % 4;
@@ -116,6 +125,7 @@ static bool end_with_blend(Draft *draft, uint32_t partition) {
     };
     if (!applies[partition])
         return false;
+
     EACH_BYTE (i, draft)
         if (draft->goal->at[i] >= (partition == BY_ZERO ? 0 : MASK_ZERO) &&
             draft->goal->at[i] != MASK_UNDEF)
@@ -139,12 +149,14 @@ static bool start_with_blend(Draft *draft, uint32_t rotates) {
     const Traits *traits = draft->traits;
     if (traits->source_count < 2 || traits->reach == STAYS || (rotates && traits->source_count > 2))
         return false;
+
     uint32_t lowest[2] = {HALF, HALF};
     for (uint32_t i = 0; i < WIDTH && rotates; i += draft->unit) {
         int32_t byte = draft->goal->at[i];
         if (byte >= 0)
             lowest[node_of(byte) % 2] = MIN(lowest[node_of(byte) % 2], offset_of(byte) % HALF);
     }
+
     uint32_t rotation = rotates ? MAX(lowest[0], lowest[1]) : 0;
     EACH_BYTE (i, draft) {
         uint32_t from = offset_of(draft->goal->at[i]);
@@ -187,6 +199,7 @@ static bool start_with_pieces(Draft *draft, uint32_t option) {
     const Traits *traits = draft->traits;
     if (traits->reach != CROSSES_HALVES && traits->source_count < 2)
         return false;
+
     for (uint32_t half = 0; half < WIDTH; half += HALF) {
         int32_t pieces[HALF + 1];
         uint32_t count = list_pieces(draft, half, grain, pieces);
@@ -216,6 +229,7 @@ static bool start_with_merge(Draft *draft, uint32_t interleaves) {
     const Traits *traits = draft->traits;
     if (traits->source_count < 2 || traits->reach == STAYS)
         return false;
+
     uint32_t keys[WIDTH], count = 0, grain = traits->grain;
     EACH_BYTE (i, draft) {
         int32_t byte = draft->goal->at[i];
@@ -226,6 +240,7 @@ static bool start_with_merge(Draft *draft, uint32_t interleaves) {
         for (uint32_t k = count++; k > 0 && keys[k] < keys[k - 1]; k--)
             SWAP(keys[k], keys[k - 1]);
     }
+
     uint32_t filled[2] = {0, 0};
     for (uint32_t n = 0; n < count; n++) {
         uint32_t i = keys[n] % WIDTH, half = offset_of(draft->goal->at[i]) / HALF;
@@ -315,24 +330,25 @@ bool x86_is_common_split(uint32_t number, uint32_t source_count) {
 
 /* What a slot must have in common with an inner goal to join it. With the same sources, a shared
  * step never waits for a register that one of its users could do without. */
-static uint64_t kinship(const Goal *slot, uint32_t unit) {
+static uint64_t sharing_key(const Goal *slot, uint32_t unit) {
     Traits traits = x86_goal_traits(slot, unit);
     return is_reached(&traits) ? ~traits.sources : traits.sources;
 }
 
 /* The index of the inner goal that covers `slot`. The first `settled` belong to other goals. */
-static uint32_t join_inner(Stages *stages, uint64_t *kin, const Goal *slot, uint64_t own_kin,
+static uint32_t join_inner(Stages *stages, uint64_t *keys, const Goal *slot, uint64_t own_key,
                            uint32_t settled, uint32_t unit) {
     for (uint32_t n = 0; n < stages->inner_count; n++) {
         Goal *inner = &stages->inner[n];
-        if (n < settled ? kin[n] != own_kin || !agree(inner->at, slot->at, WIDTH, unit)
+        if (n < settled ? keys[n] != own_key || !agree(inner->at, slot->at, WIDTH, unit)
                         : memcmp(inner, slot, sizeof *slot) != 0)
             continue;
         for (uint32_t i = 0; i < WIDTH; i++)
             inner->at[i] = slot->at[i] == MASK_UNDEF ? inner->at[i] : slot->at[i];
         return n;
     }
-    kin[stages->inner_count] = own_kin;
+
+    keys[stages->inner_count] = own_key;
     stages->inner[stages->inner_count] = *slot;
     return stages->inner_count++;
 }
@@ -346,7 +362,7 @@ static bool is_empty(const Goal *slot) {
 
 bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_t count,
                uint32_t unit, Stages *stages) {
-    uint64_t kin[MAX_INNER];
+    uint64_t keys[MAX_INNER];
     bool shares = false;
     Draft draft;
     draft.unit = unit;
@@ -367,9 +383,9 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
         for (uint32_t n = 0; n < draft.slot_count; n++) {
             if (is_empty(&draft.slots[n]))
                 continue;
-            uint64_t own_kin = count > 1 ? kinship(&draft.slots[n], unit) : 0;
-            any = index[n] = join_inner(stages, kin, &draft.slots[n], own_kin, settled, unit);
-            shares |= index[n] < settled && !(own_kin >> 63);
+            uint64_t own_key = count > 1 ? sharing_key(&draft.slots[n], unit) : 0;
+            any = index[n] = join_inner(stages, keys, &draft.slots[n], own_key, settled, unit);
+            shares |= index[n] < settled && !(own_key >> 63);
             used[n % 2] = true;
         }
         /* With a single slot, the inner goals are siblings as before, and may share later. */

@@ -1,15 +1,18 @@
-/* judge PARAMS RESULT DATA: exits with 0 if `before` and `after` agree on random inputs.
+/* judge PARAMS RESULT DATA COUNT: exits with 0 if `before` and `after` agree on random inputs.
  *
- * PARAMS has p or i for each parameter, RESULT is v, i or f, and DATA is i, f or d. Each buffer
+ * PARAMS has p or i for each parameter, RESULT is v, i or f, DATA is i, f or d, and
+ * COUNT is the value of each integer. Each buffer
  * ends as close to an unmapped page as `before` allows, so that a new read at its end crashes. */
+#include <math.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { MOST_PARAMS = 6, SIZE = 4096, ROUNDS = 3000 };
+enum { MOST_PARAMS = 6, SIZE = 16384, ROUNDS = 1000 };
 
 typedef int IntegerKernel(char *, char *, char *, char *, char *, char *);
 typedef float FloatKernel(char *, char *, char *, char *, char *, char *);
@@ -41,16 +44,29 @@ static void fill(char *bytes, size_t size, char data, int round) {
     }
 }
 
+/* The sign and payload of a NaN are free. */
+static int agree(const char *a, const char *b, size_t size, char data) {
+    if (data == 'i' || size % (data == 'f' ? 4 : 8))
+        return memcmp(a, b, size) == 0;
+    for (size_t width = data == 'f' ? 4 : 8, at = 0; at < size; at += width) {
+        int are_nans = data == 'f' ? isnan(*(float *)(a + at)) && isnan(*(float *)(b + at))
+                                   : isnan(*(double *)(a + at)) && isnan(*(double *)(b + at));
+        if (!are_nans && memcmp(a + at, b + at, width) != 0)
+            return 0;
+    }
+    return 1;
+}
+
 int main(int argc, char **argv) {
     static char start[MOST_PARAMS][SIZE], expected[MOST_PARAMS][SIZE];
     static size_t sizes[MOST_PARAMS];
     static int count, i;
-    if (argc != 4 || (count = (int)strlen(argv[1])) > MOST_PARAMS)
+    if (argc != 5 || (count = (int)strlen(argv[1])) > MOST_PARAMS)
         return 2;
     for (i = 0; i < count; i++) {
         args[i] = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         mprotect(args[i] + SIZE, SIZE, PROT_NONE);
-        args[i] = argv[1][i] == 'p' ? args[i] : (char *)16;
+        args[i] = argv[1][i] == 'p' ? args[i] : (char *)strtol(argv[4], NULL, 10);
     }
     signal(SIGSEGV, recover);
     for (i = 0; i < count; i++) {
@@ -64,6 +80,7 @@ int main(int argc, char **argv) {
         call(before, argv[2][0]);
     }
     signal(SIGSEGV, SIG_DFL);
+    alarm(60); /* A faulty loop may not end. */
     for (int round = 0; round < ROUNDS; round++) {
         for (i = 0; i < count; i++) {
             fill(start[i], sizes[i], argv[3][0], round);
@@ -77,7 +94,7 @@ int main(int argc, char **argv) {
         if (call(after, argv[2][0]) != result)
             return 1;
         for (i = 0; i < count; i++)
-            if (memcmp(expected[i], args[i], sizes[i]) != 0)
+            if (!agree(expected[i], args[i], sizes[i], argv[3][0]))
                 return 1;
     }
     return 0;

@@ -1,0 +1,34 @@
+/* slpc explain: what the vectorizer did, and why. */
+#include "cli/cli.h"
+
+static int explain(const Options *given) {
+    Options options = *given;
+    const char *path = options.operands[0];
+    options.wants_c_lines = true;
+    options.pipeline.name = cli_input_name(path, &options);
+
+    Text text = {0};
+    int status = STATUS_BAD_INPUT;
+    if (cli_read_input(path, &options, &text)) {
+        SlpcResult result =
+            slpc_explain(text.chars, text.length, options.format, &options.pipeline);
+        status = cli_deliver(&result, options.output);
+    }
+    text_free(&text);
+    return status;
+}
+
+const Command cli_explain_command = {
+    .name = "explain",
+    .operands = "FILE",
+    .summary = "Show what the vectorizer did, and why",
+    .details =
+        "For each function: the seeds, the graph with its lanes side by side, swaps, masks,\n"
+        "costs and the plans compared; for each seed left scalar, the cause and advice.\n"
+        "The HTML page steps through the algorithm, and works offline.\n",
+    .example = "slpc explain kernel.c --format=html -o kernel.html",
+    .options = "-o --format=" LIB_EXPLAIN_FORMATS " --cflags --function" VECTORIZER_OPTIONS,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = explain,
+};

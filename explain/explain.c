@@ -1,0 +1,141 @@
+/* Makes a report: compiles each function with a record, and keeps its vector IR and its assembly
+ * with the lines of the input that they stand for. */
+#include "explain/report.h"
+#include "ir/print.h"
+
+static const struct {
+    const char *name;
+    void (*write)(Text *out, const Report *report);
+} formats[] = {
+    {"text", report_text}, {"html", report_html},       {"json", report_json},
+    {"dot", report_dot},   {"remarks", report_remarks},
+};
+
+static void find_source_lines(Report *report, Explanation *function, const IrFunction *fn) {
+    const Source *source = report->source;
+    uint32_t end = fn->global->span.start;
+    IR_EACH_BLOCK (block, fn)
+        end = MAX(end, block->last->span.start + block->last->span.length);
+    const char *brace = memchr(source->chars + end, '}', source->length - end);
+    function->first_line = report_line(report, fn->global->span);
+    function->last_line = report_line(report, (Span){brace ? brace - source->chars : end, 1});
+}
+
+static void find_located(Report *report, Explanation *function, const IrFunction *fn) {
+    function->span = fn->global->span;
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block) {
+            bool is_new =
+                !function->located.count || VEC_LAST(function->located).start != inst->span.start;
+            if (is_new && report_location(report, inst->span))
+                VEC_PUSH(&report->arena, function->located, inst->span);
+        }
+}
+
+/* Adds the line that starts at `offset`, and returns where the next one does. */
+static size_t add_line(Report *report, Listing *listing, const Text *text, size_t offset) {
+    const char *start = text->chars + offset, *end = memchr(start, '\n', text->length - offset);
+    size_t length = end ? (size_t)(end - start) : text->length - offset;
+    VEC_PUSH(&report->arena, *listing,
+             (CodeLine){.text = arena_string(&report->arena, start, length)});
+    return offset + length + 1;
+}
+
+static void set_origin(Report *report, CodeLine *code, Span span, const Span *lanes,
+                       uint32_t count) {
+    code->line = report_line(report, span);
+    code->lane_count = lanes ? count : 0;
+    code->lanes = NEW_ARRAY(&report->arena, uint32_t, code->lane_count);
+    code->copies = NEW_ARRAY(&report->arena, uint32_t, code->lane_count);
+    for (uint32_t i = 0; i < code->lane_count; i++) {
+        uint32_t id = lanes[i].length; /* So slp/emit.c leaves it in a lane's span. */
+        code->lanes[i] = report_line(report, lanes[i]);
+        code->copies[i] = report_copy(VEC_LAST(report->functions), lanes[i], id);
+    }
+}
+
+static void list_ir(Report *report, Listing *listing, const IrFunction *fn) {
+    Text text = {0};
+    uint32_t *lines = NEW_ARRAY(&report->arena, uint32_t, fn->value_count);
+    ir_print_function(&text, fn, lines);
+    for (size_t offset = 0; offset < text.length;)
+        offset = add_line(report, listing, &text, offset);
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            set_origin(report, &listing->items[lines[inst->id]], inst->span, inst->lane_spans,
+                       ir_lane_span_count(inst));
+    text_free(&text);
+}
+
+static void list_assembly(Report *report, Listing *listing, const Text *text,
+                          const X86Lines *origins) {
+    uint32_t next = 0;
+    for (size_t offset = 0; offset < text->length;) {
+        offset = add_line(report, listing, text, offset);
+        for (; next < origins->lines.count && origins->lines.items[next].offset < offset; next++) {
+            const X86Line *from = &origins->lines.items[next];
+            set_origin(report, &VEC_LAST(*listing), from->span, from->lane_spans, from->lane_count);
+        }
+        const char *line = VEC_LAST(*listing).text;
+        size_t indent = strspn(line, " \t");
+        if (!line[indent] || (indent && line[indent] == '.')) /* A directive teaches nothing. */
+            listing->count--;
+    }
+}
+
+static bool explain_function(Report *report, Compilation *compilation, IrFunction *fn) {
+    Explanation *function = NEW(&report->arena, Explanation);
+    X86Lines origins = {.arena = &report->arena};
+    Text name = {0};
+    VEC_PUSH(&report->arena, report->functions, function);
+    ir_print_operand(&name, NULL,
+                     ir_const_address(fn->module, ir_ptr_type(fn->module), fn->global, 0));
+    function->name = text_finish(&name, &report->arena);
+    find_source_lines(report, function, fn);
+    find_located(report, function, fn);
+
+    function->record.source = report->source;
+    function->record.module = report->module;
+    compilation->record = &function->record;
+    compilation->lines = &origins;
+    compilation->assembly.length = 0;
+    bool ok = pipeline_run(compilation, fn, PASS_PARSE, LAST_PORTABLE_PASS);
+    if (ok) {
+        report_number_copies(function, &report->arena);
+        list_ir(report, &function->ir, fn);
+        function->price = report_price(report->pricer, fn);
+    }
+    ok = ok && pipeline_run(compilation, fn, PASS_LEGALIZE, PASS_EMIT);
+    compilation->lines = NULL;
+    list_assembly(report, &function->assembly, &compilation->assembly, &origins);
+    report_find_graphs(function, &report->arena);
+    report_rank_expenses(function, &report->arena);
+    return ok;
+}
+
+bool report_explain(Report *report, Compilation *compilation) {
+    report->source = &compilation->input->source;
+    report->module = &compilation->input->module;
+    report->pricer = x86_new_backend(&compilation->input->module, compilation->options.tune);
+    report_open_c_files(report);
+
+    VEC_EACH (global, compilation->input->module.globals)
+        if (global->body && !explain_function(report, compilation, global->body))
+            return false;
+    return true;
+}
+
+void report_write(Text *out, const Report *report, const char *format) {
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (!strcmp(formats[i].name, format))
+            formats[i].write(out, report);
+}
+
+void report_free(Report *report) {
+    VEC_EACH (function, report->functions)
+        arena_free(&function->record.arena);
+    for (uint32_t id = 0; report->c_files && id < report->module->files.count; id++)
+        arena_free(&report->c_files[id].arena);
+    x86_free_backend(report->pricer);
+    arena_free(&report->arena);
+}

@@ -1,0 +1,10 @@
+sources += files(
+  'alias.c',
+  'cfg.c',
+  'demand.c',
+  'linear.c',
+  'loop.c',
+  'origin.c',
+  'range.c',
+  'uses.c',
+)

@@ -1,0 +1,167 @@
+/* Computes instructions whose operands are constants, and loads from constant globals.
+ *
+ * Any choice for undef or poison is right, so the tamest is made: an undef operand is 0, and a
+ * broken promise such as nsw gives the wrapped result. */
+#include "ir/analysis/origin.h"
+#include "ir/transform/evaluate.h"
+#include "ir/transform/steps.h"
+
+/* Steps into the last lane or member that starts at or before `*offset`. */
+static IrValue *step_into(IrModule *module, IrValue *whole, uint64_t *offset) {
+    const IrType *type = whole->type;
+    uint64_t index = ir_is_vector(type) ? *offset / (type->bits / 8) : ir_member_at(type, *offset);
+    *offset -= ir_is_vector(type) ? index * (type->bits / 8) : ir_member_offset(type, index);
+    return ir_const_element(module, whole, index);
+}
+
+/* The scalar that holds the byte at `*offset`, which becomes an offset into it, or NULL. */
+static IrValue *scalar_at(IrModule *module, IrValue *part, uint64_t *offset) {
+    while (*offset < part->type->store_size) {
+        if (!ir_is_aggregate(part->type) && !ir_is_vector(part->type))
+            return part;
+        if (ir_is_vector(part->type) && !ir_fills_bytes(part->type))
+            break;
+        part = step_into(module, part, offset);
+    }
+    return NULL;
+}
+
+static IrValue *read_scalar(IrModule *module, IrValue *whole, uint64_t offset, const IrType *type) {
+    uint64_t bits = 0;
+    for (uint32_t byte = 0; byte < type->store_size; byte++) {
+        uint64_t within = offset + byte;
+        IrValue *part = scalar_at(module, whole, &within);
+        if (part && part->type == type && byte == 0 && within == 0)
+            return part;
+        if (!part || part->op != IR_CONST || part->words || !ir_fills_bytes(part->type) ||
+            !ir_fills_bytes(type) || type->bits > 64)
+            return NULL;
+        bits |= (part->bits >> 8 * within & 0xff) << 8 * byte;
+    }
+    return ir_is_ptr(type) && bits ? NULL : ir_const(module, type, bits);
+}
+
+/* What a load of `type` finds so many bytes into a constant, or NULL. */
+static IrValue *read_constant(IrModule *module, IrValue *whole, uint64_t offset,
+                              const IrType *type) {
+    if (!ir_is_vector(type))
+        return ir_is_aggregate(type) ? NULL : read_scalar(module, whole, offset, type);
+    Arena scratch = {0};
+    IrValue **lanes = NEW_ARRAY(&scratch, IrValue *, type->lanes);
+    bool known = ir_fills_bytes(type);
+    for (uint32_t i = 0; known && i < type->lanes; i++)
+        known = (lanes[i] = read_scalar(module, whole, offset + i * type->bits / 8, type->lane));
+    IrValue *vector = known ? ir_const_elements(module, type, lanes) : NULL;
+    arena_free(&scratch);
+    return vector;
+}
+
+static IrValue *fold_lane(IrModule *module, const IrValue *inst, uint32_t lane) {
+    IrOperation operation = ir_operation_of(inst);
+    operation.flags &= ~(uint32_t)FLAGS_POISON;
+    IrNumber args[3], result;
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        const IrValue *arg = ir_const_element(module, inst->args[i], lane);
+        if (arg->op != IR_CONST && !ir_is_undefined(arg))
+            return NULL;
+        args[i] = (IrNumber){arg->op == IR_CONST ? arg->bits : 0, arg->op == IR_POISON};
+    }
+
+    if (ir_evaluate(&operation, args, &result) != FOLD_DONE ||
+        (ir_is_ptr(inst->type) && result.bits))
+        return NULL;
+    return result.poison ? ir_poison(module, inst->type->lane)
+                         : ir_const(module, inst->type->lane, result.bits);
+}
+
+static IrValue *result_lane(IrModule *module, const IrValue *inst, uint32_t lane) {
+    IrValue *source = (IrValue *)inst;
+    if (!ir_trace_lane(&source, &lane))
+        return fold_lane(module, inst, lane);
+    return source ? ir_const_element(module, source, lane) : ir_poison(module, inst->type->lane);
+}
+
+/* Whether a lane has the same operands as the one before, as in a splat. */
+static bool repeats_lane(const IrValue *inst, uint32_t lane) {
+    bool same = lane && ir_op_is(inst->op, OP_LANEWISE);
+    for (uint32_t i = 0; same && i < inst->arg_count; i++) {
+        const IrValue *arg = inst->args[i];
+        same = arg->op != IR_ELEMENTS || arg->args[lane] == arg->args[lane - 1];
+    }
+    return same;
+}
+
+static IrValue *fold_lanes(IrModule *module, const IrValue *inst) {
+    if (!ir_is_vector(inst->type))
+        return fold_lane(module, inst, 0);
+    Arena scratch = {0};
+    IrValue **lanes = NEW_ARRAY(&scratch, IrValue *, inst->type->lanes);
+    bool known = true;
+    for (uint32_t i = 0; known && i < inst->type->lanes; i++)
+        known = (lanes[i] = repeats_lane(inst, i) ? lanes[i - 1] : result_lane(module, inst, i));
+    IrValue *vector = known ? ir_const_elements(module, inst->type, lanes) : NULL;
+    arena_free(&scratch);
+    return vector;
+}
+
+/* Whether no other definition can take the place of this one when the program is linked. */
+static bool has_fixed_contents(const IrGlobal *global) {
+    IrLinkage linkage = global->linkage;
+    return global->kind == GLOBAL_VARIABLE && global->constant && global->initializer &&
+           linkage != LINK_WEAK && linkage != LINK_LINKONCE && linkage != LINK_APPENDING;
+}
+
+IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
+    IrValue *x = inst->args[0], *last = inst->args[inst->arg_count - 1];
+    switch (inst->op) {
+    case IR_LOAD:
+        if (x->op != IR_ADDRESS || !has_fixed_contents(x->global) || (inst->flags & FLAG_VOLATILE))
+            return NULL;
+        return read_constant(module, x->global->initializer, (uint64_t)x->offset, inst->type);
+    case IR_GEP:
+        if (x->op == IR_ADDRESS && last->op == IR_CONST && !x->global->tls) {
+            uint64_t offset = (uint64_t)x->offset + last->bits * inst->element->size;
+            bool inside = x->global->type && offset < MIN(x->global->type->size, INT32_MAX / 2);
+            return inside ? ir_const_address(module, x->type, x->global, (int64_t)offset) : NULL;
+        }
+        return NULL;
+    case IR_BITCAST:
+        if (x->type->lanes == inst->type->lanes)
+            return fold_lanes(module, inst);
+        return read_constant(module, x, 0, inst->type);
+    case IR_EXTRACT_VALUE: return ir_const_element(module, x, inst->index);
+    case IR_INSERT:
+        return last->op == IR_CONST && last->bits < x->type->lanes ? fold_lanes(module, inst)
+                                                                   : NULL;
+    case IR_SHUFFLE: return fold_lanes(module, inst);
+    default: break;
+    }
+
+    /* The C library of the machine that runs the program has the last word on its functions. */
+    bool foldable = ir_op_is(inst->op, OP_LANEWISE) && !ir_op_is(inst->op, OP_LIBM);
+    return foldable && !ir_is_aggregate(inst->type) ? fold_lanes(module, inst) : NULL;
+}
+
+static bool changes_nothing(IrModule *module, const IrValue *inst) {
+    IrIdentity kind = ir_op_identity(inst->op);
+    uint64_t number = 0;
+    if (kind == IDENTITY_NONE || !ir_match_const(inst->args[1], &number))
+        return false;
+    if (kind == IDENTITY_ZERO)
+        return number == 0;
+
+    /* Generated transforms multiply some lanes by 1.0. That stays, or the lanes would be unlike. */
+    if (inst->op == IR_FMUL && !ir_is_vector(inst->type))
+        return false;
+    const IrValue *identity = ir_identity(module, inst->op, inst->type->lane);
+    return identity && identity->bits == number;
+}
+
+IrValue *ir_fold(IrModule *module, const IrValue *inst) {
+    uint32_t constants = 0;
+    while (constants < inst->arg_count && ir_is_constant(inst->args[constants]))
+        constants++;
+    IrValue *folded =
+        constants && constants == inst->arg_count ? ir_fold_constants(module, inst) : NULL;
+    return !folded && changes_nothing(module, inst) ? inst->args[0] : folded;
+}

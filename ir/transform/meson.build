@@ -1,0 +1,16 @@
+sources += files(
+  'constants.c',
+  'divide.c',
+  'edges.c',
+  'evaluate.c',
+  'expand.c',
+  'forward.c',
+  'numbering.c',
+  'open.c',
+  'rewrite.c',
+  'rules.c',
+  'share.c',
+  'simplify.c',
+  'slots.c',
+  'ssa.c',
+)

@@ -1,0 +1,36 @@
+/* What the functions of slpc.h have in common. */
+#ifndef LIB_CALL_H
+#define LIB_CALL_H
+
+#include "lib/slpc.h"
+#include "pipeline/pipeline.h"
+
+/* One call of the library. The caller sets the first group of fields. */
+typedef struct LibCall {
+    /* Fills `output`. It finds the text in `input.bytes`, and `compilation` ready to run. */
+    SlpcStatus (*work)(struct LibCall *call);
+    const char *text;
+    size_t length;
+    const char *format;
+    Text other; /* A second text, which is only read. */
+
+    SlpcOptions options;
+    Input input;
+    Compilation compilation;
+    Text output;
+    SlpcStatus status;
+} LibCall;
+
+/* Does the work, whatever the state of the calling program, and packs up the result. */
+SlpcResult lib_call(LibCall *call, const SlpcOptions *options);
+/* Adds an error to the messages, and returns false, unless `word` is one of `choices`: a|b|c. */
+bool lib_expect(LibCall *call, const char *what, const char *word, const char *choices);
+
+/* A run of the pipeline as `options` ask, which must outlive it. End it with pipeline_end. */
+Compilation lib_start_compilation(Input *input, const SlpcOptions *options);
+
+#define LIB_TUNINGS "generic|skylake|zen5"
+#define LIB_EXPLAIN_FORMATS "text|html|json|dot|remarks"
+#define LIB_CHECK_FORMATS "text|json"
+
+#endif

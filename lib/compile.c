@@ -1,0 +1,73 @@
+/* From text to assembly, IR or the record. Nothing on these paths needs an operating system. */
+#include "explain/report.h"
+#include "ir/print.h"
+#include "lib/call.h"
+
+static bool parse(LibCall *call) {
+    const SlpcOptions *options = &call->options;
+    bool ok = pipeline_parse(&call->input, options->name, options->function);
+    call->input.module.function_sections = options->function_sections;
+    call->input.module.data_sections = options->data_sections;
+    return ok;
+}
+
+/* The same decisions are made again on a second copy, this time with a record. */
+static void add_remarks(LibCall *call) {
+    Input twin = {0};
+    text_bytes(&twin.bytes, call->text, call->length);
+    Compilation compilation = {&twin, .options = call->compilation.options};
+    Report report = {0};
+    if (pipeline_parse(&twin, call->options.name, call->options.function) &&
+        report_explain(&report, &compilation))
+        report_remarks(&call->input.diags.text, &report);
+
+    report_free(&report);
+    pipeline_end(&compilation);
+    pipeline_unload(&twin);
+}
+
+static SlpcStatus write_assembly(LibCall *call) {
+    if (!parse(call) || !pipeline_compile_to_assembly(&call->compilation))
+        return SLPC_BAD_INPUT;
+    SWAP(call->output, call->compilation.assembly);
+    if (call->options.remarks)
+        add_remarks(call);
+    return SLPC_DONE;
+}
+
+static SlpcStatus write_ir(LibCall *call) {
+    if (!parse(call) || !pipeline_compile_to_ir(&call->compilation))
+        return SLPC_BAD_INPUT;
+    ir_print_module(&call->output, &call->input.module);
+    if (call->options.remarks)
+        add_remarks(call);
+    return SLPC_DONE;
+}
+
+static SlpcStatus write_record(LibCall *call) {
+    if (!lib_expect(call, "format", call->format, LIB_EXPLAIN_FORMATS))
+        return SLPC_BAD_USAGE;
+
+    Report report = {0};
+    bool ok = parse(call) && report_explain(&report, &call->compilation);
+    if (ok)
+        report_write(&call->output, &report, call->format);
+    report_free(&report);
+    return ok ? SLPC_DONE : SLPC_BAD_INPUT;
+}
+
+SlpcResult slpc_assembly(const char *text, size_t length, const SlpcOptions *options) {
+    LibCall call = {write_assembly, text, .length = length};
+    return lib_call(&call, options);
+}
+
+SlpcResult slpc_ir(const char *text, size_t length, const SlpcOptions *options) {
+    LibCall call = {write_ir, text, .length = length};
+    return lib_call(&call, options);
+}
+
+SlpcResult slpc_explain(const char *text, size_t length, const char *format,
+                        const SlpcOptions *options) {
+    LibCall call = {write_record, text, length, .format = format ? format : "text"};
+    return lib_call(&call, options);
+}

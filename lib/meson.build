@@ -1,0 +1,5 @@
+sources += files(
+  'call.c',
+  'check.c',
+  'compile.c',
+)

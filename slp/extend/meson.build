@@ -1,0 +1,17 @@
+sources += files(
+  'butterflies.c',
+  'classes.c',
+  'grouped.c',
+  'layout.c',
+  'optional_seeds.c',
+  'padding.c',
+  'readings.c',
+  'recompute.c',
+  'reductions.c',
+  'regroup.c',
+  'rows.c',
+  'scans.c',
+  'shapes.c',
+  'signs.c',
+  'sums.c',
+)

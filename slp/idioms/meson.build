@@ -1,0 +1,17 @@
+sources += files(
+  'accumulators.c',
+  'arithmetic.c',
+  'clamps.c',
+  'dots.c',
+  'fields.c',
+  'joins.c',
+  'narrow.c',
+  'permute.c',
+  'products.c',
+  'queries.c',
+  'reductions.c',
+  'rules.c',
+  'terms.c',
+  'tidy.c',
+  'weave.c',
+)

@@ -1,0 +1,333 @@
+/* Moves the sum across lanes from each step of a loop to after the loop.
+ *
+ *   s = s * 31 + reduce(v)     becomes     s = s * 31;  S = S * 31 + v;  and later  s + reduce(S)
+ *
+ * The *web* of a phi is the sums and constant multiples that lead to its next value. Each is split
+ * into a scalar part and a vector part whose lanes add up to the rest. This runs after the idioms,
+ * which have by then shortened `v` with dot products. "Sum" is any associative operation. */
+#include "slp/loops/accumulate.h"
+
+#include <math.h>
+
+#include "base/bits.h"
+#include "ir/analysis/loop.h"
+#include "ir/analysis/range.h"
+#include "ir/analysis/uses.h"
+#include "ir/transform/edges.h"
+
+enum { LARGEST_WEB = 64, SLOW_REGISTERS = 4 };
+
+typedef struct {
+    IrFunction *fn;
+    Arena *arena;
+    IrCfg cfg;
+    IrUses uses;
+    IrRanges ranges;
+    uint32_t vector_bits, block_count;
+    bool *is_done; /* By id. */
+} Accumulator;
+
+typedef struct {
+    const IrLoop *loop;
+    uint32_t latch;
+    IrOp op;
+    uint32_t flags;
+    const IrType *type; /* Of the vector parts. */
+    IrValue *neutral;   /* A scalar that changes no result. */
+    IrValues members, leaves;
+    Table vectors; /* By id: the vector part. */
+} Web;
+
+static bool is_inside(const Accumulator *a, const Web *web, const IrBlock *block) {
+    return block && block->id < a->block_count && ir_loop_contains(&a->cfg, web->loop, block);
+}
+
+static bool contains(const IrValues *values, const IrValue *value) {
+    VEC_EACH (other, *values)
+        if (other == value)
+            return true;
+    return false;
+}
+
+static IrOp sum_op(const IrValue *value) {
+    bool scales = (value->op == IR_MUL || value->op == IR_SHL) && value->args[1]->op == IR_CONST;
+    bool is_disjoint = value->op == IR_OR && (value->flags & FLAG_DISJOINT);
+    if (scales || is_disjoint || value->op == IR_SUB)
+        return IR_ADD;
+    if (value->op == IR_FADD || value->op == IR_FSUB || value->op == IR_FMUL) {
+        IrOp op = value->op == IR_FMUL ? IR_FMUL : IR_FADD;
+        return value->flags & FLAG_REASSOC ? op : IR_OP_COUNT;
+    }
+    if ((value->op == IR_MINNUM || value->op == IR_MAXNUM) && !(value->flags & FLAG_NNAN))
+        return IR_OP_COUNT;
+    return ir_op_is(value->op, OP_ASSOCIATES) ? value->op : IR_OP_COUNT;
+}
+
+/* Whether the lanes of a vector add up without wrapping. */
+static bool sum_fits(Accumulator *a, const IrValue *vector, bool is_signed) {
+    IrRange range = ir_range(&a->ranges, vector);
+    uint32_t bits = vector->type->bits;
+    __int128 lanes = vector->type->lanes, half = (__int128)1 << (bits - 1);
+    if (is_signed)
+        return range.smin * lanes >= -half && range.smax * lanes < half;
+    return range.umax * lanes < 2 * half;
+}
+
+/* The vector that a leaf reduces, or NULL if it is no leaf. */
+static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *value) {
+    bool extends = value->op == IR_ZEXT || value->op == IR_SEXT;
+    bool is_cast = web->op == IR_ADD && (extends || value->op == IR_TRUNC);
+    const IrValue *reduction = is_cast ? value->args[0] : value;
+    if (reduction->op != ir_reduction_of(web->op) || !is_inside(a, web, reduction->block))
+        return NULL;
+
+    IrValue *vector = reduction->args[reduction->arg_count - 1];
+    if (reduction->arg_count == 2 &&
+        (!(reduction->flags & FLAG_REASSOC) ||
+         reduction->args[0] != ir_identity(a->fn->module, web->op, reduction->type)))
+        return NULL;
+    if (vector->type->bits < 8 || vector->type->bits > 64 || !is_power_of_two(vector->type->bits))
+        return NULL;
+    return !extends || sum_fits(a, vector, value->op == IR_SEXT) ? vector : NULL;
+}
+
+/* A vector with lanes of the leaf's type that has the same sum as the leaf's own. */
+static IrValue *resize_terms(Accumulator *a, IrBuilder *b, const IrValue *leaf, IrValue *terms) {
+    IrModule *module = a->fn->module;
+    uint32_t bits = leaf->type->bits;
+    bool is_signed = leaf->op == IR_SEXT;
+    while (terms->op == IR_TRUNC && terms->args[0]->type->bits <= 64 &&
+           ir_fits(&a->ranges, terms->args[0], terms->type->bits, is_signed))
+        terms = terms->args[0];
+
+    uint32_t own = terms->type->bits, lanes = terms->type->lanes;
+    bool sums_bytes = own == 8 && bits > 8 && !is_signed && lanes % 16 == 0;
+    bool sums_words = own == 16 && bits > 16 && lanes % 4 == 0 &&
+                      (is_signed || ir_fits(&a->ranges, terms, 16, true));
+    if (sums_bytes || sums_words) {
+        const IrType *type = ir_vector_type(module, ir_int_type(module, sums_bytes ? 64 : 32),
+                                            lanes / (sums_bytes ? 8 : 2));
+        IrValue *operands[] = {terms, ir_const(module, terms->type, sums_words)};
+        terms = ir_build(b, sums_bytes ? IR_SUM_DIFFS : IR_DOT_WORDS, type, operands, 2);
+        is_signed = sums_words;
+    }
+
+    /* The upper parts of wide lanes may count as lanes, if they are 0. */
+    own = terms->type->bits;
+    if (own > bits && own % bits == 0 && ir_fits(&a->ranges, terms, bits, false))
+        return ir_cast(b, IR_BITCAST, terms,
+                       ir_vector_type(module, leaf->type, terms->type->lanes * own / bits));
+    return ir_resize(b, terms, bits, is_signed);
+}
+
+/* Collects the web backwards from a phi. False if anything else in the loop needs a member. */
+static bool find_web(Accumulator *a, Web *web, IrValue *phi) {
+    VEC_PUSH(a->arena, web->members, phi);
+    VEC_EACH (member, web->members) {
+        web->flags &= member->op == IR_PHI ? FLAGS_FAST : member->flags;
+        for (uint32_t n = 0; n < member->arg_count; n++) {
+            IrValue *arg = member->args[n];
+            if (!is_inside(a, web, arg->block) || contains(&web->members, arg) ||
+                contains(&web->leaves, arg))
+                continue;
+            if (arg->id >= a->uses.value_count || a->is_done[arg->id] ||
+                web->members.count + web->leaves.count == LARGEST_WEB)
+                return false;
+            IrInduction counter;
+            bool is_carried = arg->op == IR_PHI && arg->block == phi->block &&
+                              !ir_find_induction(&a->cfg, web->loop, arg, &counter);
+            if (reduced_vector(a, web, arg))
+                VEC_PUSH(a->arena, web->leaves, arg);
+            else if (is_carried || sum_op(arg) == web->op)
+                VEC_PUSH(a->arena, web->members, arg);
+        }
+    }
+
+    VEC_EACH (member, web->members)
+        for (uint32_t n = 0; n < ir_use_count(&a->uses, member); n++) {
+            const IrValue *user = ir_user(&a->uses, member, n);
+            if (is_inside(a, web, user->block) && !contains(&web->members, user))
+                return false;
+        }
+    VEC_EACH (leaf, web->leaves)
+        web->flags &= leaf->flags;
+    return web->leaves.count > 0;
+}
+
+static IrValue *combine(IrBuilder *b, const Web *web, IrOp op, IrValue *x, IrValue *y) {
+    IrValue *result = ir_binary(b, op, x, y);
+    result->flags = web->flags;
+    return result;
+}
+
+/* Folds the terms down to the web's length, or fills them up to it. */
+static IrValue *fit_length(IrBuilder *b, const Web *web, IrValue *terms) {
+    uint32_t lanes = web->type->lanes, missing = -terms->type->lanes % lanes;
+    if (missing)
+        terms = ir_concat(b, terms, ir_splat(b, web->neutral, missing));
+    IrValue *folded = ir_slice(b, terms, 0, 1, lanes);
+    for (uint32_t at = lanes; at < terms->type->lanes; at += lanes)
+        folded = combine(b, web, web->op, folded, ir_slice(b, terms, at, 1, lanes));
+    return folded;
+}
+
+static IrValue **vector_part(Accumulator *a, Web *web, const IrValue *value) {
+    return (IrValue **)table_slot(a->arena, &web->vectors, value->id, NULL, NULL);
+}
+
+static void lift_leaves(Accumulator *a, Web *web, const IrType *lane) {
+    uint32_t longest = 1, registers = slp_is_slow_sum(web->op, lane) ? SLOW_REGISTERS : 1;
+    VEC_EACH (leaf, web->leaves) {
+        IrBuilder b = ir_builder_before(a->fn, leaf);
+        IrValue *terms = reduced_vector(a, web, leaf);
+        terms = web->op == IR_ADD ? resize_terms(a, &b, leaf, terms) : terms;
+        *vector_part(a, web, leaf) = terms;
+        longest = MAX(longest, terms->type->lanes);
+    }
+
+    uint32_t lanes =
+        MIN((uint32_t)next_power_of_two(longest), registers * a->vector_bits / lane->bits);
+    web->type = ir_vector_type(a->fn->module, lane, lanes);
+    VEC_EACH (leaf, web->leaves) {
+        IrBuilder b = ir_builder_before(a->fn, leaf);
+        IrValue **terms = vector_part(a, web, leaf);
+        *terms = fit_length(&b, web, *terms);
+    }
+}
+
+/* The vector part of a value, or NULL if it has none. Recurses within the web alone. */
+static IrValue *lift(Accumulator *a, Web *web, IrValue *value) {
+    IrValue *known =
+        ir_is_constant(value) ? NULL : table_find(&web->vectors, value->id, NULL, NULL);
+    if (known || !contains(&web->members, value))
+        return known;
+
+    IrValue *x = lift(a, web, value->args[0]), *y = lift(a, web, value->args[1]), *part = x ? x : y;
+    IrBuilder b = ir_builder_before(a->fn, value);
+    bool subtracts = value->op == IR_SUB || value->op == IR_FSUB;
+    if (x && web->op == IR_ADD && (value->op == IR_MUL || value->op == IR_SHL))
+        part = ir_binary_const(&b, value->op, x, value->args[1]->bits);
+    else if (y && (x || subtracts))
+        part = combine(&b, web, subtracts ? value->op : web->op,
+                       x ? x : ir_const_splat(a->fn->module, web->type, web->neutral), y);
+    return part ? (*vector_part(a, web, value) = part) : NULL;
+}
+
+static void sum_up_for(Accumulator *a, const Web *web, IrValue *user, IrValue *member,
+                       IrValue *part) {
+    for (uint32_t n = 0; n < user->arg_count; n++) {
+        if (user->args[n] != member)
+            continue;
+        IrValue *place = user;
+        if (user->op == IR_PHI) {
+            IrBlock *pred = user->block->preds.items[n];
+            place =
+                (is_inside(a, web, pred) ? ir_split_edge(a->fn, pred, user->block) : pred)->last;
+        }
+
+        IrBuilder b = ir_builder_before(a->fn, place);
+        b.span = member->span;
+        bool has_start = web->op == IR_FADD || web->op == IR_FMUL;
+        IrValue *operands[] = {has_start ? web->neutral : part, part};
+        IrValue *total =
+            ir_build(&b, ir_reduction_of(web->op), member->type, operands, 1 + has_start);
+        total->flags = web->flags;
+        user->args[n] = combine(&b, web, web->op, total, member);
+    }
+}
+
+static void split_web(Accumulator *a, Web *web, IrValue *phi) {
+    lift_leaves(a, web, phi->type);
+    IrBuilder before = ir_builder_before(a->fn, phi->block->preds.items[!web->latch]->last);
+    IrValue *start = ir_splat(&before, web->neutral, web->type->lanes);
+    VEC_EACH (member, web->members)
+        if (member->op == IR_PHI)
+            *vector_part(a, web, member) = ir_phi(
+                &(IrBuilder){.fn = a->fn, .block = phi->block, .span = member->span}, web->type);
+
+    VEC_EACH (member, web->members) {
+        IrValue *part = lift(a, web, member);
+        if (member->op == IR_PHI) {
+            IrValue *next = lift(a, web, member->args[web->latch]);
+            part->args[!web->latch] = start;
+            part->args[web->latch] = next ? next : start;
+        }
+        for (uint32_t n = 0; part && n < ir_use_count(&a->uses, member); n++)
+            if (!is_inside(a, web, ir_user(&a->uses, member, n)->block))
+                sum_up_for(a, web, ir_user(&a->uses, member, n), member, part);
+    }
+
+    VEC_EACH (member, web->members) {
+        a->is_done[member->id] = true;
+        member->flags &= ~(uint32_t)FLAGS_POISON | web->flags;
+        member->op = member->op == IR_OR ? web->op : member->op;
+        for (uint32_t n = 0; n < member->arg_count; n++)
+            if (contains(&web->leaves, member->args[n]))
+                member->args[n] = web->neutral;
+    }
+    VEC_EACH (member, web->members)
+        for (uint32_t n = 0; member->op == web->op && member->block && n < 2; n++)
+            if (member->args[n] == web->neutral)
+                ir_replace(member, ir_resolve(member->args[!n]));
+}
+
+static bool accumulate(Accumulator *a, const IrLoop *loop, uint32_t latch, IrValue *phi) {
+    const IrType *type = phi->type;
+    if (ir_is_vector(type) || a->is_done[phi->id] || type->bits < 8 || type->bits > 64 ||
+        !is_power_of_two(type->bits) || sum_op(phi->args[latch]) == IR_OP_COUNT)
+        return false;
+    Web web = {loop, latch, sum_op(phi->args[latch]),
+               .flags = ir_is_float(type) ? FLAGS_FAST & ~(uint32_t)FLAG_NINF : 0};
+    if (!find_web(a, &web, phi))
+        return false;
+
+    /* Where no NaN counts, a float minimum has an identity too. */
+    bool is_extreme = web.op == IR_MINNUM || web.op == IR_MAXNUM;
+    web.neutral =
+        is_extreme ? ir_const_float(a->fn->module, type, web.op == IR_MINNUM ? INFINITY : -INFINITY)
+                   : ir_identity(a->fn->module, web.op, type);
+    split_web(a, &web, phi);
+    return true;
+}
+
+static bool has_reduction(const IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (ir_op_is(inst->op, OP_REDUCES))
+                return true;
+    return false;
+}
+
+/* Whether it has two predecessors, and none is newer than the analysis. */
+static bool is_entered_plainly(const Accumulator *a, const IrBlock *header) {
+    const IrBlocks *preds = &header->preds;
+    return preds->count == 2 && MAX(preds->items[0]->id, preds->items[1]->id) < a->block_count;
+}
+
+void slp_accumulate_in_vectors(IrFunction *fn, uint32_t vector_bits) {
+    if (!has_reduction(fn))
+        return;
+    Arena arena = {0};
+    Accumulator a = {fn,
+                     &arena,
+                     ir_analyze_cfg(fn, &arena),
+                     ir_find_uses(fn, &arena),
+                     {.arena = &arena},
+                     vector_bits,
+                     fn->blocks.count,
+                     NEW_ARRAY(&arena, bool, fn->value_count)};
+
+    bool changed = false;
+    for (uint32_t rank = a.cfg.order.count; rank--;) {
+        IrBlock *block = a.cfg.order.items[rank];
+        const IrLoop *loop = a.cfg.info[block->id].loop;
+        if (!loop || loop->header != block || loop->size > 1 || !is_entered_plainly(&a, block))
+            continue;
+        uint32_t latch = ir_loop_contains(&a.cfg, loop, block->preds.items[1]);
+        IR_EACH_PHI (phi, block)
+            changed |= accumulate(&a, loop, latch, phi);
+    }
+    if (changed)
+        ir_remove_dead_code(fn);
+    arena_free(&arena);
+}

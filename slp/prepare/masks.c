@@ -1,0 +1,243 @@
+/* Turns a row of conditional stores, or loads, of adjacent elements into one masked access.
+ *
+ *   if (c0) p[0] = x0;  if (c1) p[1] = x1;  ...       masked.store <x0 x1 ...>, p, <c0 c1 ...>
+ *
+ * If-conversion first gives each access a mask of its own. The one for all stands where the last
+ * stood, and what needs an earlier load waits until after it. The data and the mask are built lane
+ * by lane, and so are seeds. A masked store is slow even if it stores nothing, so it is then
+ * skipped. */
+#include "base/bits.h"
+#include "ir/analysis/alias.h"
+#include "ir/transform/edges.h"
+#include "slp/loops/step.h"
+#include "slp/prepare/copy.h"
+
+enum { LEAST_LANES = 4, MOST_LANES = 64, LONGEST_WAIT = 2048 /* In instructions. */ };
+
+typedef struct {
+    IrValue *members[MOST_LANES]; /* By lane; NULL for an element that none touches. */
+    uint32_t count, lanes;
+    IrValue *last;
+    IrValues waiting; /* The members and what depends on them, up to the last. */
+} Group;
+
+static bool is_masked_scalar(const IrValue *inst) {
+    return (inst->op == IR_MASKED_STORE && !ir_is_vector(inst->args[0]->type)) ||
+           (inst->op == IR_MASKED_LOAD && !ir_is_vector(inst->type));
+}
+
+static bool has_address(const IrValue *inst) {
+    return ir_is_plain_access(inst) || inst->op == IR_MASKED_STORE || inst->op == IR_MASKED_LOAD;
+}
+
+/* The bytes that it touches if its whole mask is true. */
+static IrAddress address_of(IrAliases *aliases, const IrValue *inst) {
+    IrValue plain = *inst;
+    plain.op = ir_is_store(inst) ? IR_STORE : IR_LOAD;
+    plain.classes = (IrClasses){0};
+    return ir_address_of(aliases, &plain);
+}
+
+static const IrType *type_of(const IrValue *access) {
+    return ir_is_store(access) ? access->args[0]->type : access->type;
+}
+
+static bool touches_memory(const IrValue *inst) {
+    return ir_reads_memory(inst) || ir_writes_memory(inst);
+}
+
+static bool may_pass(IrAliases *aliases, const IrValue *a, const IrValue *b) {
+    if (!touches_memory(a) || !touches_memory(b))
+        return true;
+    if (!has_address(a) || !has_address(b))
+        return false;
+    return (!ir_is_store(a) && !ir_is_store(b)) ||
+           !ir_may_alias(aliases, address_of(aliases, a), address_of(aliases, b));
+}
+
+static void find_members(Group *group, IrAliases *aliases, IrValue *first) {
+    IrAddress start = address_of(aliases, first);
+    IrValue *inst = first;
+    for (uint32_t step = 0; inst && step < LONGEST_WAIT; step++, inst = inst->next) {
+        if (inst->op != first->op || type_of(inst) != type_of(first))
+            continue;
+        IrAddress address = address_of(aliases, inst);
+        uint64_t distance = (uint64_t)address.offset - (uint64_t)start.offset;
+        uint64_t lane = distance / start.size;
+        if (address.base != start.base || distance % start.size || lane >= MOST_LANES ||
+            group->members[lane])
+            continue;
+
+        group->members[lane] = group->last = inst;
+        group->lanes = MAX(group->lanes, lane + 1);
+        group->count++;
+    }
+}
+
+static bool is_among(IrValue *const *values, uint32_t count, const IrValue *value) {
+    for (uint32_t i = 0; i < count; i++)
+        if (values[i] == value)
+            return true;
+    return false;
+}
+
+/* Fails if a member needs another, or if what waits would change places with an access that it
+ * conflicts with. */
+static bool find_waiting(Group *group, IrAliases *aliases, Arena *arena) {
+    for (IrValue *inst = group->members[0]; inst != group->last->next; inst = inst->next) {
+        bool is_member = is_among(group->members, group->lanes, inst), depends = false;
+        ir_resolve_args(inst);
+        for (uint32_t n = 0; n < inst->arg_count; n++)
+            depends |= is_among(group->waiting.items, group->waiting.count, inst->args[n]);
+        if (is_member && depends)
+            return false;
+
+        VEC_EACH (earlier, group->waiting)
+            if (!may_pass(aliases, earlier, inst) && !depends)
+                return false;
+        if (is_member || depends)
+            VEC_PUSH(arena, group->waiting, inst);
+    }
+    return true;
+}
+
+static void join_members(IrFunction *fn, const Group *group) {
+    IrValue *first = group->members[0], *values[MOST_LANES] = {0}, *masks[MOST_LANES] = {0};
+    bool stores = ir_is_store(first);
+    for (uint32_t i = 0; i < group->lanes; i++)
+        if (group->members[i]) {
+            values[i] = group->members[i]->args[0];
+            masks[i] = group->members[i]->args[1 + stores];
+        }
+
+    IrBuilder b = ir_builder_before(fn, group->last->next);
+    b.span = first->span;
+    IrValue *mask =
+        slp_build_vector(&b, masks, group->lanes, ir_const(fn->module, masks[0]->type, 0));
+    const IrType *type = ir_vector_type(fn->module, type_of(first), group->lanes);
+    if (stores) {
+        IrValue *data =
+            slp_build_vector(&b, values, group->lanes, ir_poison(fn->module, type->lane));
+        IrValue *operands[] = {data, first->args[1], mask};
+        ir_build(&b, IR_MASKED_STORE, first->type, operands, COUNT(operands))->align = 1;
+    } else {
+        IrValue *operands[] = {first->args[0], mask, ir_const_zero(fn->module, type)};
+        IrValue *data = ir_build(&b, IR_MASKED_LOAD, type, operands, COUNT(operands));
+        data->align = 1;
+        for (uint32_t i = 0; i < group->lanes; i++)
+            if (group->members[i])
+                ir_replace(group->members[i], ir_extract(&b, data, i));
+    }
+
+    VEC_EACH (inst, group->waiting) {
+        if (inst->block)
+            ir_remove(inst);
+        if (!is_among(group->members, group->lanes, inst))
+            ir_insert(b.block, b.before, inst);
+    }
+}
+
+/* Narrow lanes are loaded one by one, but without a branch. */
+static bool has_masked_form(const IrValue *inst) {
+    const IrType *type = type_of(inst);
+    uint32_t least = ir_is_store(inst) ? 32 : 8;
+    return !ir_is_ptr(type) && type->bits >= least && type->bits <= 64 &&
+           is_power_of_two(type->bits);
+}
+
+/* Fails if an access is left alone, which it may be only in the fallback of an overlap test. */
+static bool join_block(IrBlock *block, IrFunction *fn, IrAliases *aliases, SlpChanges *changes,
+                       Arena *arena) {
+    for (IrValue *inst = block->first; inst; inst = inst->next) {
+        while (is_masked_scalar(inst)) {
+            Group group = {{inst}, .count = 1, .lanes = 1, .last = inst};
+            if (!block->fallback)
+                find_members(&group, aliases, inst);
+            if (!has_masked_form(inst) || (!block->fallback && group.count < LEAST_LANES) ||
+                !find_waiting(&group, aliases, arena))
+                return false;
+
+            slp_report(
+                block->fallback ? NULL : changes,
+                (SlpChange){.kind = CHANGE_MASKED, .span = inst->span, .count = group.count});
+            IrValue *before = inst->prev;
+            join_members(fn, &group);
+            inst = before ? before->next : block->first;
+        }
+    }
+    return true;
+}
+
+static void skip_if_idle(IrFunction *fn, IrValue *store) {
+    IrBlock *head = store->block, *rest = ir_split_block(fn, store->next);
+    ir_split_block(fn, store);
+
+    IrBuilder b = ir_builder_before(fn, head->last);
+    b.span = store->span;
+    IrValue *mask = store->args[2];
+    IrValue *any = ir_build(&b, IR_REDUCE_OR, mask->type->lane, &mask, 1);
+    ir_remove(head->last);
+    ir_insert(head, NULL, ir_new_inst(fn, IR_BRANCH, store->type, &any, 1));
+    ir_add_edge(fn, head, rest);
+}
+
+void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id) {
+    Arena arena = {0};
+    IrValues stores = {0};
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (inst->op == IR_MASKED_STORE && inst->id >= first_id)
+                VEC_PUSH(&arena, stores, inst);
+    while (stores.count) /* Backwards, so that each instruction moves once. */
+        skip_if_idle(fn, VEC_POP(stores));
+    arena_free(&arena);
+}
+
+static bool join_all(IrFunction *fn, uint32_t first_new_id, SlpChanges *changes) {
+    Arena arena = {0};
+    IrAliases *aliases = ir_analyze_aliases(fn, &arena);
+    bool joined = true;
+    IR_EACH_BLOCK (block, fn)
+        joined = joined && join_block(block, fn, aliases, changes, &arena);
+    ir_apply_replacements(fn);
+    arena_free(&arena);
+
+    if (joined)
+        slp_skip_idle_stores(fn, first_new_id);
+    return joined;
+}
+
+bool slp_mask_accesses(IrFunction *fn, SlpChanges *changes) {
+    uint32_t first_new_id = fn->value_count;
+    return slp_convert_with_masks(fn, changes) && join_all(fn, first_new_id, changes);
+}
+
+bool slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes) {
+    uint32_t first_new_id = fn->value_count;
+    return slp_convert_with_masks(fn, changes) && slp_version_blocks(fn, changes) &&
+           join_all(fn, first_new_id, changes);
+}
+
+/* Past a block that only one way of a branch takes. */
+static const IrBlock *skip_arm(const IrBlock *block) {
+    return block->preds.count == 1 && block->last->op == IR_JUMP ? block->succs.items[0] : block;
+}
+
+/* Where the two ways of a branch meet, if that is after one block at most. */
+static const IrBlock *skip_conditional(const IrBlock *block) {
+    if (block->last->op != IR_BRANCH)
+        return NULL;
+    const IrBlock *join = skip_arm(block->succs.items[0]);
+    return join == skip_arm(block->succs.items[1]) ? join : NULL;
+}
+
+bool slp_has_conditional_row(IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn) {
+        const IrBlock *next = block;
+        for (uint32_t i = 0; next && i < LEAST_LANES; i++)
+            next = skip_conditional(next);
+        if (next)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,16 @@
+sources += files(
+  'chains.c',
+  'even_sums.c',
+  'if_convert.c',
+  'masks.c',
+  'overflows.c',
+  'overlap.c',
+  'shortcut.c',
+  'speculate.c',
+  'tables.c',
+  'thread.c',
+  'unroll.c',
+  'unswitch.c',
+  'version.c',
+  'words.c',
+)

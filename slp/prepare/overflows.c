@@ -1,0 +1,48 @@
+/* Writes sums with an overflow check as plain sums and comparisons. Scalar code reads the check
+ * from a flag for free, but lanes have no flags. */
+#include "ir/transform/expand.h"
+#include "slp/prepare/copy.h"
+
+enum { LEAST_CHECKS = 4 };
+
+static bool is_checked_sum(const IrValue *inst) {
+    return ir_op_is(inst->op, OP_OVERFLOWS) && ir_op_step(inst->op) != IR_MUL &&
+           !ir_is_vector(inst->args[0]->type);
+}
+
+static uint32_t count_checks(const IrBlock *block) {
+    uint32_t count = 0;
+    IR_EACH_INST (inst, block)
+        count += is_checked_sum(inst);
+    return block->fallback ? 0 : count;
+}
+
+bool slp_has_overflow_checks(IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        if (count_checks(block) >= LEAST_CHECKS)
+            return true;
+    return false;
+}
+
+/* Each half is expanded by itself; the clean-ups then share the sum. */
+bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
+    bool changed = false;
+    IR_EACH_BLOCK (block, fn) {
+        SlpChange change = {.kind = CHANGE_OVERFLOW_CHECKS, .count = count_checks(block)};
+        if (change.count < LEAST_CHECKS)
+            continue;
+
+        IR_EACH_INST (inst, block)
+            if (inst->op == IR_EXTRACT_VALUE && is_checked_sum(inst->args[0])) {
+                IrBuilder b = ir_builder_before(fn, inst);
+                IrValue *halves[2];
+                b.span = change.span = inst->args[0]->span;
+                halves[0] = ir_expand_overflow(&b, inst->args[0], &halves[1]);
+                ir_replace(inst, halves[inst->index]);
+            }
+        slp_report(changes, change);
+        changed = true;
+    }
+    ir_apply_replacements(fn);
+    return changed;
+}

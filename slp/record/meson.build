@@ -1,0 +1,6 @@
+sources += files(
+  'causes.c',
+  'names.c',
+  'near_seeds.c',
+  'record.c',
+)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.13)
+project(mixer C)
+add_library(mix SHARED mix.c)
+add_executable(mixer main.c)
+target_link_libraries(mixer mix)

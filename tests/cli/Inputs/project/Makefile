@@ -1,0 +1,6 @@
+CFLAGS = -O2 -MMD
+
+mixer: main.o mix.o
+	$(CC) $^ -o $@
+
+-include *.d

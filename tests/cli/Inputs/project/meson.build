@@ -1,0 +1,2 @@
+project('mixer', 'c')
+executable('mixer', 'main.c', link_with: static_library('mix', 'mix.c'))

@@ -1,0 +1,1 @@
+void mix(short *restrict out, const short *a, const short *b);

@@ -1,0 +1,148 @@
+/* Reductions. A ladder combines the upper half of a vector with the lower until one lane is left,
+ * so each step runs at the narrowest width that holds its lanes. A few have shortcuts. */
+#include "x86/legalize/legalize.h"
+
+typedef struct {
+    IrOp op;
+    uint32_t flags;
+} Rung;
+
+static IrValue *combine(IrRewriter *r, Rung step, IrValue *x, IrValue *y) {
+    return ir_flagged_binary(r->b, step.op, x, y, step.flags);
+}
+
+/* Folds the lanes from the largest power of two on into the lanes before them. */
+static IrValue *halve(IrRewriter *r, Rung step, IrValue *x) {
+    IrBuilder *b = r->b;
+    uint32_t lanes = x->type->lanes, half = (uint32_t)next_power_of_two(lanes) / 2;
+    uint32_t rest = lanes - half;
+    IrValue *high = ir_slice(b, x, half, 1, rest);
+    if (rest < half && rest * x->type->bits % 256 == 0) {
+        IrValue *front = combine(r, step, ir_slice(b, x, 0, 1, rest), high);
+        return ir_concat(b, front, ir_slice(b, x, rest, 1, half - rest));
+    }
+
+    if (rest < half) {
+        /* minnum and maxnum have no identity, but do not mind seeing a lane twice. */
+        IrValue *identity = ir_identity(r->module, step.op, x->type);
+        high = ir_concat(b, high, ir_slice(b, identity ? identity : x, rest, 1, half - rest));
+    }
+    return combine(r, step, ir_slice(b, x, 0, 1, half), high);
+}
+
+static IrValue *shrink(IrRewriter *r, Rung step, IrValue *x, uint32_t size) {
+    while (vector_size(x->type) > size)
+        x = halve(r, step, x);
+    return x;
+}
+
+static IrValue *ladder(IrRewriter *r, Rung step, IrValue *x) {
+    return ir_extract(r->b, shrink(r, step, x, x->type->bits / 8), 0);
+}
+
+static IrValue *in_sequence(IrRewriter *r, Rung step, IrValue *total, IrValue *x) {
+    for (uint32_t i = 0; i < x->type->lanes; i++) {
+        IrValue *lane = ir_extract(r->b, x, i);
+        total = total ? combine(r, step, total, lane) : lane;
+    }
+    return total;
+}
+
+/* A reduction of other lanes, resized to the type of `inst`. */
+static IrValue *reduce_instead(IrRewriter *r, const IrValue *inst, IrOp reduction, IrValue *x) {
+    IrValue *total = ir_build(r->b, reduction, x->type->lane, &x, 1);
+    return ir_resize(r->b, total, inst->type->bits, false);
+}
+
+static IrValue *count_lanes(IrRewriter *r, IrValue *mask, uint32_t bits) {
+    IrBuilder *b = r->b;
+    IrValue *word = ir_cast(b, IR_BITCAST, mask, ir_int_type(r->module, mask->type->lanes));
+    word = ir_resize(b, word, MAX(mask->type->lanes, 32), false);
+    return ir_resize(b, ir_unary(b, IR_CTPOP, word), bits, false);
+}
+
+static IrValue *reduce_mask(IrRewriter *r, IrOp op, IrValue *mask) {
+    if (op == IR_ADD || op == IR_XOR)
+        return count_lanes(r, mask, 1);
+    return vector_test_mask(r, mask, op != IR_OR && op != IR_UMAX && op != IR_SMIN);
+}
+
+/* vpsadbw sums eight bytes at once. Other sums of narrow lanes are the work of slp/idioms/. */
+static IrValue *byte_sum(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
+    x = x->op == IR_ZEXT && x->type->bits > 8 ? x->args[0] : shrink(r, step, x, 8);
+    uint32_t missing = -x->type->lanes % 8;
+    if (missing)
+        x = ir_concat(r->b, x, ir_const(r->module, vector_int_type(r, 8, missing), 0));
+
+    IrValue *operands[] = {x, ir_const(r->module, x->type, 0)};
+    const IrType *type = vector_int_type(r, 64, x->type->lanes / 8);
+    return reduce_instead(r, inst, IR_REDUCE_ADD, ir_build(r->b, IR_SUM_DIFFS, type, operands, 2));
+}
+
+/* The low byte of a product of words is the product of their low bytes. */
+static IrValue *byte_product(IrRewriter *r, const IrValue *inst, IrValue *x) {
+    IrValue *words = vector_view(r, x, 16);
+    IrValue *pairs = ir_binary(r->b, IR_MUL, words, ir_binary_const(r->b, IR_LSHR, words, 8));
+    return reduce_instead(r, inst, IR_REDUCE_MUL, pairs);
+}
+
+/* Flipping bits turns one order into another: any into the unsigned minimum that vphminposuw finds,
+ * and for 64 bits an unsigned one into the signed one that vpcmpgtq knows. */
+static IrValue *extreme(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
+    uint32_t bits = x->type->bits;
+    bool is_signed = ir_op_is(step.op, OP_SIGNED);
+    bool is_max = ir_op_is(step.op, OP_MAXIMUM);
+    uint64_t flip = vector_sign_bit(x->type);
+    IrValue *found = NULL;
+    if (bits == 64 && !is_signed && x->type->lanes > 2) {
+        x = ir_binary_const(r->b, IR_XOR, x, flip);
+        found = reduce_instead(r, inst, is_max ? IR_REDUCE_SMAX : IR_REDUCE_SMIN, x);
+    } else if (bits <= 16 && vector_size(x->type) >= 16) {
+        flip = (is_signed ? flip : 0) ^ (is_max ? UINT64_MAX : 0);
+        x = shrink(r, step, x, 16);
+        x = ir_binary_const(r->b, IR_XOR, x, flip);
+        if (bits == 8) {
+            IrValue *odd = ir_binary_const(r->b, IR_LSHR, vector_view(r, x, 16), 8);
+            x = ir_binary(r->b, IR_UMIN, x, vector_view(r, odd, 8));
+        }
+        found = ir_extract(r->b, vector_machine(r, X86_VPHMINPOSUW, x->type, x, NULL, NULL), 0);
+    }
+    return found ? ir_binary_const(r->b, IR_XOR, found, flip) : found;
+}
+
+static IrValue *shortcut(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
+    uint32_t bits = x->type->bits;
+    IrValue *result = NULL;
+    bool has_bytes = bits == 8 || (x->op == IR_ZEXT && x->args[0]->type->bits == 8);
+    if (step.op == IR_ADD && has_bytes && x->type->lanes >= 4)
+        result = byte_sum(r, inst, step, x);
+    else if (step.op == IR_MUL && bits == 8 && x->type->lanes % 2 == 0)
+        result = byte_product(r, inst, x);
+    else if (ir_op_is(step.op, OP_MINIMUM | OP_MAXIMUM) && ir_is_int(x->type))
+        result = extreme(r, inst, step, x);
+
+    bool is_costly = step.op == IR_MUL || step.op == IR_UMIN || step.op == IR_UMAX;
+    if (!result && bits == 64 && is_costly) /* The last step is one scalar instruction. */
+        result = in_sequence(r, step, NULL, shrink(r, step, x, 16));
+    return result;
+}
+
+IrValue *vector_lower_reduce(IrRewriter *r, IrValue *inst) {
+    Rung step = {ir_reduction_step(inst->op), inst->flags};
+    IrValue *x = inst->args[inst->arg_count - 1];
+    if (vector_is_mask(x->type))
+        return reduce_mask(r, step.op, x);
+
+    if (inst->arg_count == 1) {
+        IrValue *result = shortcut(r, inst, step, x);
+        return result ? result : ladder(r, step, x);
+    }
+
+    IrValue *start = inst->args[0];
+    bool ignores_zero = step.op == IR_FADD && (step.flags & FLAG_NSZ) && ir_is_const(start, 0);
+    if (ignores_zero || start == ir_identity(r->module, step.op, start->type))
+        start = NULL;
+    if (!(step.flags & FLAG_REASSOC))
+        return in_sequence(r, step, start, x);
+    return start ? combine(r, step, start, ladder(r, step, x)) : ladder(r, step, x);
+}

@@ -1,0 +1,404 @@
+/* Reorders straight-line code that needs more registers than there are.
+ *
+ * The processor finds parallelism by itself, so code that fits keeps its order. For the rest there
+ * are a few candidate orders. Each pulls operands in depth-first, when they are needed, and at once
+ * issues whatever then frees as many registers as it takes. A quick simulation of the allocator
+ * counts each candidate's spills, and the best one stays. */
+#include "x86/machine/code.h"
+
+enum {
+    STORES_PER_FENCE = 96, /* Bounds how many stores an access is compared with. */
+    MIN_NODES = 16,
+    HUGE_REGION = 4096, /* Tries only every other strategy. */
+    NEVER = UINT32_MAX,
+};
+static const uint32_t register_counts[2] = {15, 15};
+
+typedef VEC(uint32_t) Indices;
+
+/* A glued group of instructions. */
+typedef struct {
+    X86Inst *first, *last;
+    uint32_t reads, writes, needs; /* Where its lists start; they end where the next node's do. */
+    uint32_t waiting;              /* For so many nodes. */
+    uint32_t cursor;               /* The next of its needs to look at. */
+    bool is_done;
+} Node;
+
+/* A virtual register that the region reads or writes. */
+typedef struct {
+    X86Reg reg;
+    uint32_t maker; /* NEVER if it comes from outside. */
+    uint32_t readers, left;
+    uint32_t last_reader; /* The XOR of the readers that are left, so the last one when one is. */
+    uint32_t next_read;
+    bool is_vector, outlives, is_stored;
+} Value;
+
+typedef struct {
+    X86Function *fn;
+    Arena arena;
+    uint32_t *value_of, *use_counts; /* By virtual register. */
+    VEC(Node) nodes;
+    VEC(Value) values;
+    Indices reads, writes, needs;
+    uint32_t *follower_starts, *followers;
+    Indices order, stack, eager;
+} Scheduler;
+
+#define EACH(item, node, list)                                                                 \
+    for (uint32_t *item = s->list.items + (node)->list; item < s->list.items + (node)[1].list; \
+         item++)
+
+static uint32_t value_index(Scheduler *s, X86Reg reg) {
+    uint32_t index = s->value_of[reg];
+    if (index < s->values.count && s->values.items[index].reg == reg)
+        return index;
+    VEC_PUSH(&s->arena, s->values,
+             {.reg = reg,
+              .maker = NEVER,
+              .is_vector = s->fn->regs.items[reg].is_vector,
+              .left = s->use_counts[reg],
+              .last_reader = NEVER});
+    return s->value_of[reg] = s->values.count - 1;
+}
+
+static void add_operands(Scheduler *s, const X86Inst *inst) {
+    uint32_t node = s->nodes.count - 1;
+    for (uint32_t i = 0; i < inst->use_count; i++) {
+        if (!inst->uses[i] || x86_is_constant(s->fn, inst->uses[i]))
+            continue;
+        uint32_t index = value_index(s, inst->uses[i]);
+        Value *value = &s->values.items[index];
+        value->left--;
+        if (value->maker != node && value->last_reader != node) {
+            value->last_reader = node;
+            value->readers++;
+            VEC_PUSH(&s->arena, s->reads, index);
+        }
+    }
+    if (inst->result) {
+        VEC_PUSH(&s->arena, s->writes, value_index(s, inst->result));
+        VEC_LAST(s->values).maker = node;
+    }
+}
+
+static void make_nodes(Scheduler *s, X86Inst *first, const X86Inst *end) {
+    s->nodes.count = s->values.count = s->reads.count = s->writes.count = s->needs.count = 0;
+    for (X86Inst *inst = first;; inst = inst->next) {
+        if (inst == end || !x86_is(inst, X86_GLUED))
+            VEC_PUSH(&s->arena, s->nodes,
+                     {.first = inst, .reads = s->reads.count, .writes = s->writes.count});
+        if (inst == end)
+            break;
+        VEC_LAST(s->nodes).last = inst;
+        add_operands(s, inst);
+    }
+    s->nodes.count--; /* The last only ends the lists. */
+    const X86Loop *loop = first->block->loop;
+    for (Value *value = s->values.items; value < s->values.items + s->values.count; value++)
+        value->outlives =
+            value->left || (loop && !x86_in_loop(loop, x86_def(s->fn, value->reg)->block));
+}
+
+static bool touches_memory(const X86Inst *inst) {
+    return inst->folded || x86_is(inst, X86_LOADS | X86_STORES);
+}
+
+static bool conflict(const Scheduler *s, const Node *a, const Node *b) {
+    for (const X86Inst *x = a->first; x != a->last->next; x = x->next)
+        for (const X86Inst *y = b->first; y != b->last->next && touches_memory(x); y = y->next)
+            if (touches_memory(y) && x86_may_alias(s->fn, x, y))
+                return true;
+    return false;
+}
+
+static void find_needs(Scheduler *s) {
+    Indices loads = {0}, stores = {0};
+    uint32_t fence = NEVER;
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        Node *node = &s->nodes.items[n];
+        node->needs = s->needs.count;
+        bool is_store = x86_is(node->first, X86_STORES) || node->first->place.is_volatile,
+             is_access = false;
+        for (const X86Inst *inst = node->first; inst != node->last->next; inst = inst->next)
+            is_access |= touches_memory(inst);
+        EACH (read, node, reads)
+            if (s->values.items[*read].maker != NEVER)
+                VEC_PUSH(&s->arena, s->needs, s->values.items[*read].maker);
+        if (!is_access)
+            continue;
+        bool is_fence = is_store && stores.count == STORES_PER_FENCE;
+        if (fence != NEVER)
+            VEC_PUSH(&s->arena, s->needs, fence);
+        for (uint32_t i = 0; i < stores.count + (is_store ? loads.count : 0); i++) {
+            uint32_t other = i < stores.count ? stores.items[i] : loads.items[i - stores.count];
+            if (is_fence || conflict(s, node, &s->nodes.items[other]))
+                VEC_PUSH(&s->arena, s->needs, other);
+        }
+        if (is_fence) {
+            fence = n;
+            loads.count = stores.count = 0;
+        } else {
+            VEC_PUSH(&s->arena, *(is_store ? &stores : &loads), n);
+        }
+    }
+    s->nodes.items[s->nodes.count].needs = s->needs.count;
+}
+
+static void find_followers(Scheduler *s) {
+    uint32_t *starts = s->follower_starts = NEW_ARRAY(&s->arena, uint32_t, s->nodes.count + 2);
+    s->followers = NEW_ARRAY(&s->arena, uint32_t, s->needs.count);
+    VEC_EACH (need, s->needs)
+        starts[need + 2]++;
+    for (uint32_t n = 0; n < s->nodes.count; n++)
+        starts[n + 2] += starts[n + 1];
+    for (uint32_t n = 0; n < s->nodes.count; n++)
+        EACH (need, &s->nodes.items[n], needs)
+            s->followers[starts[*need + 1]++] = n;
+}
+
+/* How many more registers are in use after the node than before. */
+static int growth(const Scheduler *s, const Node *node) {
+    int change[2] = {0, 0};
+    EACH (write, node, writes)
+        change[s->values.items[*write].is_vector] +=
+            s->values.items[*write].readers || s->values.items[*write].outlives;
+    EACH (read, node, reads)
+        change[s->values.items[*read].is_vector] -=
+            s->values.items[*read].left == 1 && !s->values.items[*read].outlives;
+    return change[0] + change[1];
+}
+
+static void issue(Scheduler *s, uint32_t n) {
+    Node *node = &s->nodes.items[n];
+    node->is_done = true;
+    VEC_PUSH(&s->arena, s->order, n);
+    EACH (read, node, reads) {
+        Value *value = &s->values.items[*read];
+        value->last_reader ^= n;
+        if (--value->left == 1)
+            VEC_PUSH(&s->arena, s->eager, value->last_reader);
+    }
+    for (uint32_t i = s->follower_starts[n + 1]; i-- > s->follower_starts[n];)
+        if (!--s->nodes.items[s->followers[i]].waiting)
+            VEC_PUSH(&s->arena, s->eager, s->followers[i]);
+}
+
+static void pull(Scheduler *s, uint32_t root, int tolerance) {
+    VEC_PUSH(&s->arena, s->stack, root);
+    while (s->stack.count) {
+        Node *node = &s->nodes.items[VEC_LAST(s->stack)];
+        if (node->is_done) {
+            s->stack.count--;
+        } else if (node->waiting) {
+            VEC_PUSH(&s->arena, s->stack, s->needs.items[node->cursor++]);
+        } else {
+            issue(s, VEC_POP(s->stack));
+            while (s->eager.count) {
+                uint32_t n = VEC_POP(s->eager);
+                const Node *ready = &s->nodes.items[n];
+                if (!ready->is_done && !ready->waiting && growth(s, ready) <= tolerance)
+                    issue(s, n);
+            }
+        }
+    }
+}
+
+typedef struct {
+    bool from_sinks; /* Or else from each node in its turn, leaves aside. */
+    int tolerance;   /* The growth up to which a node is issued ahead of its turn. */
+} Strategy;
+
+static void make_order(Scheduler *s, Strategy strategy) {
+    s->order = (Indices){0};
+    for (Value *value = s->values.items; value < s->values.items + s->values.count; value++) {
+        value->left = value->readers;
+        value->last_reader = 0;
+    }
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        Node *node = &s->nodes.items[n];
+        node->is_done = false;
+        node->cursor = node->needs;
+        node->waiting = node[1].needs - node->needs;
+        EACH (read, node, reads)
+            s->values.items[*read].last_reader ^= n;
+    }
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        const Node *node = &s->nodes.items[n];
+        bool is_sink =
+            s->follower_starts[n] == s->follower_starts[n + 1] || node->writes == node[1].writes;
+        if (is_sink || (!strategy.from_sinks && !x86_is(node->first, X86_COPIES_MEMORY) &&
+                        node->needs < node[1].needs))
+            pull(s, n, strategy.tolerance);
+    }
+}
+
+/* Operands that take longer to make come first, so that no leaf waits in a register for them. */
+static void sort_needs(Scheduler *s) {
+    uint32_t *height = NEW_ARRAY(&s->arena, uint32_t, s->nodes.count);
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        Node *node = &s->nodes.items[n];
+        uint32_t *first = s->needs.items + node->needs;
+        EACH (need, node, needs) {
+            height[n] = MAX(height[n], height[*need] + 1);
+            for (uint32_t *at = need;
+                 at > first && at < first + USE_PASSED && height[*at] > height[at[-1]]; at--)
+                SWAP(at[0], at[-1]);
+        }
+    }
+}
+
+typedef struct {
+    uint32_t held[16], count;
+} File;
+
+/* Returns the stores that it takes to find the value a register. */
+static uint32_t admit(Scheduler *s, File *file, uint32_t index) {
+    Value *values = s->values.items;
+    if (file->count < register_counts[values[index].is_vector]) {
+        file->held[file->count++] = index;
+        return 0;
+    }
+    uint32_t *farthest = file->held;
+    for (uint32_t *at = file->held; at < file->held + file->count; at++)
+        if (values[*at].next_read > values[*farthest].next_read)
+            farthest = at;
+    bool was_stored = values[*farthest].is_stored;
+    values[*farthest].is_stored = true;
+    *farthest = index;
+    return !was_stored;
+}
+
+static uint32_t find_held(const File *file, uint32_t index) {
+    uint32_t at = 0;
+    while (at < file->count && file->held[at] != index)
+        at++;
+    return at;
+}
+
+/* Counts a store as two and a reload as one. `order` is NULL for the present one. */
+static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read_after) {
+    Value *values = s->values.items;
+    for (uint32_t i = 0; i < s->values.count; i++) {
+        values[i].next_read = values[i].outlives ? NEVER - 1 : NEVER;
+        values[i].is_stored = false;
+    }
+    for (uint32_t time = s->nodes.count; time--;) {
+        EACH (read, &s->nodes.items[order ? order[time] : time], reads) {
+            read_after[read - s->reads.items] = values[*read].next_read;
+            values[*read].next_read = time;
+        }
+    }
+    File files[2] = {0};
+    uint64_t cost = 0;
+    for (uint32_t time = 0; time < s->nodes.count; time++) {
+        const Node *node = &s->nodes.items[order ? order[time] : time];
+        EACH (read, node, reads) {
+            File *file = &files[values[*read].is_vector];
+            if (find_held(file, *read) == file->count)
+                cost += values[*read].is_stored + 2 * admit(s, file, *read);
+        }
+        EACH (read, node, reads) {
+            File *file = &files[values[*read].is_vector];
+            uint32_t at = find_held(file, *read);
+            values[*read].next_read = read_after[read - s->reads.items];
+            if (values[*read].next_read == NEVER && at < file->count)
+                file->held[at] = file->held[--file->count];
+        }
+        EACH (write, node, writes)
+            if (values[*write].next_read != NEVER)
+                cost += 2UL * admit(s, &files[values[*write].is_vector], *write);
+    }
+    return cost;
+}
+
+static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
+    static const Strategy strategies[] = {{false, -1}, {false, 0}, {true, -1}, {true, 0}};
+    if (!s->use_counts) {
+        s->use_counts = x86_count_uses(s->fn, &s->arena);
+        s->value_of = NEW_ARRAY(&s->arena, uint32_t, s->fn->regs.count);
+    }
+    make_nodes(s, first, end);
+    uint32_t *read_after = NEW_ARRAY(&s->arena, uint32_t, s->reads.count), *best = NULL;
+    uint64_t least = count_spills(s, NULL, read_after);
+    if (!least)
+        return;
+    find_needs(s);
+    find_followers(s);
+    sort_needs(s);
+    for (uint32_t i = 0; i < COUNT(strategies) && least;
+         i += s->nodes.count > HUGE_REGION ? 2 : 1) {
+        make_order(s, strategies[i]);
+        uint64_t cost = count_spills(s, s->order.items, read_after);
+        if (cost < least) {
+            least = cost;
+            best = s->order.items;
+        }
+    }
+    for (uint32_t time = 0; best && time < s->nodes.count; time++) {
+        const Node *node = &s->nodes.items[best[time]];
+        for (X86Inst *inst = node->first, *next; inst; inst = next) {
+            next = inst == node->last ? NULL : inst->next;
+            x86_remove(inst);
+            x86_insert(end->block, end, inst);
+        }
+    }
+}
+
+static bool uses(const X86Inst *inst, X86Reg reg) {
+    for (uint32_t i = 0; i < inst->use_count; i++)
+        if (inst->uses[i] == reg)
+            return true;
+    return false;
+}
+
+/* Steps a loop's counter after the last use of its old value, so that one register holds both. */
+static void sink_step(X86Inst *step) {
+    X86Inst *after = step;
+    uint32_t budget = 200;
+    for (X86Inst *at = step->next; at && !uses(at, step->result) && budget--; at = at->next)
+        if (uses(at, step->uses[USE_A]))
+            after = at;
+    while (x86_feeds_next(after) && !uses(after->next, step->result))
+        after = after->next;
+    if (after == step || !after->next || x86_feeds_next(after))
+        return;
+    x86_remove(step);
+    x86_insert(after->block, after->next, step);
+}
+
+/* Whether it overwrites a phi with its next value. */
+static bool is_step(const X86Function *fn, const X86Inst *inst) {
+    return inst && inst->block && x86_is(inst, X86_TIED) && x86_is_pure(inst) &&
+           x86_def(fn, inst->uses[USE_A])->op == X86_PHI;
+}
+
+static void sink_steps(const X86Function *fn, const X86Block *join) {
+    for (const X86Inst *phi = join->first; phi->op == X86_PHI; phi = phi->next)
+        for (uint32_t i = USE_A; i < phi->use_count; i++)
+            if (is_step(fn, x86_def(fn, phi->uses[i])))
+                sink_step(x86_def(fn, phi->uses[i]));
+}
+
+void x86_schedule(X86Function *fn) {
+    Scheduler s = {.fn = fn};
+
+    VEC_EACH (block, fn->blocks) {
+        X86Inst *first = block->first;
+        uint32_t length = 0;
+        X86_EACH_INST (inst, block) {
+            length++;
+            if (inst->op != X86_PHI && inst->op != X86_RESULT &&
+                !x86_is(inst, X86_BARRIER | X86_ENDS_BLOCK))
+                continue;
+            if (length > MIN_NODES && x86_group_start(inst) != first)
+                schedule_region(&s, first, x86_group_start(inst));
+            first = inst->next;
+            length = 0;
+        }
+    }
+    VEC_EACH (block, fn->blocks)
+        sink_steps(fn, block);
+    arena_free(&s.arena);
+}

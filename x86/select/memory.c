@@ -1,0 +1,286 @@
+/* Loads, stores, stack allocation, and the copying and filling of memory. */
+#include "x86/select/scalar.h"
+
+enum { MAX_INLINE_PIECES = X86_INLINE_BYTES / 32, MAX_STATIC_BYTES = 1 << 28 };
+
+X86Reg x86_load(X86Selector *s, bool is_vector, uint32_t size, X86Address address) {
+    return x86_memory_op(s, x86_load_op(is_vector, size), size, address, 0, 0)->result;
+}
+
+void x86_store(X86Selector *s, uint32_t size, X86Address address, X86Reg value) {
+    const X86Inst *def = x86_def(s->fn, value);
+    bool is_vector = s->fn->regs.items[value].is_vector;
+    if (def->op == X86_MOV_I && x86_fits_immediate(sign_extend((uint64_t)def->immediate, size * 8)))
+        x86_memory_op(s, X86_STORE_I, size, address, 0, 0)->immediate =
+            sign_extend((uint64_t)def->immediate, size * 8);
+    else
+        x86_memory_op(s, x86_store_op(is_vector, size), size, address, value, 0);
+}
+
+uint32_t x86_loaded_bytes(const X86Selector *s, X86Reg reg) {
+    const X86Inst *def = x86_def(s->fn, reg);
+    bool repeats = def->block && x86_is(def, X86_COPIES_MEMORY) && !def->place.is_volatile;
+    return repeats ? x86_memory_width(s->fn, def) : 0;
+}
+
+X86Reg x86_load_again(X86Selector *s, X86Op op, uint32_t size, X86Reg loaded, int32_t offset) {
+    X86Inst *first = x86_def(s->fn, loaded);
+    X86Selector beside = *s;
+    beside.block = first->block;
+    beside.before = first;
+    return x86_memory_op(&beside, op, size, x86_displace(x86_address_in(first), offset), 0, 0)
+        ->result;
+}
+
+static uint32_t largest_piece(uint64_t size, uint32_t limit) {
+    return (uint32_t)MIN((uint64_t)1 << (bit_length(size) - 1), limit);
+}
+
+/* An integer of 1 to 8 bytes, in pieces that touch nothing else. */
+static X86Reg load_integer(X86Selector *s, X86Address address, uint32_t size) {
+    X86Reg whole = 0;
+    for (uint32_t at = 0, piece; at < size; at += piece) {
+        piece = largest_piece(size - at, 8);
+        X86Reg part = x86_load(s, false, piece, x86_displace(address, at));
+        uint32_t width = size > 4 ? 8 : 4;
+        whole =
+            at ? x86_op(s, X86_OR, width, x86_op_imm(s, X86_SHL_I, width, part, 0, at * 8L), whole)
+               : part;
+    }
+    return x86_zero_from(s, whole, size * 8);
+}
+
+static void store_integer(X86Selector *s, X86Address address, uint32_t size, X86Reg value) {
+    for (uint32_t at = 0, piece; at < size; at += piece) {
+        piece = largest_piece(size - at, 8);
+        X86Reg part = at ? x86_op_imm(s, X86_RORX, 8, value, 0, at * 8L) : value;
+        x86_store(s, piece, x86_displace(address, at), part);
+    }
+}
+
+void x86_load_parts(X86Selector *s, const IrType *type, IrValue *pointer, const IrValue *result) {
+    X86Leaves leaves = x86_leaves(s, type);
+    X86Reg *parts = x86_new_parts(s, result);
+    VEC_EACH (leaf, leaves) {
+        IrValue *load =
+            ir_load(s->builder, leaf.type, ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
+        load->flags |= result->flags & FLAG_VOLATILE;
+        memcpy(parts, x86_parts(s, load), x86_part_count(leaf.type) * sizeof *parts);
+        parts += x86_part_count(leaf.type);
+    }
+}
+
+void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer) {
+    X86Leaves leaves = x86_leaves(s, value->type);
+    const X86Reg *parts = x86_parts(s, value);
+    VEC_EACH (leaf, leaves) {
+        ir_store(s->builder, x86_wrap(s, leaf.type, parts),
+                 ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
+        parts += x86_part_count(leaf.type);
+    }
+    x86_flush(s);
+}
+
+static void select_load(X86Selector *s, IrValue *load) {
+    const IrType *type = load->type;
+    if (ir_is_aggregate(type)) {
+        x86_load_parts(s, type, load->args[0], load);
+        return;
+    }
+    X86Address address = x86_access(s, load);
+    X86Reg *parts = x86_new_parts(s, load);
+    uint32_t size = (uint32_t)type->store_size;
+    if (type->kind == TYPE_FLOAT) {
+        parts[0] = x86_load(s, true, size, address);
+        s->fn->regs.items[parts[0]].size = (uint8_t)size;
+        return;
+    }
+    for (uint32_t at = 0; at < size; at += 8)
+        parts[at / 8] = load_integer(s, x86_displace(address, at), MIN(size - at, 8));
+}
+
+static bool is_inline_size(uint64_t size) {
+    return size <= X86_INLINE_BYTES;
+}
+
+/* Covers `size` bytes with pieces of one width, the last of which may overlap the one before. A
+ * short tail takes a narrower piece. Returns their count. */
+static uint32_t cover(uint64_t size, uint32_t *starts, uint32_t *widths) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < size; at += widths[count++]) {
+        widths[count] = (uint32_t)MIN(largest_piece(size, 32), next_power_of_two(size - at));
+        starts[count] = (uint32_t)MIN(at, size - widths[count]);
+    }
+    return count;
+}
+
+static IrValue *wrap_word(X86Selector *s, X86Reg reg) {
+    return x86_wrap(s, ir_int_type(s->module, 64), &reg);
+}
+
+static void call_with_size(X86Selector *s, const char *name, IrValue *a, IrValue *b,
+                           IrValue *size) {
+    IrValue *args[] = {a, b, ir_resize(s->builder, size, 64, false)};
+    x86_call_library(s, name, ir_void_type(s->module), args, COUNT(args));
+}
+
+/* Loads everything before it stores anything, so the two may overlap. */
+static void move_inline(X86Selector *s, X86Address to, X86Address from, uint64_t size) {
+    uint32_t starts[MAX_INLINE_PIECES], widths[MAX_INLINE_PIECES];
+    X86Reg pieces[MAX_INLINE_PIECES];
+    uint32_t count = cover(size, starts, widths);
+    for (uint32_t i = 0; i < count; i++)
+        pieces[i] = x86_load(s, widths[i] > 8, widths[i], x86_displace(from, starts[i]));
+    for (uint32_t i = 0; i < count; i++)
+        x86_store(s, widths[i], x86_displace(to, starts[i]), pieces[i]);
+}
+
+void x86_copy_memory(X86Selector *s, X86Address to, X86Address from, uint64_t size) {
+    if (is_inline_size(size))
+        move_inline(s, to, from, size);
+    else
+        call_with_size(s, "memcpy", wrap_word(s, x86_address_value(s, to)),
+                       wrap_word(s, x86_address_value(s, from)),
+                       wrap_word(s, x86_int_constant(s, size)));
+}
+
+static void select_copy(X86Selector *s, IrValue *inst) {
+    IrValue *size = inst->args[2];
+    if (size->op != IR_CONST || !is_inline_size(size->bits)) {
+        call_with_size(s, ir_op_info[inst->op].spelling, inst->args[0], inst->args[1], size);
+        return;
+    }
+    X86Address to = x86_address(s, inst->args[0]), from = x86_address(s, inst->args[1]);
+    to.place.is_volatile = from.place.is_volatile = inst->flags & FLAG_VOLATILE;
+    move_inline(s, to, from, size->bits);
+}
+
+static void fill(X86Selector *s, IrValue *pointer, IrValue *byte, IrValue *size) {
+    if (size->op != IR_CONST || !is_inline_size(size->bits) ||
+        (byte->op != IR_CONST && size->bits >= 16)) {
+        call_with_size(s, "memset", pointer, ir_resize(s->builder, byte, 32, false), size);
+        return;
+    }
+    const uint64_t every_byte = UINT64_MAX / 255;
+    X86Address to = x86_address(s, pointer);
+    X86Reg word =
+        byte->op == IR_CONST
+            ? x86_int_constant(s, byte->bits * every_byte)
+            : x86_multiply_constant(s, 8, x86_extended(s, byte, false, 8), (int64_t)every_byte);
+    uint32_t starts[MAX_INLINE_PIECES], widths[MAX_INLINE_PIECES];
+    for (uint32_t i = 0, count = cover(size->bits, starts, widths); i < count; i++)
+        x86_store(s, widths[i], x86_displace(to, starts[i]),
+                  widths[i] > 8 ? x86_splat_constant(s, byte->bits, 8, widths[0]) : word);
+}
+
+static void select_store(X86Selector *s, IrValue *store) {
+    IrValue *value = store->args[0];
+    const IrType *type = value->type;
+    uint32_t size = (uint32_t)type->store_size;
+    if (ir_is_undefined(value) && !(store->flags & FLAG_VOLATILE))
+        return;
+    if (ir_is_aggregate(type)) {
+        if (value->op == IR_ZEROS || ir_is_undefined(value))
+            fill(s, store->args[1], ir_const(s->module, ir_int_type(s->module, 8), 0),
+                 ir_const(s->module, ir_int_type(s->module, 64), type->store_size));
+        else
+            x86_store_parts(s, value, store->args[1]);
+        return;
+    }
+    X86Address address = x86_access(s, store);
+    if (value->op == IR_BITCAST && !ir_is_vector(value->args[0]->type) && x86_has_one_use(s, value))
+        value = value->args[0];
+    if (value->op == IR_CONST && type->bits <= 64) {
+        if (is_power_of_two(size))
+            x86_store(s, size, address, x86_int_constant(s, value->bits));
+        else
+            store_integer(s, address, size, x86_int_constant(s, value->bits));
+        return;
+    }
+    const X86Reg *parts = x86_parts(s, value);
+    for (uint32_t at = 0; at < size; at += 8) {
+        X86Reg part = parts[at / 8];
+        if (at + 8 >= size && type->bits % 8)
+            part = x86_extend_reg(s, part, type->bits % 64, false, 8);
+        store_integer(s, x86_displace(address, at), MIN(size - at, 8), part);
+    }
+}
+
+static bool is_static(const IrValue *alloca) {
+    const IrValue *count = alloca->args[0];
+    return !alloca->block->preds.count && count->op == IR_CONST && count->type->bits <= 64 &&
+           count->bits <= MAX_STATIC_BYTES && alloca->element->size <= MAX_STATIC_BYTES &&
+           count->bits * alloca->element->size <= MAX_STATIC_BYTES;
+}
+
+/* Settles, at the first need, whether the stack pointer moves: slots then go by %rbp. */
+static void survey_stack(X86Selector *s) {
+    X86Frame *frame = &s->fn->frame;
+    if (s->scalars->is_stack_surveyed)
+        return;
+    s->scalars->is_stack_surveyed = true;
+    uint64_t total = 0;
+    VEC_EACH (block, s->fn->cfg.order) {
+        IR_EACH_INST (inst, block) {
+            if (inst->op == IR_ALLOCA && is_static(inst))
+                total += inst->args[0]->bits * inst->element->size + inst->align;
+            else if (inst->op == IR_ALLOCA || inst->op == IR_STACK_RESTORE)
+                frame->is_dynamic = true;
+        }
+    }
+    frame->is_dynamic |= total > MAX_STATIC_BYTES;
+    s->scalars->static_room = MAX_STATIC_BYTES;
+    if (frame->is_dynamic)
+        x86_reserve_outgoing(s);
+}
+
+static void select_alloca(X86Selector *s, IrValue *alloca) {
+    X86Frame *frame = &s->fn->frame;
+    survey_stack(s);
+    uint32_t align = alloca->align ? alloca->align : alloca->element->align;
+    uint64_t bytes = MAX(alloca->args[0]->bits * alloca->element->size, 1);
+    uint32_t base_align = s->fn->ir->signature->attributes & ATTR_REALIGNS ? 1 : 16; /* Of %rbp. */
+    if (is_static(alloca) &&
+        !(frame->is_dynamic && (align > base_align || bytes > s->scalars->static_room))) {
+        s->scalars->static_room -= bytes;
+        frame->align = MAX(frame->align, align);
+        X86Place place = {.anchor = AT_SLOT, .slot = x86_new_slot(s->fn, bytes, align)};
+        if (s->scalars->guard_slot)
+            frame->slots.items[place.slot].kind = SLOT_BUFFER;
+        x86_set_reg(s, alloca, x86_address_constant(s, X86_LEA, place));
+        return;
+    }
+    X86Reg count = x86_reg(s, ir_resize(s->builder, alloca->args[0], 64, false));
+    X86Reg size = x86_multiply_constant(s, 8, count, (int64_t)alloca->element->size);
+    X86Reg start = x86_op(s, X86_SUB, 8, x86_op(s, X86_GET_STACK, 8, 0, 0), size);
+    start = x86_op(s, X86_AND, 8, start, x86_int_constant(s, -(uint64_t)MAX(align, frame->align)));
+    /* The arguments of calls stay at the top of the stack, below it. */
+    int64_t outgoing = (int64_t)round_up(frame->outgoing, frame->align);
+    X86Op move =
+        s->fn->ir->signature->attributes & ATTR_PROBES_STACK ? X86_PROBE_STACK : X86_SET_STACK;
+    x86_op(s, move, 8, x86_add_constant(s, 8, start, -outgoing), 0);
+    x86_set_reg(s, alloca, start);
+}
+
+void x86_select_memory(X86Selector *s, IrValue *inst) {
+    IrValue **args = inst->args;
+    switch (inst->op) {
+    case IR_LOAD: select_load(s, inst); break;
+    case IR_STORE: select_store(s, inst); break;
+    case IR_ALLOCA: select_alloca(s, inst); break;
+    case IR_MEMCPY:
+    case IR_MEMMOVE: select_copy(s, inst); break;
+    case IR_MEMSET: fill(s, args[0], args[1], args[2]); break;
+    case IR_STACK_SAVE: x86_set_reg(s, inst, x86_op(s, X86_GET_STACK, 8, 0, 0)); break;
+    case IR_STACK_RESTORE:
+        survey_stack(s);
+        x86_op(s, X86_SET_STACK, 8, x86_reg(s, args[0]), 0);
+        break;
+    case IR_PREFETCH:
+        x86_memory_op(s, X86_PREFETCH, 1, x86_address(s, args[0]), 0, 0)->immediate =
+            (int64_t)(args[2]->bits & 3);
+        break;
+    case IR_TRAP: x86_op(s, X86_TRAP, 0, 0, 0); break;
+    default: assert(ir_op_is(inst->op, OP_ATOMIC)); x86_select_atomic(s, inst);
+    }
+}
