@@ -150,7 +150,7 @@ static void finish_batch(Tester *t) {
 }
 
 static void test(Tester *t) {
-    uint64_t wanted = t->checker->inputs;
+    uint64_t wanted = t->checker->options.inputs;
     uint64_t most_steps = wanted * STEPS_PER_INPUT + STEPS_PER_RUN;
     while (!is_wrong(t) && t->verdict.inputs < wanted &&
            t->attempts < MAX(wanted * ATTEMPTS_PER_INPUT, LEAST_ATTEMPTS) &&
@@ -175,7 +175,7 @@ static bool carries_narrow_lanes(const IrFunction *fn) {
 static void try_long_inputs(Tester *t) {
     static const uint64_t counts[] = {8300, 33000};
     Inventor *inventor = &t->inventor;
-    uint64_t most_steps = t->steps + (uint64_t)t->checker->inputs * STEPS_PER_INPUT / 2;
+    uint64_t most_steps = t->steps + (uint64_t)t->checker->options.inputs * STEPS_PER_INPUT / 2;
     uint32_t fills = MIN(inventor->integers.count + 1, MOST_FILLS);
     for (uint32_t i = 0; i < COUNT(counts) * fills && t->steps < most_steps && !is_wrong(t); i++) {
         inventor->long_count = counts[i / fills];
@@ -210,7 +210,7 @@ static void follow_leads(Tester *t, const Proof *proof) {
 
 static Verdict prove_alone(Checker *checker, IrFunction *source, IrFunction *target) {
     Proof proof = {0};
-    if (checker->prove)
+    if (checker->options.prove)
         proof = check_prove(checker, source, target, (bool *[]){NULL, NULL});
     if (proof.is_whole)
         return (Verdict){.kind = VERDICT_PROVED};
@@ -224,14 +224,14 @@ static Verdict test_and_prove(Checker *checker, IrFunction *source, IrFunction *
     for (uint32_t side = 0; side < 2; side++)
         t.reached[side] = NEW_ARRAY(&checker->source.arena, bool, routines[side]->stretches.count);
     t.inventor = check_new_inventor(&checker->source, source);
-    t.inventor.seed = checker->seed;
+    t.inventor.seed = checker->options.seed;
     check_note_constants(&t.inventor, target);
     test(&t);
     if (routines[1]->has_loop && carries_narrow_lanes(target))
         try_long_inputs(&t);
 
     Proof proof = {0};
-    if (!is_wrong(&t) && checker->prove)
+    if (!is_wrong(&t) && checker->options.prove)
         proof = check_prove(checker, source, target, t.reached);
     follow_leads(&t, &proof);
     if (is_wrong(&t)) {
@@ -261,7 +261,7 @@ Verdict check_function(Checker *checker, IrFunction *fn) {
     if (misfit)
         return (Verdict){VERDICT_WRONG, .why = misfit};
 
-    if (!checker->inputs)
+    if (!checker->options.inputs)
         return prove_alone(checker, fn, twin->body);
     return test_and_prove(checker, fn, twin->body);
 }

@@ -5,16 +5,18 @@
 #include "check/input.h"
 #include "check/native.h"
 
-enum { DEFAULT_INPUTS = 1000 };
+typedef struct {
+    uint32_t inputs;         /* How many to try for each function, unless they take too long. */
+    uint32_t solver_seconds; /* What Z3 may spend on each function; 0 to do without it. */
+    uint32_t seed;
+    bool prove, native;
+} CheckOptions;
 
 typedef struct Checker {
     Program source, target; /* The reference of both is the source's module. */
     Native native;          /* The target as compiled; without a library, only its IR is checked. */
-    uint32_t inputs;        /* How many to try for each function, unless they take too long. */
-    uint32_t seed;
-    bool prove;
-    uint32_t solver_seconds; /* What Z3 may spend on each function; 0 to do without it. */
-    bool solver_missing;     /* Set if a proof needed Z3, and there is none. */
+    CheckOptions options;
+    bool solver_missing; /* Set if a proof needed Z3, and there is none. */
 } Checker;
 
 typedef enum { VERDICT_PROVED, VERDICT_TESTED, VERDICT_SKIPPED, VERDICT_WRONG } VerdictKind;

@@ -4,11 +4,6 @@
 
 #include "check/check.h"
 
-typedef struct {
-    uint32_t inputs, solver_seconds, seed; /* As in a Checker. */
-    bool prove, native;
-} CheckOptions;
-
 /* The caller sets the first group of fields. It must not move. */
 typedef struct {
     Text texts[2];        /* The source, and its other version. They are only read. */
@@ -30,7 +25,6 @@ typedef struct {
     bool has_refusal;                   /* A function is skipped because slpc cannot compile it. */
 } CheckSession;
 
-CheckOptions check_default_options(void);
 /* Parses and compiles. Returns false after an error. Call check_end either way. */
 bool check_start(CheckSession *session);
 /* Adds the verdict on the next function, or returns false if there is none. */

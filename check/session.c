@@ -2,12 +2,6 @@
 #include "check/report.h"
 #include "check/twins.h"
 
-enum { DEFAULT_SOLVER_SECONDS = 5 };
-
-CheckOptions check_default_options(void) {
-    return (CheckOptions){DEFAULT_INPUTS, DEFAULT_SOLVER_SECONDS, .prove = true, .native = true};
-}
-
 static void take_messages(CheckSession *s, Input *input) {
     text_bytes(&s->messages, input->diags.text.chars, input->diags.text.length);
     text_free(&input->diags.text);
@@ -19,11 +13,11 @@ static bool load(CheckSession *s, uint32_t side) {
     Input *input = &s->inputs[side];
     bool is_twin = !s->names[side];
     uint32_t from = is_twin ? 0 : side;
-    text_bytes(&input->bytes, s->texts[from].chars, s->texts[from].length);
+
     input->diags.colour = s->colour;
     input->module.forgiving = true;
     input->module.for_checking = !is_twin;
-    bool ok = pipeline_parse(input, s->names[from], s->only);
+    bool ok = pipeline_parse_copy(input, &s->texts[from], s->names[from], s->only);
 
     VEC_EACH (global, input->module.globals)
         if (ok && global->refusal && !is_twin) {
@@ -57,10 +51,7 @@ bool check_start(CheckSession *s) {
     IrModule *source = &s->inputs[0].module;
     s->checker = (Checker){.source = {.module = source, .reference = source},
                            .target = {.module = &s->inputs[1].module, .reference = source},
-                           .inputs = s->options.inputs,
-                           .seed = s->options.seed,
-                           .prove = s->options.prove,
-                           .solver_seconds = s->options.solver_seconds};
+                           .options = s->options};
     if (!load(s, 0) || !load(s, 1) || (!s->names[1] && !compile(s)))
         return false;
 

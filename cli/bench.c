@@ -1,8 +1,6 @@
 /* slpc bench: times each function as scalar and as vector code, beside the predicted gain. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "check/report.h"
 #include "cli/cli.h"
 
 enum { SCALAR, VECTOR, VERSIONS };
@@ -22,7 +20,7 @@ static bool build(Bench *bench, const Options *given, uint32_t version) {
     Program *program = &bench->programs[version];
     *program = (Program){.module = &file->module, .reference = &bench->files[SCALAR].module};
     options.pipeline.no_slp = version == SCALAR;
-    Compilation compilation = cli_start_compilation(file, &options);
+    Compilation compilation = lib_start_compilation(file, &options.pipeline);
     if (pipeline_vectorize(&compilation) && check_assemble(&compilation))
         bench->natives[version] = check_load(&compilation.assembly, &program->arena);
     pipeline_end(&compilation);
@@ -72,43 +70,41 @@ static const char *find_input(Bench *bench, IrFunction *fn, Arena *arena, RunInp
     return why;
 }
 
-static void time_function(Bench *bench, IrFunction *fn, Text *out) {
+static bool time_function(Bench *bench, IrFunction *fn) {
     Arena arena = {0};
+    Text out = {0};
     RunInput input;
     double times[VERSIONS];
     const char *why = find_input(bench, fn, &arena, &input);
 
-    text_format(out, "@%s: ", fn->global->name);
+    text_format(&out, "@%s: ", fn->global->name);
     if (why)
-        text_format(out, "skipped: it %s\n", why);
+        text_format(&out, "skipped: it %s\n", why);
     else if (!check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, false,
                                   times) &&
              !check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, true,
                                   times))
-        text_add(out, "skipped: the native code could not be run\n");
+        text_add(&out, "skipped: the native code could not be run\n");
     else
-        text_format(out, "scalar %.1f ns, vector %.1f ns, gain %.2fx, predicted %.2fx\n",
+        text_format(&out, "scalar %.1f ns, vector %.1f ns, gain %.2fx, predicted %.2fx\n",
                     times[SCALAR], times[VECTOR], times[SCALAR] / times[VECTOR],
                     predict(bench, SCALAR, fn->global->id, &input, &arena) /
                         predict(bench, VECTOR, fn->global->id, &input, &arena));
     arena_free(&arena);
+    return cli_print(&out);
 }
 
-static int bench_in_folder(const char *folder, void *context) {
-    const Options *options = context;
-    setenv("TMPDIR", folder, 1);
+static int run_bench(const Options *options) {
     Bench bench = {0};
     IrModule *module = &bench.files[SCALAR].module;
-    bool ok = cli_load_input(&bench.files[SCALAR], options->operands[0], options) &&
-              cli_load_again(&bench.files[VECTOR], &bench.files[SCALAR], options->function);
+    bool ok =
+        cli_load_input(&bench.files[SCALAR], options->operands[0], options) &&
+        cli_load_again(&bench.files[VECTOR], &bench.files[SCALAR], options->pipeline.function);
     uint32_t count = module->globals.count; /* Callers come after these. */
     ok = ok && build(&bench, options, SCALAR) && build(&bench, options, VECTOR);
     for (uint32_t i = 0; ok && i < count; i++) {
-        Text line = {0};
         if (module->globals.items[i]->body)
-            time_function(&bench, module->globals.items[i]->body, &line);
-        ok = !line.length || cli_write(NULL, &line);
-        text_free(&line);
+            ok = time_function(&bench, module->globals.items[i]->body);
     }
     for (uint32_t version = 0; version < VERSIONS; version++) {
         if (bench.backends[version])
@@ -122,10 +118,6 @@ static int bench_in_folder(const char *folder, void *context) {
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
-static int run_bench(const Options *options) {
-    return cli_in_scratch_folder(bench_in_folder, (void *)options);
-}
-
 const Command cli_bench_command = {
     .name = "bench",
     .operands = "FILE",
@@ -135,6 +127,7 @@ const Command cli_bench_command = {
         "overlap. A time is that of one call, in the best of many rounds.\n",
     .example = "slpc bench kernel.ll",
     .options = "--function --cflags" VECTORIZER_OPTIONS,
+    .needs_folder = true,
     .least_operands = 1,
     .most_operands = 1,
     .run = run_bench,

@@ -4,7 +4,6 @@
  * three steps instead: clang writes IR, slpc compiles that, and clang assembles. All other jobs run
  * as they are listed, so preprocessing, dependency files and linking stay clang's. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "cli/clang.h"
 
@@ -29,7 +28,7 @@ static const struct {
 };
 
 typedef struct {
-    Arena arena;
+    Arena *arena;
     const Options *options;
     const char *clang;
 } Driver;
@@ -51,7 +50,7 @@ static bool makes_code(Words job) {
 
 /* Only clang knows what each -march and -mno-... leaves, so it is asked for its macros. */
 static bool has_features(Driver *driver, Words job) {
-    Arena *arena = &driver->arena;
+    Arena *arena = driver->arena;
     Words probe = {0};
     VEC_PUSH(arena, probe, job.items[0]);
     cli_split_line(arena, "-cc1 -E -dM -x c /dev/null", &probe);
@@ -80,11 +79,11 @@ static bool has_features(Driver *driver, Words job) {
 static const char *find_obstacle(Driver *driver, Words job) {
     const char *triple = clang_value(job, "-triple");
     if (!cli_starts_with(triple, "x86_64-") || !strstr(triple, "-linux") || strstr(triple, "x32"))
-        return arena_format(&driver->arena, "the target is %s", triple);
+        return arena_format(driver->arena, "the target is %s", triple);
     VEC_EACH (word, job)
         for (size_t i = 0; i < COUNT(foreign_flags); i++)
             if (cli_starts_with(word, foreign_flags[i].start))
-                return arena_format(&driver->arena, "%s needs LLVM's back end",
+                return arena_format(driver->arena, "%s needs LLVM's back end",
                                     foreign_flags[i].name);
     return has_features(driver, job) ? NULL : "the flags rule out AVX2 or other parts of x86-64-v3";
 }
@@ -102,8 +101,8 @@ static int fall_back(Driver *driver, const Unit *unit, const char *why) {
 
     Words job = unit->job;
     if (unit->was_read)
-        VEC_PUSH(&driver->arena, job, "-w");
-    return clang_run(&driver->arena, job, (Process){.input = unit->typed});
+        VEC_PUSH(driver->arena, job, "-w");
+    return clang_run(driver->arena, job, (Process){.input = unit->typed});
 }
 
 static const char *first_error(Arena *arena, const char *messages) {
@@ -117,17 +116,17 @@ static int write_ir(Driver *driver, Unit *unit, Text *ir) {
     Words job = {0};
     VEC_EACH (word, unit->job)
         if (!text_is_listed(dropped, " ", word, strlen(word)))
-            VEC_PUSH(&driver->arena, job, word);
-    cli_split_line(&driver->arena, "-emit-llvm -fno-unroll-loops -o -", &job);
+            VEC_PUSH(driver->arena, job, word);
+    cli_split_line(driver->arena, "-emit-llvm -fno-unroll-loops -o -", &job);
 
     bool has_lines = false;
     VEC_EACH (word, unit->job)
         has_lines |= cli_starts_with(word, "-debug-info-kind=");
     if (driver->options->pipeline.remarks && !has_lines)
-        cli_split_line(&driver->arena, "-debug-info-kind=constructor -dwarf-version=5", &job);
+        cli_split_line(driver->arena, "-debug-info-kind=constructor -dwarf-version=5", &job);
 
     unit->was_read = true;
-    return clang_run(&driver->arena, job, (Process){.input = unit->typed, .output = ir});
+    return clang_run(driver->arena, job, (Process){.input = unit->typed, .output = ir});
 }
 
 static int write_output(Driver *driver, const Unit *unit, const Text *assembly) {
@@ -135,21 +134,21 @@ static int write_output(Driver *driver, const Unit *unit, const Text *assembly) 
         return cli_write(unit->output, assembly) ? STATUS_DONE : STATUS_BAD_INPUT;
 
     Words command = {0};
-    VEC_PUSH(&driver->arena, command, driver->clang);
+    VEC_PUSH(driver->arena, command, driver->clang);
     VEC_EACH (word, unit->job) /* The assembler, too, records folders in a line table. */
         if (cli_starts_with(word, "-fdebug-prefix-map=") ||
             cli_starts_with(word, "-fdebug-compilation-dir="))
-            VEC_PUSH(&driver->arena, command, word);
-    cli_split_line(&driver->arena, "-w -c -x assembler - -o", &command);
-    VEC_PUSH(&driver->arena, command, unit->output);
-    return clang_run(&driver->arena, command, (Process){.input = assembly});
+            VEC_PUSH(driver->arena, command, word);
+    cli_split_line(driver->arena, "-w -c -x assembler - -o", &command);
+    VEC_PUSH(driver->arena, command, unit->output);
+    return clang_run(driver->arena, command, (Process){.input = assembly});
 }
 
 static int compile_ir(Driver *driver, const Unit *unit, const Text *ir) {
     SlpcOptions options = driver->options->pipeline;
     options.name = unit->source;
     if (unit->was_read)
-        options.name = arena_format(&driver->arena, "%s" IR_OF_C, unit->source);
+        options.name = arena_format(driver->arena, "%s" IR_OF_C, unit->source);
     options.function_sections = clang_has(unit->job, "-ffunction-sections");
     options.data_sections = clang_has(unit->job, "-fdata-sections");
     options.colour = false;
@@ -162,7 +161,7 @@ static int compile_ir(Driver *driver, const Unit *unit, const Text *ir) {
 
     int status = STATUS_BAD_INPUT;
     if (is_refused)
-        status = fall_back(driver, unit, first_error(&driver->arena, result.messages));
+        status = fall_back(driver, unit, first_error(driver->arena, result.messages));
     else if (result.status == SLPC_DONE)
         status =
             write_output(driver, unit, &(Text){(char *)result.output, .length = result.length});
@@ -194,7 +193,7 @@ static int compile_unit(Driver *driver, Unit *unit) {
 
 static int run_job(Driver *driver, Words job) {
     if (!makes_code(job))
-        return clang_run(&driver->arena, job, (Process){0});
+        return clang_run(driver->arena, job, (Process){0});
 
     Unit unit = {job, .source = VEC_LAST(job), .output = clang_value(job, "-o")};
     Text typed = {0};
@@ -219,7 +218,7 @@ static int run_jobs(Driver *driver, const ClangPlan *plan) {
             status = run_job(driver, job);
 
         if (status != STATUS_DONE && clang_value(job, "-o"))
-            VEC_PUSH(&driver->arena, missing, clang_value(job, "-o"));
+            VEC_PUSH(driver->arena, missing, clang_value(job, "-o"));
         worst = MAX(worst, status);
     }
     return worst;
@@ -227,7 +226,7 @@ static int run_jobs(Driver *driver, const ClangPlan *plan) {
 
 /* The user's arguments come last, so that their own -march wins. */
 static Words clang_command(Driver *driver, const char *target) {
-    Arena *arena = &driver->arena;
+    Arena *arena = driver->arena;
     Words command = {0};
     VEC_PUSH(arena, command, driver->clang);
     cli_split_line(arena, target, &command);
@@ -245,35 +244,28 @@ static Words clang_command(Driver *driver, const char *target) {
     return command;
 }
 
-static int drive(const char *folder, void *context) {
-    Driver *driver = context;
-    setenv("TMPDIR", folder, true);
+static int run_cc(const Options *options) {
+    Driver *driver = &(Driver){options->arena, options, clang_find(options->arena)};
+    if (!driver->clang)
+        return STATUS_BAD_INPUT;
 
     /* clang rejects the default if the flags name another kind of processor. */
     ClangPlan plan;
     Words command = clang_command(driver, CLANG_DEFAULT_TARGET);
-    bool is_planned = clang_plan(&driver->arena, command, &plan);
+    bool is_planned = clang_plan(driver->arena, command, &plan);
     if (!is_planned) {
         command = clang_command(driver, "");
-        is_planned = clang_plan(&driver->arena, command, &plan);
+        is_planned = clang_plan(driver->arena, command, &plan);
     }
 
     bool has_code = false;
     VEC_EACH (job, plan.jobs)
         has_code |= makes_code(job);
     if (!is_planned || !has_code || clang_has(command, "-###"))
-        return clang_run(&driver->arena, command, (Process){0});
+        return clang_run(driver->arena, command, (Process){0});
 
     (void)fputs(clang_has(command, "-v") ? plan.listing : plan.warnings, stderr);
     return run_jobs(driver, &plan);
-}
-
-static int run_cc(const Options *options) {
-    Driver driver = {.options = options};
-    driver.clang = clang_find(&driver.arena);
-    int status = driver.clang ? cli_in_scratch_folder(drive, &driver) : STATUS_BAD_INPUT;
-    arena_free(&driver.arena);
-    return status;
 }
 
 const Command cli_cc_command = {
@@ -287,6 +279,7 @@ const Command cli_cc_command = {
                "  make CC=slpcc",
     .options = "--strict --no-slp" VECTORIZER_OPTIONS "--remarks --verify",
     .hands_options_on = true,
+    .needs_folder = true,
     .most_operands = INT32_MAX,
     .run = run_cc,
 };

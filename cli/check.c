@@ -1,29 +1,15 @@
 /* slpc check: is the compiler's output, or a second file, a correct version of the input? */
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "check/notation.h"
-#include "check/report.h"
 #include "cli/cli.h"
-
-static void print_messages(CheckSession *session) {
-    if (session->messages.length)
-        (void)fwrite(session->messages.chars, 1, session->messages.length, stderr);
-    text_free(&session->messages);
-}
-
-static bool write_and_free(Text *text) {
-    bool written = !text->length || cli_write(NULL, text);
-    text_free(text);
-    return written;
-}
 
 static bool print_verdicts(CheckSession *session, bool as_json) {
     bool on_terminal = isatty(STDERR_FILENO);
     Text out = {0};
     for (uint32_t index = 0;; index++) {
-        print_messages(session);
+        cli_print_messages(&session->messages);
         if (on_terminal && index < session->functions.count)
             (void)fprintf(stderr, "checking function %u of %u\r", index + 1,
                           session->functions.count);
@@ -33,14 +19,14 @@ static bool print_verdicts(CheckSession *session, bool as_json) {
             (void)fprintf(stderr, "%48s\r", "");
         if (!as_json)
             check_print_verdict(&out, session, index);
-        if (!write_and_free(&out))
+        if (!cli_print(&out))
             return false;
     }
 
     if (as_json)
         check_print_json(&out, session);
     check_print_totals(&session->messages, session);
-    return write_and_free(&out);
+    return cli_print(&out);
 }
 
 static int status_of(const CheckSession *session, const char *require) {
@@ -57,24 +43,15 @@ static int status_of(const CheckSession *session, const char *require) {
     return session->has_refusal ? STATUS_BAD_INPUT : STATUS_DONE;
 }
 
-static CheckOptions choose_options(const Options *given) {
-    CheckOptions options = check_default_options();
-    options.seed = given->seed;
-    options.prove = !given->no_proof;
-    options.native = !given->no_native;
-    if (given->inputs > 0 || given->no_tests)
-        options.inputs = given->no_tests ? 0 : given->inputs;
-    if (given->solver_seconds > 0 || given->no_solver)
-        options.solver_seconds = given->no_solver ? 0 : given->solver_seconds;
-    return options;
-}
-
 static int check_files(const Options *options) {
-    CheckSession session = {.only = options->function,
-                            .path = options->operands[0],
-                            .options = choose_options(options),
-                            .compilation = cli_start_compilation(NULL, options),
-                            .colour = cli_wants_colour()};
+    CheckSession session = lib_start_check(&options->pipeline);
+    session.path = options->operands[0];
+    session.options.prove = !options->no_proof;
+    if (options->no_tests)
+        session.options.inputs = 0;
+    if (options->solver_seconds > 0 && !options->pipeline.no_solver)
+        session.options.solver_seconds = options->solver_seconds;
+
     if (options->cflags) {
         Text words = {0};
         check_print_quoted(&words, arena_format(options->arena, "--cflags=%s", options->cflags));
@@ -91,23 +68,17 @@ static int check_files(const Options *options) {
     ok = ok && check_start(&session) && print_verdicts(&session, as_json);
     int status = ok ? status_of(&session, options->require) : STATUS_BAD_INPUT;
 
-    print_messages(&session);
+    cli_print_messages(&session.messages);
     check_end(&session);
     text_free(&session.texts[0]);
     text_free(&session.texts[1]);
     return status;
 }
 
-/* What the assembler leaves in the folder goes with it, even after an interrupt. */
-static int check_in_folder(const char *folder, void *options) {
-    setenv("TMPDIR", folder, 1);
-    return check_files(options);
-}
-
 static int check(const Options *options) {
-    if (options->operand_count == 2 || options->no_native || options->no_tests)
+    if (options->operand_count == 2 || options->pipeline.no_native || options->no_tests)
         return check_files(options);
-    return cli_in_scratch_folder(check_in_folder, (void *)options);
+    return cli_in_scratch_folder(check_files, options); /* For what the assembler leaves. */
 }
 
 const Command cli_check_command = {

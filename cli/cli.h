@@ -10,10 +10,10 @@ enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT, STATUS
 typedef struct {
     Arena *arena; /* Lives as long as the options. */
     SlpcOptions pipeline;
-    const char *output, *function, *emit, *format; /* NULL if not given. */
+    const char *output, *emit, *format; /* NULL if not given. */
     const char *cflags, *require;
-    int steps, inputs, solver_seconds, seed;
-    bool no_native, no_tests, no_proof, no_solver;
+    int steps, inputs, solver_seconds;
+    bool no_tests, no_proof;
     bool no_overlap_checks, time_passes, strict, only_report, help;
     bool wants_c_lines; /* clang is to say where in a C file each instruction comes from. */
     char **operands;    /* The arguments that are no options. */
@@ -31,6 +31,7 @@ typedef struct {
      * choices tell which is meant: --format=text|json. */
     const char *options;
     bool hands_options_on; /* Those that it does not take are operands. */
+    bool needs_folder;     /* It runs through cli_in_scratch_folder. */
     int least_operands, most_operands;
     int (*run)(const Options *options); /* Returns the exit status. */
 } Command;
@@ -65,6 +66,9 @@ PRINTF_LIKE(1) void cli_error(const char *format, ...);
  * output. A file is replaced only once all of it is written. */
 bool cli_read(const char *path, Text *contents);
 bool cli_write(const char *path, const Text *contents);
+/* These two write to standard output and to standard error, and free the text. */
+bool cli_print(Text *text);
+void cli_print_messages(Text *text);
 
 /* words.c */
 
@@ -79,9 +83,9 @@ bool cli_ends_with(const char *word, const char *end);
 
 /* scratch.c */
 
-/* Calls `work` in a child process, with a new folder that is removed afterwards, and returns the
- * status that it returns. If a signal ends the child, it ends this process too. */
-int cli_in_scratch_folder(int (*work)(const char *folder, void *context), void *context);
+/* Runs `work` in a child process, whose TMPDIR is a new folder that is removed afterwards, and
+ * returns the status that it returns. If a signal ends the child, it ends this process too. */
+int cli_in_scratch_folder(int (*work)(const Options *options), const Options *options);
 
 /* load.c. All print any errors. */
 
@@ -103,8 +107,7 @@ bool cli_load_input(Input *input, const char *path, const Options *options);
 bool cli_load_again(Input *twin, const Input *input, const char *only);
 /* Prints the messages in `input->diags` to standard error, and forgets them. */
 void cli_report(Input *input);
-/* A run of the pipeline as the options ask. End it with pipeline_end. */
-Compilation cli_start_compilation(Input *input, const Options *options);
+
 /* The `after_pass` of --print-after. */
 void cli_print_listing(void *context, const char *pass, const char *listing);
 /* Prints the messages, writes the output if there is one, frees both, and returns the status. */

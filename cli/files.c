@@ -156,3 +156,14 @@ bool cli_write(const char *path, const Text *contents) {
         cli_error("cannot write '%s': %s", path, strerror(error));
     return !error;
 }
+
+bool cli_print(Text *text) {
+    bool written = cli_write(NULL, text);
+    text_free(text);
+    return written;
+}
+
+void cli_print_messages(Text *text) {
+    write_all(STDERR_FILENO, text);
+    text_free(text);
+}

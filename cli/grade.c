@@ -23,7 +23,7 @@ static const char *beside(Arena *arena, const char *path, const char *name) {
 
 static bool load_reference(Input *input, const char *path, const Exercise *exercise,
                            Options options) {
-    options.function = exercise->function;
+    options.pipeline.function = exercise->function;
     return cli_load_input(input, beside(options.arena, path, exercise->reference), &options);
 }
 
@@ -41,11 +41,10 @@ static int grade(const Options *options) {
         load_reference(&reference, path, &exercise, *options) &&
         cli_load_input(&answer, options->operands[options->operand_count - 1], options)) {
         Grade earned = grade_answer(&exercise, &reference, &answer, &out);
-        if (cli_write(NULL, &out))
+        if (cli_print(&out))
             status = statuses[earned];
     }
 
-    text_free(&out);
     pipeline_unload(&terms);
     pipeline_unload(&reference);
     pipeline_unload(&answer);

@@ -28,9 +28,7 @@ const char *cli_input_name(const char *path, const Options *options) {
 }
 
 void cli_report(Input *input) {
-    if (input->diags.text.length)
-        fwrite(input->diags.text.chars, 1, input->diags.text.length, stderr);
-    text_free(&input->diags.text);
+    cli_print_messages(&input->diags.text);
     input->diags.error_count = 0;
 }
 
@@ -48,17 +46,13 @@ bool cli_load(Input *input, const char *path, const char *only) {
 
 bool cli_load_input(Input *input, const char *path, const Options *options) {
     return cli_read_input(path, options, &input->bytes) &&
-           parse(input, cli_input_name(path, options), options->function);
+           parse(input, cli_input_name(path, options), options->pipeline.function);
 }
 
 bool cli_load_again(Input *twin, const Input *input, const char *only) {
     *twin = (Input){0};
     text_bytes(&twin->bytes, input->bytes.chars, input->bytes.length);
     return parse(twin, input->source.path, only);
-}
-
-Compilation cli_start_compilation(Input *input, const Options *options) {
-    return lib_start_compilation(input, &options->pipeline);
 }
 
 void cli_print_listing(void *context, const char *pass, const char *listing) {

@@ -5,12 +5,6 @@
 
 #include "cli/cli.h"
 
-static int print_and_free(const char *path, Text *text) {
-    bool ok = cli_write(path, text);
-    text_free(text);
-    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
-}
-
 static const Command *const commands[] = {
     &cli_compile_command, &cli_explain_command, &cli_run_command,    &cli_check_command,
     &cli_bench_command,   &cli_shuffle_command, &cli_update_command, &cli_reduce_command,
@@ -51,15 +45,14 @@ static int print_help(const Command *command) {
         add_techniques(&out);
     }
     text_format(&out, "\nexample:\n  %s\n", command->example);
-    return print_and_free(NULL, &out);
+    return cli_print(&out) ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
 static int reject_usage(const Command *command) {
     Text usage = {0};
     add_usage(&usage, command);
-    fprintf(stderr, "%.*sSee 'slpc %s%s--help'.\n", (int)usage.length, usage.chars, command->name,
-            *command->name ? " " : "");
-    text_free(&usage);
+    text_format(&usage, "See 'slpc %s%s--help'.\n", command->name, *command->name ? " " : "");
+    cli_print_messages(&usage);
     return STATUS_BAD_USAGE;
 }
 
@@ -81,7 +74,8 @@ static int run_command(Arena *arena, const Command *command, int count, char **a
     else if (options.operand_count > command->most_operands)
         cli_error("unexpected argument '%s'", options.operands[command->most_operands]);
     else
-        return command->run(&options);
+        return command->needs_folder ? cli_in_scratch_folder(command->run, &options)
+                                     : command->run(&options);
     return reject_usage(command);
 }
 
@@ -91,7 +85,7 @@ static int dispatch(Arena *arena, int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         Text version = {0};
         text_add(&version, "slpc " SLPC_VERSION "\n");
-        return print_and_free(NULL, &version);
+        return cli_print(&version) ? STATUS_DONE : STATUS_BAD_INPUT;
     }
 
     const Command *subcommand = argc > 1 ? cli_find_command(argv[1]) : NULL;

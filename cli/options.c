@@ -29,7 +29,7 @@ static const Option table[] = {
     {"--format", OPTION_CHOICE, FIELD(format), LIB_EXPLAIN_FORMATS, "text by default"},
     {"--format", OPTION_CHOICE, FIELD(format), LIB_CHECK_FORMATS, "text by default"},
     {"--cflags", OPTION_TEXT, FIELD(cflags), "FLAGS", "give these flags to clang, for a C file"},
-    {"--function", OPTION_TEXT, FIELD(function), "NAME", "take only this function"},
+    {"--function", OPTION_TEXT, FIELD(pipeline.function), "NAME", "take only this function"},
     {"--no-slp", OPTION_SWITCH, FIELD(pipeline.no_slp), NULL, "leave the vectorizer out"},
     {"--threshold", OPTION_NUMBER, FIELD(pipeline.threshold), "N",
      "vectorize where the gain exceeds N instructions; -1000 forces it"},
@@ -53,14 +53,15 @@ static const Option table[] = {
     {"--steps", OPTION_NUMBER, FIELD(steps), "N", "stop after N steps; 100000000 by default"},
     {"--inputs", OPTION_NUMBER, FIELD(inputs), "N",
      "test each function on N inputs; 1000 by default"},
-    {"--seed", OPTION_NUMBER, FIELD(seed), "N", "choose other inputs; 0 by default"},
+    {"--seed", OPTION_NUMBER, FIELD(pipeline.seed), "N", "choose other inputs; 0 by default"},
     {"--require", OPTION_CHOICE, FIELD(require), "tested|proved",
      "exit with 4 if a verdict is weaker, or a function is missing"},
-    {"--no-native", OPTION_SWITCH, FIELD(no_native), NULL,
+    {"--no-native", OPTION_SWITCH, FIELD(pipeline.no_native), NULL,
      "check only the IR, not the native code"},
     {"--no-tests", OPTION_SWITCH, FIELD(no_tests), NULL, "only prove"},
     {"--no-proof", OPTION_SWITCH, FIELD(no_proof), NULL, "only test"},
-    {"--no-solver", OPTION_SWITCH, FIELD(no_solver), NULL, "prove what can be proved without Z3"},
+    {"--no-solver", OPTION_SWITCH, FIELD(pipeline.no_solver), NULL,
+     "prove what can be proved without Z3"},
     {"--solver-seconds", OPTION_NUMBER, FIELD(solver_seconds), "N",
      "what Z3 may spend on a function; 5 by default"},
     {"--strict", OPTION_SWITCH, FIELD(strict), NULL, "fail rather than leave a file to clang"},
@@ -124,7 +125,8 @@ static bool set_option(const Option *option, const char *value, Options *options
         cli_error("%s takes %s, not '%s'", option->name, option->value, value);
         return false;
     } else {
-        *(const char **)field = value + (option->offset == FIELD(function) && *value == '@');
+        *(const char **)field =
+            value + (option->offset == FIELD(pipeline.function) && *value == '@');
     }
     return true;
 }
@@ -181,7 +183,7 @@ bool cli_parse_options(Arena *arena, const Command *command, int count, char **a
     if (options->no_overlap_checks)
         disable(options, slp_technique_info[TECHNIQUE_OVERLAP].name);
     options->wants_c_lines = options->pipeline.remarks;
-    options->pipeline.function = options->function;
+    options->pipeline.inputs = MAX(options->inputs, 0);
     return true;
 }
 

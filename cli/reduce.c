@@ -1,6 +1,7 @@
 /* slpc reduce: shrinks a file for as long as it fails in the same way. */
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/process.h"
 #include "cli/cli.h"
@@ -22,7 +23,7 @@ static int run_own_command(const void *context) {
     Options options = *reduction->options;
     options.operands = (char **)&reduction->path;
     options.operand_count = 1;
-    options.output = options.function = options.pipeline.function = NULL;
+    options.output = options.pipeline.function = NULL;
     options.pipeline.verify = true;
     options.pipeline.colour = false;
     return reduction->command->run(&options);
@@ -121,10 +122,9 @@ static void find_symptom(Reduction *reduction) {
     }
 }
 
-static int reduce_in(const char *folder, void *context) {
-    Reduction *reduction = context;
+static int reduce_text(Reduction *reduction) {
     const Options *options = reduction->options;
-    reduction->path = arena_format(options->arena, "%s/candidate.ll", folder);
+    reduction->path = arena_format(options->arena, "%s/candidate.ll", getenv("TMPDIR"));
     find_symptom(reduction);
     if (!reduction->symptom) {
         cli_error("there is no failure to keep: '%s' passes, as slpc prints it",
@@ -145,7 +145,7 @@ static int reduce(const Options *options) {
         ir_print_module(&reduction.text, &input.module);
     pipeline_unload(&input);
 
-    int status = ok ? cli_in_scratch_folder(reduce_in, &reduction) : STATUS_BAD_INPUT;
+    int status = ok ? reduce_text(&reduction) : STATUS_BAD_INPUT;
     text_free(&reduction.text);
     return status;
 }
@@ -161,6 +161,7 @@ const Command cli_reduce_command = {
                "  slpc reduce big.ll -- ./my-test.sh",
     .options = "-o --emit --cflags --function --no-slp" VECTORIZER_OPTIONS
                "--inputs --seed --no-native --no-proof --no-solver",
+    .needs_folder = true,
     .least_operands = 1,
     .most_operands = INT32_MAX,
     .run = reduce,

@@ -18,13 +18,13 @@ static int interpret(Input *file, IrFunction *fn, const Options *options) {
         status = STATUS_BAD_USAGE;
     } else if (check_run(&run, fn, &input)) {
         check_print_effects(&out, &run, fn, &input);
-        status = cli_write(NULL, &out) ? STATUS_DONE : STATUS_BAD_INPUT;
+        status = cli_print(&out) ? STATUS_DONE : STATUS_BAD_INPUT;
     } else {
         diag_error(&file->diags, run.where ? run.where->span : fn->global->span, "%sthis %s",
                    run.outcome == RUN_UNDEFINED ? "undefined behaviour: " : "", run.why);
         cli_report(file);
     }
-    text_free(&out);
+
     arena_free(&program.arena);
     return status;
 }

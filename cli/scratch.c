@@ -22,15 +22,14 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 typedef struct {
-    int (*work)(const char *folder, void *context);
-    void *context;
-    const char *folder;
+    int (*work)(const Options *options);
+    const Options *options;
     int status;
 } Task;
 
 static void do_task(void *context) {
     Task *task = context;
-    task->status = task->work(task->folder, task->context);
+    task->status = task->work(task->options);
 }
 
 /* Returns the status as waitpid gives it. */
@@ -44,7 +43,7 @@ static int supervise(pid_t child, const sigset_t *awaited) {
     return status;
 }
 
-int cli_in_scratch_folder(int (*work)(const char *folder, void *context), void *context) {
+int cli_in_scratch_folder(int (*work)(const Options *options), const Options *options) {
     static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t awaited, usual;
     sigemptyset(&awaited);
@@ -52,13 +51,14 @@ int cli_in_scratch_folder(int (*work)(const char *folder, void *context), void *
         sigaddset(&awaited, signals[i]);
     sigprocmask(SIG_BLOCK, &awaited, &usual);
 
-    Arena arena = {0};
     const char *parent = getenv("TMPDIR");
-    char *folder = arena_format(&arena, "%s/slpc-XXXXXX", parent && *parent ? parent : "/tmp");
+    char *folder =
+        arena_format(options->arena, "%s/slpc-XXXXXX", parent && *parent ? parent : "/tmp");
     pid_t child = mkdtemp(folder) ? fork() : -1;
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &usual, NULL);
-        Task task = {work, context, folder, STATUS_BAD_INPUT};
+        setenv("TMPDIR", folder, true);
+        Task task = {work, options, STATUS_BAD_INPUT};
         if (!memory_guard(do_task, &task))
             cli_error("out of memory");
         exit(task.status);
@@ -70,7 +70,7 @@ int cli_in_scratch_folder(int (*work)(const char *folder, void *context), void *
     else
         status = supervise(child, &awaited);
     nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    arena_free(&arena);
+
     sigprocmask(SIG_SETMASK, &usual, NULL);
     if (child < 0)
         return STATUS_BAD_INPUT;

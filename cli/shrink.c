@@ -124,15 +124,9 @@ static void edit_function(IrFunction *fn, const Step *step, Places *places) {
     ir_remove_unreachable_blocks(fn);
 }
 
-static bool parse(Input *input, const Text *text) {
-    *input = (Input){0};
-    text_bytes(&input->bytes, text->chars, text->length);
-    return pipeline_parse(input, "", NULL);
-}
-
 static Text edited(const Text *text, const Step *step, Places *places) {
-    Input input;
-    parse(&input, text);
+    Input input = {0};
+    pipeline_parse_copy(&input, text, "", NULL);
     if (step->on_module)
         step->on_module(&input.module, places);
     VEC_EACH (global, input.module.globals)
@@ -148,8 +142,8 @@ static Text edited(const Text *text, const Step *step, Places *places) {
 static bool is_new_and_valid(const Text *candidate, const Text *text) {
     if (text_equals(candidate, text))
         return false;
-    Input input;
-    bool is_valid = parse(&input, candidate);
+    Input input = {0};
+    bool is_valid = pipeline_parse_copy(&input, candidate, "", NULL);
     pipeline_unload(&input);
     return is_valid;
 }

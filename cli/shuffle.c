@@ -133,16 +133,6 @@ static bool parse_mask(const char *at, Shuffle *shuffle) {
     return parse_entries(at, "", shuffle);
 }
 
-static void add_mask(Text *out, const int32_t *mask, uint32_t length) {
-    for (uint32_t i = 0; i < length; i++) {
-        if (mask[i] < 0)
-            text_char(out, mask[i] == MASK_ZERO ? 'z' : 'u');
-        else
-            text_int(out, mask[i]);
-        text_char(out, i + 1 < length ? ',' : '\n');
-    }
-}
-
 static void add_classes(Text *out, const int32_t *mask, uint32_t length, uint32_t n) {
     static const struct {
         bool (*holds)(const int32_t *mask, uint32_t length, uint32_t n);
@@ -175,15 +165,16 @@ static void add_classes(Text *out, const int32_t *mask, uint32_t length, uint32_
         text_format(out, "  replicates each lane %u times\n", length / n);
 }
 
-static void add_variants(Text *out, const Shuffle *shuffle) {
+static void add_variants(Text *out, Arena *arena, const Shuffle *shuffle) {
     int32_t mask[X86_EXPLAINED_BYTES];
     uint32_t length = shuffle->length, n = shuffle->type->lanes, bits = shuffle->type->bits;
     ir_mask_commute(mask, shuffle->mask, length, n);
-    text_add(out, "  commuted: ");
-    add_mask(out, mask, length);
+    text_format(out, "  commuted: %s\n", ir_mask_text(arena, mask, length));
     for (const int32_t *narrow = shuffle->mask; ir_mask_widen(mask, narrow, length, n); n /= 2) {
-        text_format(out, "  on lanes of %u bits: ", bits *= 2);
-        add_mask(out, narrow = mask, length /= 2);
+        narrow = mask;
+        length /= 2;
+        bits *= 2;
+        text_format(out, "  on lanes of %u bits: %s\n", bits, ir_mask_text(arena, mask, length));
     }
 }
 
@@ -194,10 +185,9 @@ static int run(const Options *options) {
     bool ok = parse_type(&module, options->operands[0], &shuffle) &&
               parse_mask(options->operands[1], &shuffle);
     if (ok) {
-        text_add(&out, "mask: ");
-        add_mask(&out, shuffle.mask, shuffle.length);
+        text_format(&out, "mask: %s\n", ir_mask_text(options->arena, shuffle.mask, shuffle.length));
         add_classes(&out, shuffle.mask, shuffle.length, shuffle.type->lanes);
-        add_variants(&out, &shuffle);
+        add_variants(&out, options->arena, &shuffle);
         text_add(&out, "instructions:\n");
         X86Backend *backend = x86_new_backend(&module, NULL);
         x86_explain_shuffle(backend, shuffle.type, shuffle.mask, shuffle.length, &out);

@@ -209,8 +209,8 @@ static void add_checks(const Test *test, Text *out, const char *prefix, const ch
 
 static bool compile_functions(Test *test, const Options *options, uint32_t run) {
     Input twin;
-    Compilation c = cli_start_compilation(&twin, options);
-    bool ok = cli_load_again(&twin, &test->input, options->function);
+    Compilation c = lib_start_compilation(&twin, &options->pipeline);
+    bool ok = cli_load_again(&twin, &test->input, options->pipeline.function);
     bool as_ir = options->emit && strcmp(options->emit, "ir") == 0;
     VEC_EACH (global, twin.module.globals) {
         if (!ok || !global->body)
@@ -298,9 +298,19 @@ static bool refresh(Test *test, const Options *options, Text *out) {
     return write_lines(test, out);
 }
 
+/* Reading takes UTF-8's byte order mark off. */
+static Text start_text(const Test *test) {
+    static const char mark[] = "\xef\xbb\xbf";
+    const Text *bytes = &test->input.bytes;
+    Text text = {0};
+    if (bytes->length >= strlen(mark) && memcmp(bytes->chars, mark, strlen(mark)) == 0)
+        text_add(&text, mark);
+    return text;
+}
+
 /* Lines are compared without their endings. */
 static bool is_stale(Test *test, const Text *fresh) {
-    Text old = {0};
+    Text old = start_text(test);
     VEC_EACH (line, test->lines)
         text_format(&old, "%s%s", line.text, test->ending);
     bool differs = !text_equals(&old, fresh);
@@ -310,8 +320,9 @@ static bool is_stale(Test *test, const Text *fresh) {
 
 static int update_file(const char *path, const Options *options) {
     Test test = {0};
-    Text out = {0};
-    bool ok = cli_load(&test.input, path, NULL) && refresh(&test, options, &out);
+    bool ok = cli_load(&test.input, path, NULL);
+    Text out = start_text(&test);
+    ok = ok && refresh(&test, options, &out);
     cli_report(&test.input);
 
     int status = ok ? STATUS_DONE : STATUS_BAD_INPUT;

@@ -1,6 +1,7 @@
 /* The report for Graphviz: a cluster for each function, and a table of lanes for each node and for
  * each operand that takes work to make. Edges run with the data. */
 #include "explain/report.h"
+#include "ir/mask.h"
 
 enum { LANES_PER_ROW = 16 };
 
@@ -32,20 +33,13 @@ static void begin_table(Text *out, const char *id, const char *colour) {
                 id, colour);
 }
 
-/* A row that is as wide as the table. It takes the text and leaves `words` empty. */
-static void write_heading(Text *out, Text *words, uint32_t lanes) {
-    text_format(out, "<tr><td colspan=\"%u\">", MAX(MIN(lanes, LANES_PER_ROW), 1));
-    report_escape(out, words->chars, words->length, escape);
-    text_add(out, "</td></tr>");
-    text_free(words);
-}
-
+/* A row that is as wide as the table, unless there is nothing to say. */
 static void write_sentence(Text *out, const char *sentence, uint32_t lanes) {
-    Text words = {0};
-    text_add(&words, sentence ? sentence : "");
-    if (words.length)
-        write_heading(out, &words, lanes);
-    text_free(&words);
+    if (!sentence || !*sentence)
+        return;
+    text_format(out, "<tr><td colspan=\"%u\">", MAX(MIN(lanes, LANES_PER_ROW), 1));
+    write_words(out, sentence);
+    text_add(out, "</td></tr>");
 }
 
 static void write_lanes(Text *out, Scope *scope, const SlpLane *lanes, uint32_t count) {
@@ -58,13 +52,15 @@ static void write_lanes(Text *out, Scope *scope, const SlpLane *lanes, uint32_t 
 }
 
 static void write_operand(Text *out, Scope *scope, const char *id, const SlpOperand *operand) {
-    Text words = {0};
-    begin_table(out, id, "moccasin");
-    text_format(&words, "%s ", operand->how);
+    Arena *arena = &scope->arena;
+    const char *mask = "";
     if (operand->mask)
-        report_mask(&words, operand->mask, operand->lane_count);
-    text_format(&words, " cost %g", report_instructions(operand->cost));
-    write_heading(out, &words, operand->lane_count);
+        mask = arena_format(arena, "[%s]", ir_mask_text(arena, operand->mask, operand->lane_count));
+    begin_table(out, id, "moccasin");
+    write_sentence(out,
+                   arena_format(arena, "%s %s cost %g", operand->how, mask,
+                                report_instructions(operand->cost)),
+                   operand->lane_count);
     write_lanes(out, scope, operand->lanes, operand->lane_count);
     write_sentence(out, operand->remark.text, operand->lane_count);
     text_add(out, "</table>>];\n");
@@ -72,12 +68,12 @@ static void write_operand(Text *out, Scope *scope, const char *id, const SlpOper
 
 static void write_node(Text *out, Scope *scope, uint32_t index, const SlpNode *node) {
     const char *id = arena_format(&scope->arena, "f%un%u", scope->number, index);
-    Text words = {0};
     begin_table(out, id, node->emitted ? "lightblue" : "lightgray");
-    text_format(&words, "#%u %s %s cost %g, scalar %g", index, node->operation, node->type,
-                report_instructions(node->vector_cost + node->extract_cost),
-                report_instructions(node->scalar_cost));
-    write_heading(out, &words, node->lane_count);
+    const char *heading =
+        arena_format(&scope->arena, "#%u %s %s cost %g, scalar %g", index, node->operation,
+                     node->type, report_instructions(node->vector_cost + node->extract_cost),
+                     report_instructions(node->scalar_cost));
+    write_sentence(out, heading, node->lane_count);
     write_lanes(out, scope, node->lanes, node->lane_count);
     VEC_EACH (swap, node->swaps)
         write_sentence(out,
@@ -102,14 +98,14 @@ static void write_node(Text *out, Scope *scope, uint32_t index, const SlpNode *n
 
 /* Rows for the place and the text of a line of C, if there is one. */
 static void write_place(Text *out, Scope *scope, Span span, uint32_t lanes) {
-    const IrLocation *location = report_location(scope->report, span);
+    const IrLocation *location = ir_line_at(scope->report->module, span);
     if (!location)
         return;
     Text words = {0};
     report_place(&words, scope->report, span);
     text_add(&words, " in ");
     report_callers(&words, scope->report, span);
-    write_heading(out, &words, lanes);
+    write_sentence(out, text_finish(&words, &scope->arena), lanes);
     write_sentence(out, report_c_line(scope->report, location, &scope->arena), lanes);
 }
 

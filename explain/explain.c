@@ -27,7 +27,7 @@ static void find_located(Report *report, Explanation *function, const IrFunction
         IR_EACH_INST (inst, block) {
             bool is_new =
                 !function->located.count || VEC_LAST(function->located).start != inst->span.start;
-            if (is_new && report_location(report, inst->span))
+            if (is_new && ir_line_at(report->module, inst->span))
                 VEC_PUSH(&report->arena, function->located, inst->span);
         }
 }
@@ -86,10 +86,10 @@ static void list_assembly(Report *report, Listing *listing, const Text *text,
 static bool explain_function(Report *report, Compilation *compilation, IrFunction *fn) {
     Explanation *function = NEW(&report->arena, Explanation);
     X86Lines origins = {.arena = &report->arena};
-    Text name = {0};
+
     VEC_PUSH(&report->arena, report->functions, function);
-    ir_print_operand(&name, NULL,
-                     ir_const_address(fn->module, ir_ptr_type(fn->module), fn->global, 0));
+    Text name = {0};
+    ir_print_name(&name, '@', fn->global->name);
     function->name = text_finish(&name, &report->arena);
     find_source_lines(report, function, fn);
     find_located(report, function, fn);

@@ -159,22 +159,13 @@ static Grade grade_meaning(Input *reference, Input *answer, const char *name, Te
     return grade;
 }
 
-/* What a callee does would escape every measure. */
-static bool makes_calls(const IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (inst->op == IR_CALL)
-                return true;
-    return false;
-}
-
 Grade grade_answer(const Exercise *exercise, Input *reference, Input *answer, Text *out) {
     const IrGlobal *global = ir_find_global(&answer->module, exercise->function);
     if (!global || !global->body) {
         text_format(out, "FAIL  the answer does not define @%s\nnot passed\n", exercise->function);
         return GRADE_NOT_YET;
     }
-    if (makes_calls(global->body)) {
+    if (ir_has_op(global->body, IR_CALL)) { /* What a callee does would escape every measure. */
         text_format(out, "FAIL  @%s calls a function\nnot passed\n", exercise->function);
         return GRADE_NOT_YET;
     }

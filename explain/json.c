@@ -238,7 +238,7 @@ static void write_frames(Json *json, Span span) {
     char key[sizeof "4294967295"];
     (void)snprintf(key, sizeof key, "%u", report_line(json->report, span));
     begin(json, key, "[");
-    for (const IrLocation *at = report_location(json->report, span); at; at = at->inlined_at) {
+    for (const IrLocation *at = ir_line_at(json->report->module, span); at; at = at->inlined_at) {
         if (!at->line)
             continue;
         begin(json, NULL, "{");
@@ -253,7 +253,7 @@ static void write_frames(Json *json, Span span) {
 
 static void write_places(Json *json, const Explanation *function) {
     begin(json, "places", "{");
-    if (report_location(json->report, function->span))
+    if (ir_line_at(json->report->module, function->span))
         write_frames(json, function->span);
     VEC_EACH (span, function->located)
         write_frames(json, span);

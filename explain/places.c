@@ -37,12 +37,8 @@ void report_open_c_files(Report *report) {
     }
 }
 
-const IrLocation *report_location(const Report *report, Span span) {
-    return ir_line_at(report->module, span);
-}
-
 void report_place(Text *out, const Report *report, Span span) {
-    const IrLocation *location = report_location(report, span);
+    const IrLocation *location = ir_line_at(report->module, span);
     if (location)
         text_format(out, "%s:%u:%u", location->file->name, location->line,
                     MAX(location->column, 1));
@@ -52,7 +48,7 @@ void report_place(Text *out, const Report *report, Span span) {
 }
 
 void report_callers(Text *out, const Report *report, Span span) {
-    const IrLocation *callee = report_location(report, span);
+    const IrLocation *callee = ir_line_at(report->module, span);
     text_add(out, callee->function);
     for (; callee->inlined_at; callee = callee->inlined_at) {
         const IrLocation *call = callee->inlined_at;

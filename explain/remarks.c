@@ -8,7 +8,7 @@ enum { MOST_NAMED_LANES = 4 };
 Span report_seed_place(const Report *report, const Explanation *function, const SlpSeed *seed) {
     Span first = {0};
     for (uint32_t i = 0; i < seed->lane_count; i++) {
-        if (report_location(report, seed->lanes[i].span))
+        if (ir_line_at(report->module, seed->lanes[i].span))
             return seed->lanes[i].span;
         if (!first.length)
             first = seed->lanes[i].span;
@@ -16,13 +16,13 @@ Span report_seed_place(const Report *report, const Explanation *function, const 
 
     /* A phi seldom has a line of C. */
     for (size_t i = 0; i < COUNT(seed->cause.places); i++)
-        if (report_location(report, seed->cause.places[i]))
+        if (ir_line_at(report->module, seed->cause.places[i]))
             return seed->cause.places[i];
     return report_nearest_place(report, function, first);
 }
 
 Span report_nearest_place(const Report *report, const Explanation *function, Span span) {
-    if (span.length && (!function->located.count || report_location(report, span)))
+    if (span.length && (!function->located.count || ir_line_at(report->module, span)))
         return span;
     VEC_EACH (next, function->located)
         if (span.length && next.start >= span.start)
@@ -77,7 +77,7 @@ static void end_remark(Text *out, const Report *report, Span place, const SlpRem
     if (remark->advice)
         text_format(out, "; advice: %s", remark->advice);
 
-    const IrLocation *location = report_location(report, place);
+    const IrLocation *location = ir_line_at(report->module, place);
     if (location && location->inlined_at) {
         text_add(out, " (in ");
         report_callers(out, report, place);

@@ -1,29 +1,23 @@
 /* What the formats of `slpc explain` share: the graphs in a record, and ways to write its parts. */
 #include "explain/report.h"
 
+#include "base/sets.h"
 #include "base/sort.h"
 
-static uint32_t find_leader(uint32_t *leaders, uint32_t node) {
-    while (leaders[node] != node)
-        node = leaders[node] = leaders[leaders[node]];
-    return node;
-}
-
-/* Union-find in which a set's leader is its first node, so graphs come in the order of growth. */
+/* A set is known by its first node, so graphs come in the order of growth. */
 void report_find_graphs(Explanation *function, Arena *arena) {
     const SlpRecord *record = &function->record;
     uint32_t *leaders = NEW_ARRAY(arena, uint32_t, record->nodes.count);
     uint32_t *graph_of = function->graph_of = NEW_ARRAY(arena, uint32_t, record->nodes.count);
-    for (uint32_t n = 0; n < record->nodes.count; n++)
-        leaders[n] = n;
+
     VEC_EACH (node, record->nodes)
         VEC_EACH (operand, node.operands)
             VEC_EACH (source, operand.sources) {
-                uint32_t a = find_leader(leaders, node_index), b = find_leader(leaders, source);
-                leaders[MAX(a, b)] = MIN(a, b);
+                uint32_t a = set_of(leaders, node_index), b = set_of(leaders, source);
+                join_sets(leaders, MAX(a, b), MIN(a, b));
             }
     VEC_EACH (node, record->nodes) {
-        uint32_t leader = find_leader(leaders, node_index);
+        uint32_t leader = set_of(leaders, node_index);
         if (leader == node_index) {
             graph_of[leader] = function->graphs.count;
             VEC_PUSH(arena, function->graphs, (Graph){0});
@@ -145,18 +139,6 @@ const char *report_role(const SlpNode *node, uint32_t operand) {
     if (node->operands.count == 2)
         return operand ? "right" : "left";
     return (strcmp(node->operation, "select") ? of_three : of_select)[operand];
-}
-
-void report_mask(Text *out, const int32_t *mask, uint32_t length) {
-    text_char(out, '[');
-    for (uint32_t i = 0; i < length; i++) {
-        text_add(out, i ? "," : "");
-        if (mask[i] < 0)
-            text_char(out, 'u');
-        else
-            text_int(out, mask[i]);
-    }
-    text_char(out, ']');
 }
 
 /* The bytes of the character past ASCII that starts here, or 0 if they are no UTF-8. */

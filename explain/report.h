@@ -71,8 +71,7 @@ void report_remarks(Text *out, const Report *report);
 /* The input as C. Each of these makes do with the IR where there is no debug information. */
 
 void report_open_c_files(Report *report);
-/* The innermost place of an instruction that has a line of C, or NULL. */
-const IrLocation *report_location(const Report *report, Span span);
+
 /* The text of that line without its indent, or NULL. */
 const char *report_c_line(const Report *report, const IrLocation *location, Arena *arena);
 /* Writes FILE:LINE:COL. */
@@ -108,8 +107,7 @@ int64_t report_price(X86Backend *backend, const IrFunction *fn);
 uint32_t report_line(const Report *report, Span span);
 /* What a node's operand is called: "value", "left", "condition". */
 const char *report_role(const SlpNode *node, uint32_t operand);
-/* Writes [1,0,u,2]. */
-void report_mask(Text *out, const int32_t *mask, uint32_t length);
+
 /* Copies text as valid UTF-8. `escape` writes each character below 128 as its format needs. */
 void report_escape(Text *out, const char *chars, size_t length, void (*escape)(Text *, char));
 

@@ -2,6 +2,7 @@
  * the costs and then the lanes side by side. Sentences are not wrapped, so that grep finds them. */
 #include "explain/report.h"
 #include "ir/analysis/loop.h"
+#include "ir/mask.h"
 
 enum {
     LABEL_WIDTH = 32,
@@ -82,7 +83,7 @@ static void print_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) 
 
 /* A line of C if there is one, and else the instruction. */
 static const char *quote(Printer *printer, Span span) {
-    const IrLocation *location = report_location(printer->report, span);
+    const IrLocation *location = ir_line_at(printer->report->module, span);
     if (location) {
         const char *text = report_c_line(printer->report, location, &printer->scratch);
         return arena_format(&printer->scratch, "%s:%u%s%s", location->file->name, location->line,
@@ -118,9 +119,7 @@ static void print_remark(Printer *printer, int indent, const char *label, const 
 }
 
 static void print_mask(Printer *printer, const char *label, const int32_t *mask, uint32_t length) {
-    text_format(printer->out, "         %-13s", label);
-    report_mask(printer->out, mask, length);
-    end_line(printer);
+    print_line(printer, "         %-13s[%s]", label, ir_mask_text(&printer->scratch, mask, length));
 }
 
 static void print_masks(Printer *printer, const SlpOperand *operand) {
@@ -235,7 +234,7 @@ static void print_graph(Printer *printer, const SlpRecord *record, const Graph *
 /* In C if it can, and else by the lines of the IR. */
 static void print_place(Printer *printer, Span place, const SlpLane *lanes, uint32_t count) {
     const Report *report = printer->report;
-    if (report_location(report, place)) {
+    if (ir_line_at(report->module, place)) {
         text_add(printer->out, " (");
         report_place(printer->out, report, place);
         text_char(printer->out, ')');
@@ -254,7 +253,7 @@ static void print_place(Printer *printer, Span place, const SlpLane *lanes, uint
 }
 
 static void print_reason(Printer *printer, Span place, bool vectorized, const SlpRemark *remark) {
-    const IrLocation *location = report_location(printer->report, place);
+    const IrLocation *location = ir_line_at(printer->report->module, place);
     if (location)
         print_quote(printer, 4, place);
     if (location && location->inlined_at) {

@@ -214,3 +214,11 @@ void ir_remove_pred(IrBlock *block, const IrBlock *pred) {
     IR_EACH_PHI (phi, block)
         phi->args[index] = phi->args[--phi->arg_count];
 }
+
+bool ir_has_op(const IrFunction *fn, IrOp op) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (inst->op == op)
+                return true;
+    return false;
+}

@@ -308,6 +308,7 @@ IrFunction *ir_empty_function(IrModule *module, IrGlobal *global);
 /* A scratch copy with the same ids, which the caller frees. SWAP exchanges two bodies. */
 IrFunction *ir_clone_function(const IrFunction *fn);
 void ir_free_function(IrFunction *fn);
+bool ir_has_op(const IrFunction *fn, IrOp op);
 
 /* Instructions. ir/build.h is the handy way to make them. */
 

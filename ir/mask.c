@@ -200,3 +200,15 @@ void ir_mask_invert(int32_t *out, const int32_t *mask, uint32_t length) {
         if (mask[i] >= 0)
             out[mask[i]] = (int32_t)i;
 }
+
+const char *ir_mask_text(Arena *arena, const int32_t *mask, uint32_t length) {
+    Text text = {0};
+    for (uint32_t i = 0; i < length; i++) {
+        text_add(&text, i ? "," : "");
+        if (mask[i] < 0)
+            text_char(&text, mask[i] == MASK_ZERO ? 'z' : 'u');
+        else
+            text_int(&text, mask[i]);
+    }
+    return text_finish(&text, arena);
+}

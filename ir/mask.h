@@ -57,6 +57,9 @@ bool ir_mask_is_replication(const int32_t *mask, uint32_t length, uint32_t *fact
 /* Whether it replicates exactly the `n` lanes of `a`. */
 bool ir_mask_replicates(const int32_t *mask, uint32_t length, uint32_t n);
 
+/* "1,0,u,z" */
+const char *ir_mask_text(Arena *arena, const int32_t *mask, uint32_t length);
+
 /* Operations. */
 
 /* The mask for exchanged sources. `out` may be `mask`. */

@@ -2,8 +2,8 @@
 #ifndef LIB_CALL_H
 #define LIB_CALL_H
 
+#include "check/report.h"
 #include "lib/slpc.h"
-#include "pipeline/pipeline.h"
 
 /* One call of the library. The caller sets the first group of fields. */
 typedef struct LibCall {
@@ -28,6 +28,8 @@ bool lib_expect(LibCall *call, const char *what, const char *word, const char *c
 
 /* A run of the pipeline as `options` ask, which must outlive it. End it with pipeline_end. */
 Compilation lib_start_compilation(Input *input, const SlpcOptions *options);
+/* The same for a check, whose texts and names are left to the caller. */
+CheckSession lib_start_check(const SlpcOptions *options);
 
 #define LIB_TUNINGS "generic|skylake|zen5"
 #define LIB_EXPLAIN_FORMATS "text|html|json|dot|remarks"

@@ -1,16 +1,19 @@
 /* From text to verdicts. */
-#include "check/report.h"
 #include "lib/call.h"
 
-static CheckOptions choose_options(const SlpcOptions *given) {
-    CheckOptions options = check_default_options();
-    options.seed = given->seed;
-    options.native = !given->no_native;
-    if (given->inputs)
-        options.inputs = given->inputs;
-    if (given->no_solver)
-        options.solver_seconds = 0;
-    return options;
+enum { DEFAULT_INPUTS = 1000, DEFAULT_SOLVER_SECONDS = 5 };
+
+CheckSession lib_start_check(const SlpcOptions *options) {
+    return (CheckSession){
+        .only = options->function,
+        .path = options->name,
+        .options = {.inputs = options->inputs ? options->inputs : DEFAULT_INPUTS,
+                    .solver_seconds = options->no_solver ? 0 : DEFAULT_SOLVER_SECONDS,
+                    .seed = options->seed,
+                    .prove = true,
+                    .native = !options->no_native},
+        .compilation = lib_start_compilation(NULL, options),
+        .colour = options->colour};
 }
 
 static SlpcStatus check_functions(LibCall *call, CheckSession *session) {
@@ -30,14 +33,11 @@ static SlpcStatus write_verdicts(LibCall *call) {
     if (!lib_expect(call, "format", call->format, LIB_CHECK_FORMATS))
         return SLPC_BAD_USAGE;
 
-    const SlpcOptions *options = &call->options;
-    CheckSession session = {.texts = {call->input.bytes, call->other},
-                            .names = {options->name, call->other.chars ? "<other>" : NULL},
-                            .only = options->function,
-                            .path = options->name,
-                            .options = choose_options(options),
-                            .compilation = call->compilation,
-                            .colour = options->colour};
+    CheckSession session = lib_start_check(&call->options);
+    session.texts[0] = call->input.bytes;
+    session.texts[1] = call->other;
+    session.names[0] = call->options.name;
+    session.names[1] = call->other.chars ? "<other>" : NULL;
     SlpcStatus status = check_functions(call, &session);
     SWAP(call->input.diags.text, session.messages);
     check_end(&session);

@@ -14,10 +14,11 @@ static bool parse(LibCall *call) {
 /* The same decisions are made again on a second copy, this time with a record. */
 static void add_remarks(LibCall *call) {
     Input twin = {0};
-    text_bytes(&twin.bytes, call->text, call->length);
+
     Compilation compilation = {&twin, .options = call->compilation.options};
     Report report = {0};
-    if (pipeline_parse(&twin, call->options.name, call->options.function) &&
+    if (pipeline_parse_copy(&twin, &call->input.bytes, call->options.name,
+                            call->options.function) &&
         report_explain(&report, &compilation))
         report_remarks(&call->input.diags.text, &report);
 

@@ -165,6 +165,11 @@ bool pipeline_parse(Input *input, const char *path, const char *only) {
     return frontend_parse(&input->module, &input->diags, only);
 }
 
+bool pipeline_parse_copy(Input *input, const Text *text, const char *path, const char *only) {
+    text_bytes(&input->bytes, text->chars, text->length);
+    return pipeline_parse(input, path, only);
+}
+
 void pipeline_unload(Input *input) {
     ir_free_module(&input->module);
     arena_free(&input->source.arena);

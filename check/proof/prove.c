@@ -274,12 +274,12 @@ static void start_prover(Prover *p, Checker *checker, IrFunction *source, IrFunc
     w->source = source;
     w->meaning.terms = &w->terms;
     w->has_loop = routine->has_loop || check_routine(&checker->source, source)->has_loop;
-    if (w->has_loop && checker->inputs)
-        p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->inputs, LEAST_COUNT);
+    if (w->has_loop && checker->options.inputs)
+        p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->options.inputs, LEAST_COUNT);
 }
 
 static bool can_ask(const Checker *checker) {
-    return checker->solver_seconds && !checker->solver_missing;
+    return checker->options.solver_seconds && !checker->solver_missing;
 }
 
 /* Returns whether the goals hold. A few that do not become leads. */
@@ -287,7 +287,8 @@ static bool discharge(Prover *p) {
     World *w = &p->world;
     if (!w->goals.count || !can_ask(p->checker))
         return !w->goals.count;
-    p->checker->solver_missing = !check_solve(&w->terms, &w->goals, p->checker->solver_seconds);
+    p->checker->solver_missing =
+        !check_solve(&w->terms, &w->goals, p->checker->options.solver_seconds);
 
     uint32_t room = MOST_FALSE_GOALS;
     VEC_EACH (goal, w->goals)

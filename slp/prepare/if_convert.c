@@ -249,14 +249,6 @@ static bool is_search(const SlpBranches *region) {
     return tests >= LEAST_SEARCH_BLOCKS && region->accesses.count >= LEAST_SEARCH_BLOCKS - 1;
 }
 
-static bool has_freeze(const IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (inst->op == IR_FREEZE)
-                return true;
-    return false;
-}
-
 typedef enum { STRAIGHT_CODE, MASKED_CODE, LOOP_BODY } Purpose;
 
 static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
@@ -276,7 +268,7 @@ static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
             borders[found.exit->id] |= ENDS_REGION;
             VEC_PUSH(&scratch, regions, COPY_ARRAY(&scratch, SlpBranches, &found, 1));
         }
-    bool changed = false, had_freeze = regions.count && has_freeze(fn);
+    bool changed = false, had_freeze = regions.count && ir_has_op(fn, IR_FREEZE);
     VEC_EACH (region, regions) {
         /* Lanes take several results: of one region, of regions in a row, or of trips. Or they
          * take the tests. */

@@ -104,15 +104,6 @@ PRINTF_LIKE(3) static void add_note(const Recorder *r, SlpNode *node, const char
     VEC_PUSH(r->arena, node->notes, text_finish(&text, r->arena));
 }
 
-static const char *blend_mask(const Recorder *r, const Pack *pack) {
-    int32_t mask[MAX_LANES];
-    slp_blend_mask(mask, pack);
-    Text text = {0};
-    for (uint32_t i = 0; i < pack->count; i++)
-        text_format(&text, i ? ",%d" : "%d", mask[i]);
-    return text_finish(&text, r->arena);
-}
-
 static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
     Some padded = {0}, converted = {0}, repeated = {0};
     IrOp op = pack->forms[0].op;
@@ -142,9 +133,12 @@ static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {
         ir_op_info[op].properties & OP_ASSOCIATES)
         add_note(r, node, "a chain of %s is one node, so that its %u terms can be matched freely",
                  node->operation, pack->operands.count);
-    if (pack->kind == PACK_ALTERNATE)
+    if (pack->kind == PACK_ALTERNATE) {
+        int32_t mask[MAX_LANES];
+        slp_blend_mask(mask, pack);
         add_note(r, node, "both operations run in all lanes, and the mask [%s] picks the results",
-                 blend_mask(r, pack));
+                 ir_mask_text(r->arena, mask, pack->count));
+    }
     bool is_root =
         pack->kind == PACK_PHI || pack->kind == PACK_STORE || pack->kind == PACK_REDUCTION;
     if (is_root && slp_weight(r->g, pack->block) > 1)

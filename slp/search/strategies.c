@@ -166,19 +166,11 @@ static const Strategy *try_all_strategies(Search *search, Version *version, Grap
     return NULL;
 }
 
-static bool has_masked_store(const IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (inst->op == IR_MASKED_STORE)
-                return true;
-    return false;
-}
-
 /* A masked store is slow whatever the data, so in a loop it must beat even predicted branches. */
 static bool has_plan_with_masks_in_loop(const Search *search) {
     for (uint32_t i = 0; i < search->version_count; i++)
         VEC_EACH (plan, search->versions[i].plans)
-            if (plan->fn && plan->outcome.is_in_loop && has_masked_store(plan->fn))
+            if (plan->fn && plan->outcome.is_in_loop && ir_has_op(plan->fn, IR_MASKED_STORE))
                 return true;
     return false;
 }
