@@ -38,7 +38,7 @@ static void add_caller(IrModule *module, IrFunction *callee, const IrSignature *
         ir_store(&b, call, frame, 1);
     IrValue *next = ir_binary_const(&b, IR_SUB, left, 1);
     IrBlock *done = ir_new_block(fn, NULL);
-    ir_branch(&b, ir_compare(&b, ICMP_NE, next, ir_const_zero(module, next->type)), loop, done);
+    ir_branch(&b, ir_compare_const(&b, ICMP_NE, next, 0), loop, done);
     left->args[0] = fn->params[1], left->args[1] = next;
     b.block = done;
     ir_build(&b, IR_RET, own->result.type, NULL, 0);

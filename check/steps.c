@@ -699,14 +699,10 @@ static void expand_atomic(IrFunction *fn, IrValue *inst) {
     if (inst->op != IR_COMPARE_EXCHANGE)
         return;
 
-    IrValue *fields[] = {old, ir_compare(&b, ICMP_EQ, old, inst->args[1])};
-    ir_store(&b, ir_select(&b, fields[1], inst->args[2], old), inst->args[0], inst->align);
-    inst->replacement = ir_poison(fn->module, inst->type);
-    for (uint32_t i = 0; i < COUNT(fields); i++) {
-        IrValue *args[] = {inst->replacement, fields[i]};
-        inst->replacement = ir_build(&b, IR_INSERT_VALUE, inst->type, args, 2);
-        inst->replacement->index = i;
-    }
+    IrValue *matches = ir_compare(&b, ICMP_EQ, old, inst->args[1]);
+    ir_store(&b, ir_select(&b, matches, inst->args[2], old), inst->args[0], inst->align);
+    IrValue *half = ir_insert_member(&b, ir_poison(fn->module, inst->type), old, 0);
+    inst->replacement = ir_insert_member(&b, half, matches, 1);
 }
 
 static void expand_atomics(IrFunction *fn) {

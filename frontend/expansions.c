@@ -18,10 +18,6 @@ static IrValue *greatest(const Call *c, bool is_signed) {
     return ir_const_splat(module, c->type, ir_const_words(module, c->type->lane, words));
 }
 
-static IrValue *compare_with(const Call *c, IrPredicate predicate, IrValue *x, uint64_t y) {
-    return ir_compare(c->b, predicate, x, number(c, x->type, y));
-}
-
 static IrValue *first_argument(const Call *c) {
     return c->args[0];
 }
@@ -39,9 +35,7 @@ static IrValue *unknown_size(const Call *c) {
 }
 
 static IrValue *add_bytes(const Call *c, IrValue *pointer, IrValue *bytes) {
-    IrValue *moved = ir_binary(c->b, IR_GEP, pointer, ir_resize(c->b, bytes, 64, true));
-    moved->element = ir_int_type(c->r->module, 8);
-    return moved;
+    return ir_gep(c->b, pointer, ir_resize(c->b, bytes, 64, true), ir_int_type(c->r->module, 8));
 }
 
 /* The result points into another object than the table, so it is no GEP. */
@@ -106,7 +100,7 @@ static IrValue *classify(const Call *c) {
         IrValue *x = positive && negative ? ir_binary_const(c->b, IR_AND, word, sign - 1) : word;
         x = ir_binary_const(c->b, IR_SUB, x, classes[i].first + (positive ? 0 : sign));
         result = ir_binary(c->b, IR_OR, result,
-                           compare_with(c, ICMP_ULT, x, classes[i].end - classes[i].first));
+                           ir_compare_const(c->b, ICMP_ULT, x, classes[i].end - classes[i].first));
     }
     return result;
 }
@@ -189,21 +183,20 @@ static IrValue *reverse_lanes(const Call *c) {
 }
 
 static IrValue *count_leading_false(const Call *c) {
-    const IrType *mask = c->args[0]->type;
-    if (mask->bits != 1 || c->type->kind != TYPE_INT)
+    if (c->args[0]->type->bits != 1 || c->type->kind != TYPE_INT)
         return NULL;
-    IrValue *bits = ir_cast(c->b, IR_BITCAST, c->args[0], ir_int_type(c->r->module, mask->lanes));
+    IrValue *bits = ir_as_integer(c->b, c->args[0]);
     return ir_resize(c->b, ir_unary(c->b, IR_CTTZ, bits), c->type->bits, false);
 }
 
 static IrValue *last_active(const Call *c) {
     uint32_t lanes = c->args[0]->type->lanes;
-    IrValue *bits = ir_cast(c->b, IR_BITCAST, c->args[1], ir_int_type(c->r->module, lanes));
+    IrValue *bits = ir_as_integer(c->b, c->args[1]);
     IrValue *after =
         ir_resize(c->b, ir_unary(c->b, IR_CTLZ, ir_binary_const(c->b, IR_OR, bits, 1)), 64, false);
-    IrValue *index = ir_binary(c->b, IR_SUB, number(c, after->type, lanes - 1), after);
+    IrValue *index = ir_const_binary(c->b, IR_SUB, lanes - 1, after);
     IrValue *lane = ir_build(c->b, IR_EXTRACT, c->type, (IrValue *[]){c->args[0], index}, 2);
-    return ir_select(c->b, compare_with(c, ICMP_NE, bits, 0), lane, c->args[2]);
+    return ir_select(c->b, ir_compare_const(c->b, ICMP_NE, bits, 0), lane, c->args[2]);
 }
 
 /* Calls the C library's function of this name, for the type of the first argument. */
@@ -245,10 +238,8 @@ static IrValue *library_function(const Call *c) {
 static IrValue *make_pair(const Call *c, IrValue *first, IrValue *second) {
     const IrType *type =
         ir_struct_type(c->r->module, (const IrType *[]){first->type, second->type}, 2, false);
-    IrValue *pair = ir_binary(c->b, IR_INSERT_VALUE, ir_poison(c->r->module, type), first);
-    pair = ir_binary(c->b, IR_INSERT_VALUE, pair, second);
-    pair->index = 1;
-    return pair;
+    IrValue *half = ir_insert_member(c->b, ir_poison(c->r->module, type), first, 0);
+    return ir_insert_member(c->b, half, second, 1);
 }
 
 static IrValue *sine_and_cosine(const Call *c) {

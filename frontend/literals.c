@@ -116,8 +116,7 @@ IrValue *read_foreign_float(Reader *r, Span span, const IrType *type) {
     char kind = digits[-1];
     if ((kind == 'H' || kind == 'R') && count == 4 && type == ir_int_type(r->module, 16))
         return read_digits(r, digits, count, type);
-    if (type != ir_vector_type(r->module, ir_int_type(r->module, 64), 2) ||
-        count != (kind == 'K' ? 20 : 32))
+    if (type != ir_int_vector(r->module, 64, 2) || count != (kind == 'K' ? 20 : 32))
         return NULL;
 
     IrValue *words[] = {read_digits(r, digits, count - 16, type->lane),

@@ -14,8 +14,8 @@ typedef struct {
 
 static Sides load_sides(IrBuilder *b, const IrValue *call, uint32_t width, uint64_t offset) {
     IrModule *module = b->fn->module;
-    const IrType *type = width <= 8 ? ir_int_type(module, 8 * width)
-                                    : ir_vector_type(module, ir_int_type(module, 64), width / 8);
+    const IrType *type =
+        width <= 8 ? ir_int_type(module, 8 * width) : ir_int_vector(module, 64, width / 8);
     IrValue *left = ir_load(b, type, ir_offset(b, call->args[1], (int64_t)offset), 1);
     return (Sides){left, ir_load(b, type, ir_offset(b, call->args[2], (int64_t)offset), 1)};
 }
@@ -27,9 +27,9 @@ static IrValue *differing_bits(IrBuilder *b, Sides sides) {
 static IrValue *any_difference(IrBuilder *b, Sides first, Sides last) {
     IrValue *bits = differing_bits(b, first);
     bits = ir_binary(b, IR_OR, bits, differing_bits(b, last));
-    IrValue *differs = ir_compare(b, ICMP_NE, bits, ir_const_zero(b->fn->module, bits->type));
+    IrValue *differs = ir_compare_const(b, ICMP_NE, bits, 0);
     if (ir_is_vector(bits->type))
-        differs = ir_build(b, IR_REDUCE_OR, differs->type->lane, &differs, 1);
+        differs = ir_reduce(b, IR_OR, differs);
     return ir_resize(b, differs, 32, false);
 }
 

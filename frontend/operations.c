@@ -85,8 +85,7 @@ static IrValue *read_access(Reader *r, const Node *node, const Modifiers *modifi
     if (node->word->value == IR_LOAD && node->count != 1)
         fail(r, node->children->next->span, "'load' takes one operand");
     IrValue *access = read_plain(r, node, modifiers);
-    const IrType *type = (access->op == IR_LOAD ? access : access->args[0])->type;
-    access->align = modifiers->param.align ? modifiers->param.align : type->align;
+    access->align = modifiers->param.align ? modifiers->param.align : ir_data_type(access)->align;
     if (modifiers->is_atomic)
         make_atomic(r, access, modifiers->atomic);
     else if (modifiers->atomic.ordering)
@@ -123,8 +122,7 @@ static IrValue *build_step(Reader *r, IrValue *base, IrValue *index, const IrTyp
         base = ir_splat(at, base, index->type->lanes);
     if (ir_is_vector(base->type) && !ir_is_vector(index->type))
         index = ir_splat(at, index, base->type->lanes);
-    IrValue *step = ir_binary(at, IR_GEP, base, index);
-    step->element = element;
+    IrValue *step = ir_gep(at, base, index, element);
     step->flags = flags;
     return checked(r, step);
 }
@@ -184,15 +182,12 @@ static IrValue *build_member(Reader *r, IrValue *whole, const Node *index, IrVal
              QUOTE(r, index->span));
     IrValue *part = member;
     if (!member || index->next) {
-        part = build(r, IR_EXTRACT_VALUE, ir_member_type(whole->type, number), &whole, 1);
-        part->index = (uint32_t)number;
+        part = ir_extract_member(&r->body.at, whole, (uint32_t)number);
         part = index->next ? build_member(r, part, index->next, member) : part;
     }
     if (!member)
         return part;
-    IrValue *changed = ir_binary(&r->body.at, IR_INSERT_VALUE, whole, part);
-    changed->index = (uint32_t)number;
-    return checked(r, changed);
+    return checked(r, ir_insert_member(&r->body.at, whole, part, (uint32_t)number));
 }
 
 static IrValue *read_member_access(Reader *r, const Node *node) {
@@ -241,10 +236,8 @@ static IrValue *read_indirect_branch(Reader *r, const Node *node) {
     Table seen = {0};
     EACH_NODE (label, node->children->next) {
         IrBlock *target = use_block(r, label);
-        void **slot = table_slot(&r->nodes, &seen, (uintptr_t)target, NULL, NULL);
-        if (*slot)
+        if (!table_add(&r->nodes, &seen, (uintptr_t)target))
             continue;
-        *slot = target;
         args[at->block->succs.count] =
             ir_const(r->module, word, block_address(r, at->fn->global, target->name));
         VEC_PUSH(&at->fn->arena, at->block->succs, target);

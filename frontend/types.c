@@ -82,7 +82,7 @@ static const IrType *read_foreign_type(Reader *r, const Node *node) {
     r->foreign = node->span;
     if (node->word->value <= 64)
         return ir_int_type(r->module, node->word->value);
-    return ir_vector_type(r->module, ir_int_type(r->module, 64), node->word->value / 64);
+    return ir_int_vector(r->module, 64, node->word->value / 64);
 }
 
 const IrType *read_type(Reader *r, const Node *node) {

@@ -107,12 +107,10 @@ static IrValue *read_elements(Reader *r, const Node *node, const IrType *type) {
     }
     IrValue *whole = ir_const_elements(r->module, type, known);
     for (i = 0; i < count; i++) {
-        if (elements[i] != known[i] && ir_is_vector(type)) {
-            whole = ir_insert_lane(&r->body.at, whole, elements[i], i);
-        } else if (elements[i] != known[i]) {
-            whole = ir_binary(&r->body.at, IR_INSERT_VALUE, whole, elements[i]);
-            whole->index = i;
-        }
+        if (elements[i] == known[i])
+            continue;
+        whole = ir_is_vector(type) ? ir_insert_lane(&r->body.at, whole, elements[i], i)
+                                   : ir_insert_member(&r->body.at, whole, elements[i], i);
     }
     return whole;
 }

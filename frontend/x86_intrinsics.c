@@ -14,10 +14,6 @@ static IrValue *zero(const Call *c, const IrType *type) {
     return ir_const_zero(c->r->module, type);
 }
 
-static IrValue *is_below(const Call *c, IrValue *x, uint64_t limit) {
-    return ir_compare(c->b, ICMP_ULT, x, ir_const(c->r->module, x->type, limit));
-}
-
 static IrValue *sign_is_set(const Call *c, IrValue *x) {
     x = ir_cast(c->b, IR_BITCAST, x, ir_with_int_bits(c->r->module, x->type, x->type->bits));
     return ir_compare(c->b, ICMP_SLT, x, zero(c, x->type));
@@ -82,7 +78,8 @@ static IrValue *shift(const Call *c, IrValue *x, IrOp op, IrValue *count) {
     IrValue *shifted = ir_binary(c->b, op, x, safe);
     if (op == IR_ASHR)
         return shifted;
-    return ir_select(c->b, is_below(c, count, bits), shifted, zero(c, x->type));
+    return ir_select(c->b, ir_compare_const(c->b, ICMP_ULT, count, bits), shifted,
+                     zero(c, x->type));
 }
 
 static IrValue *shift_by_argument(const Call *c) {
@@ -90,7 +87,7 @@ static IrValue *shift_by_argument(const Call *c) {
 }
 
 static IrValue *shift_by_low_word(const Call *c) {
-    const IrType *words = ir_vector_type(c->r->module, ir_int_type(c->r->module, 64), 2);
+    const IrType *words = ir_int_vector(c->r->module, 64, 2);
     if (c->args[1]->type != ir_vector_type(c->r->module, c->type->lane, lanes_per_half(c->type)))
         return NULL;
     IrValue *count = ir_extract(c->b, ir_cast(c->b, IR_BITCAST, c->args[1], words), 0);
@@ -102,16 +99,15 @@ static IrValue *blend(const Call *c) {
 }
 
 static IrValue *gather_signs(const Call *c) {
-    const IrType *bits = ir_int_type(c->r->module, c->args[0]->type->lanes);
-    return ir_resize(c->b, ir_cast(c->b, IR_BITCAST, sign_is_set(c, c->args[0]), bits), 32, false);
+    return ir_resize(c->b, ir_as_integer(c->b, sign_is_set(c, c->args[0])), 32, false);
 }
 
 /* The variant is what to flip in the first operand. */
 static IrValue *test_bits(const Call *c) {
     IrValue *first = ir_binary_const(c->b, IR_XOR, c->args[0], (uint64_t)c->variant);
     IrValue *shared = ir_binary(c->b, IR_AND, first, c->args[1]);
-    IrValue *any = ir_build(c->b, IR_REDUCE_OR, shared->type->lane, &shared, 1);
-    return ir_resize(c->b, is_below(c, any, 1), 32, false);
+    IrValue *any = ir_reduce(c->b, IR_OR, shared);
+    return ir_resize(c->b, ir_compare_const(c->b, ICMP_ULT, any, 1), 32, false);
 }
 
 /* Whether the mask has an integer for each lane of `data`, a whole register of 32- or 64-bit lanes.

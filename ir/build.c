@@ -61,7 +61,7 @@ IrValue *ir_const_binary(IrBuilder *b, IrOp op, uint64_t y, IrValue *x) {
 }
 
 IrValue *ir_is_negative(IrBuilder *b, IrValue *x) {
-    return ir_compare(b, ICMP_SLT, x, ir_const(b->fn->module, x->type, 0));
+    return ir_compare_const(b, ICMP_SLT, x, 0);
 }
 
 IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y) {
@@ -70,6 +70,10 @@ IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y)
         ir_build(b, op, ir_with_int_bits(b->fn->module, x->type, 1), (IrValue *[]){x, y}, 2);
     test->predicate = predicate;
     return test;
+}
+
+IrValue *ir_compare_const(IrBuilder *b, IrPredicate predicate, IrValue *x, uint64_t y) {
+    return ir_compare(b, predicate, x, ir_const(b->fn->module, x->type, y));
 }
 
 IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no) {
@@ -86,6 +90,31 @@ IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed) {
     IrOp extend = is_signed ? IR_SEXT : IR_ZEXT;
     return ir_cast(b, bits < x->type->bits ? IR_TRUNC : extend, x,
                    ir_with_int_bits(b->fn->module, x->type, bits));
+}
+
+IrValue *ir_as_integer(IrBuilder *b, IrValue *vector) {
+    uint32_t bits = vector->type->lanes * vector->type->bits;
+    return ir_cast(b, IR_BITCAST, vector, ir_int_type(b->fn->module, bits));
+}
+
+IrValue *ir_reduce(IrBuilder *b, IrOp step, IrValue *vector) {
+    const IrType *lane = vector->type->lane;
+    bool has_start = step == IR_FADD || step == IR_FMUL;
+    IrValue *operands[] = {has_start ? ir_identity(b->fn->module, step, lane) : vector, vector};
+    return ir_build(b, ir_reduction_of(step), lane, operands, 1 + has_start);
+}
+
+IrValue *ir_extract_member(IrBuilder *b, IrValue *aggregate, uint32_t index) {
+    IrValue *member =
+        ir_build(b, IR_EXTRACT_VALUE, ir_member_type(aggregate->type, index), &aggregate, 1);
+    member->index = index;
+    return member;
+}
+
+IrValue *ir_insert_member(IrBuilder *b, IrValue *aggregate, IrValue *member, uint32_t index) {
+    IrValue *changed = ir_flagged_binary(b, IR_INSERT_VALUE, aggregate, member, 0);
+    changed->index = index;
+    return changed;
 }
 
 static IrValue *index_const(IrBuilder *b, uint64_t index) {
@@ -147,13 +176,16 @@ IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes) {
     return ir_slice(b, ir_insert_lane(b, ir_poison(module, type), scalar, 0), 0, 0, lanes);
 }
 
+IrValue *ir_gep(IrBuilder *b, IrValue *pointer, IrValue *index, const IrType *element) {
+    IrValue *moved = ir_flagged_binary(b, IR_GEP, pointer, index, 0);
+    moved->element = element;
+    return moved;
+}
+
 IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes) {
     if (!bytes)
         return pointer;
-    IrValue *moved = ir_build(b, IR_GEP, pointer->type,
-                              (IrValue *[]){pointer, index_const(b, (uint64_t)bytes)}, 2);
-    moved->element = ir_int_type(b->fn->module, 8);
-    return moved;
+    return ir_gep(b, pointer, index_const(b, (uint64_t)bytes), ir_int_type(b->fn->module, 8));
 }
 
 IrValue *ir_load(IrBuilder *b, const IrType *type, IrValue *pointer, uint32_t align) {

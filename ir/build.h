@@ -36,11 +36,18 @@ IrValue *ir_binary_const(IrBuilder *b, IrOp op, IrValue *x, uint64_t y);
 IrValue *ir_const_binary(IrBuilder *b, IrOp op, uint64_t y, IrValue *x);
 IrValue *ir_is_negative(IrBuilder *b, IrValue *x);
 IrValue *ir_compare(IrBuilder *b, IrPredicate predicate, IrValue *x, IrValue *y);
+IrValue *ir_compare_const(IrBuilder *b, IrPredicate predicate, IrValue *x, uint64_t y);
 IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *yes, IrValue *no);
 /* Returns `x` itself if it has that type. */
 IrValue *ir_cast(IrBuilder *b, IrOp op, IrValue *x, const IrType *type);
 /* Truncates or extends integer lanes, or returns `x`. */
 IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed);
+/* All the bits of a vector as one integer: for a mask, a bit for each lane. */
+IrValue *ir_as_integer(IrBuilder *b, IrValue *vector);
+/* Combines all lanes by `step`, such as IR_ADD. */
+IrValue *ir_reduce(IrBuilder *b, IrOp step, IrValue *vector);
+IrValue *ir_extract_member(IrBuilder *b, IrValue *aggregate, uint32_t index);
+IrValue *ir_insert_member(IrBuilder *b, IrValue *aggregate, IrValue *member, uint32_t index);
 /* The lane of a constant takes no instruction. */
 IrValue *ir_extract(IrBuilder *b, IrValue *vector, uint32_t lane);
 IrValue *ir_insert_lane(IrBuilder *b, IrValue *vector, IrValue *scalar, uint32_t lane);
@@ -51,6 +58,7 @@ IrValue *ir_slice(IrBuilder *b, IrValue *x, uint32_t first, uint32_t step, uint3
 /* The lanes of `x`, then those of `y`. The two may differ in length. */
 IrValue *ir_concat(IrBuilder *b, IrValue *x, IrValue *y);
 IrValue *ir_splat(IrBuilder *b, IrValue *scalar, uint32_t lanes);
+IrValue *ir_gep(IrBuilder *b, IrValue *pointer, IrValue *index, const IrType *element);
 /* The pointer so many bytes further on, or `pointer` itself for 0. */
 IrValue *ir_offset(IrBuilder *b, IrValue *pointer, int64_t bytes);
 IrValue *ir_load(IrBuilder *b, const IrType *type, IrValue *pointer, uint32_t align);

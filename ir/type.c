@@ -130,3 +130,7 @@ uint64_t ir_member_at(const IrType *aggregate, uint64_t offset) {
     }
     return index;
 }
+
+const IrType *ir_int_vector(IrModule *module, uint32_t bits, uint32_t lanes) {
+    return ir_vector_type(module, ir_int_type(module, bits), lanes);
+}

@@ -37,6 +37,7 @@ const IrType *ir_int_type(IrModule *module, uint32_t bits);
 const IrType *ir_float_type(IrModule *module, uint32_t bits);
 const IrType *ir_ptr_type(IrModule *module);
 const IrType *ir_vector_type(IrModule *module, const IrType *lane, uint32_t lanes);
+const IrType *ir_int_vector(IrModule *module, uint32_t bits, uint32_t lanes);
 /* The caller keeps sizes within the limit on objects. A named struct is its layout. */
 const IrType *ir_array_type(IrModule *module, const IrType *element, uint64_t count);
 const IrType *ir_struct_type(IrModule *module, const IrType *const *fields, uint32_t count,

@@ -27,12 +27,6 @@ static IrValue *as_bits(IrBuilder *b, IrValue *value) {
     return ir_cast(b, IR_BITCAST, value, ir_int_type(b->fn->module, value->type->bits));
 }
 
-static IrValue *member(IrBuilder *b, IrValue *pair, uint32_t index) {
-    IrValue *value = ir_build(b, IR_EXTRACT_VALUE, pair->type->members[index], &pair, 1);
-    value->index = index;
-    return value;
-}
-
 /* Ends the builder's block where it stands, with no terminator, and returns the rest of it. */
 static IrBlock *cut_block(IrBuilder *b) {
     IrBlock *rest = ir_split_block(b->fn, b->before);
@@ -60,8 +54,8 @@ static IrValue *update_in_loop(IrBuilder *b, const IrValue *update) {
     IrValue *pair =
         ir_build(b, IR_COMPARE_EXCHANGE, ir_struct_type(module, fields, 2, false), operands, 3);
     pair->atomic = (IrAtomic){.ordering = ORDER_SEQ_CST, .on_failure = ORDER_SEQ_CST};
-    IrValue *seen = member(b, pair, 0);
-    ir_branch(b, member(b, pair, 1), rest, loop);
+    IrValue *seen = ir_extract_member(b, pair, 0);
+    ir_branch(b, ir_extract_member(b, pair, 1), rest, loop);
 
     expected->args[0] = first;
     expected->args[1] = seen;
@@ -110,9 +104,7 @@ static void lower_assembly(IrBuilder *b, IrValue *inst) {
 }
 
 static IrValue *byte_at(IrBuilder *b, IrValue *pointer, IrValue *index) {
-    IrValue *address = ir_binary(b, IR_GEP, pointer, index);
-    address->element = ir_int_type(b->fn->module, 8);
-    return address;
+    return ir_gep(b, pointer, index, ir_int_type(b->fn->module, 8));
 }
 
 static void write_byte_by_byte(IrBuilder *b, const IrValue *inst) {
@@ -137,7 +129,7 @@ static void write_byte_by_byte(IrBuilder *b, const IrValue *inst) {
 static void write_vectors(IrBuilder *b, const IrValue *inst, uint64_t size) {
     IrModule *module = b->fn->module;
     uint32_t width = size < 32 ? 16 : 32, flags = inst->flags & FLAG_VOLATILE;
-    const IrType *type = ir_vector_type(module, ir_int_type(module, 8), width);
+    const IrType *type = ir_int_vector(module, 8, width);
     IrValue *bytes = inst->op == IR_MEMSET ? ir_splat(b, inst->args[1], width) : NULL;
     for (uint64_t done = 0; done < size; done += width) {
         int64_t at = (int64_t)MIN(done, size - width);

@@ -57,7 +57,7 @@ static IrValue *lookup(IrBuilder *b, IrValue *table, IrValue *index) {
     IrModule *module = b->fn->module;
     IrValue *result = ir_poison(module, index->type);
     for (uint32_t i = 0; i < table->type->lanes; i++) {
-        IrValue *hit = ir_compare(b, ICMP_EQ, index, ir_const(module, index->type, i));
+        IrValue *hit = ir_compare_const(b, ICMP_EQ, index, i);
         result = ir_select(b, hit, ir_slice(b, table, i, 0, index->type->lanes), result);
     }
     return result;

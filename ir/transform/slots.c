@@ -119,13 +119,9 @@ static bool expand_aggregate(IrBuilder *b, IrValue *access) {
     for (uint32_t i = 0; i < type->count; i++) {
         IrValue *at = ir_offset(b, access->args[stores], (int64_t)ir_member_offset(type, i));
         if (stores) {
-            IrValue *member = ir_build(b, IR_EXTRACT_VALUE, ir_member_type(type, i), &whole, 1);
-            member->index = i;
-            ir_store(b, member, at, 1);
+            ir_store(b, ir_extract_member(b, whole, i), at, 1);
         } else {
-            IrValue *member = ir_load(b, ir_member_type(type, i), at, 1);
-            whole = ir_build(b, IR_INSERT_VALUE, type, (IrValue *[]){whole, member}, 2);
-            whole->index = i;
+            whole = ir_insert_member(b, whole, ir_load(b, ir_member_type(type, i), at, 1), i);
         }
     }
     access->replacement = stores ? NULL : whole;

@@ -70,11 +70,7 @@ void slp_plant_reductions(Graph *g) {
 }
 
 static IrValue *reduce_lanes(IrBuilder *b, const Pack *pack, IrValue *vector) {
-    IrOp op = pack->forms[0].op;
-    bool has_start = op == IR_FADD || op == IR_FMUL;
-    IrValue *operands[] = {has_start ? ir_identity(b->fn->module, op, pack->type) : vector, vector};
-    return slp_flagged(ir_build(b, ir_reduction_of(op), pack->type, operands, 1 + has_start),
-                       pack->flags[0]);
+    return slp_flagged(ir_reduce(b, pack->forms[0].op, vector), pack->flags[0]);
 }
 
 /* Groups are combined as vectors, a wider one folded down to a narrower, before lanes are. */

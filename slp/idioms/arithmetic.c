@@ -148,7 +148,7 @@ IrValue *combine_lookup(IrRewriter *r, IrValue *inst) {
     for (uint32_t i = 0; i < COUNT(entries); i++)
         entries[i] = halves[i / 8] >> i % 8 * 8;
 
-    IrValue *args[] = {ir_const_lanes(r, combine_type(r, 16, 8), entries),
+    IrValue *args[] = {ir_const_lanes(r, ir_int_vector(r->module, 8, 16), entries),
                        ir_resize(r->b, index, 8, false)};
     return ir_build(r->b, IR_LOOKUP, inst->type, args, 2);
 }

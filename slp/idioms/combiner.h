@@ -34,9 +34,6 @@ IrRule combine_permute_later;
 
 /* Questions about values, and shorthands for building (queries.c). */
 
-static inline const IrType *combine_type(const IrRewriter *r, uint32_t lanes, uint32_t bits) {
-    return ir_vector_type(r->module, ir_int_type(r->module, bits), lanes);
-}
 static inline bool combine_takes(const IrType *type) {
     return ir_is_vector(type) && ir_is_int(type) && type->bits <= 64;
 }

@@ -8,7 +8,7 @@ enum { MAX_SOURCES = 16 };
 
 IrValue *combine_view(IrRewriter *r, IrValue *x, uint32_t bits) {
     uint32_t lanes = x->type->lanes * x->type->bits / bits;
-    return ir_cast(r->b, IR_BITCAST, x, combine_type(r, lanes, bits));
+    return ir_cast(r->b, IR_BITCAST, x, ir_int_vector(r->module, bits, lanes));
 }
 
 /* The vectors that fields come from, laid end to end and counted in lanes of `unit` bits. */
@@ -88,10 +88,8 @@ static IrValue *test_bits(IrRewriter *r, IrValue *inst, const IrField *fields, u
         wanted[i] = fields[i].is_inverted ? 0 : picked[i];
     }
 
-    IrValue *kept =
-        ir_binary(r->b, IR_AND, holders, ir_const_lanes(r, combine_type(r, lanes, bits), picked));
-    IrValue *set =
-        ir_compare(r->b, ICMP_EQ, kept, ir_const_lanes(r, combine_type(r, lanes, bits), wanted));
+    IrValue *kept = ir_binary(r->b, IR_AND, holders, ir_const_lanes(r, holders->type, picked));
+    IrValue *set = ir_compare(r->b, ICMP_EQ, kept, ir_const_lanes(r, holders->type, wanted));
     return ir_resize(r->b, set, inst->type->bits, fields[0].is_signed);
 }
 
@@ -127,11 +125,11 @@ static IrValue *extract_fields(IrRewriter *r, const IrField *fields, uint32_t la
     }
 
     holders = ir_binary(r->b, goes_up ? IR_SHL : IR_LSHR, holders,
-                        ir_const_lanes(r, combine_type(r, lanes, bits), shifts));
+                        ir_const_lanes(r, holders->type, shifts));
     if (goes_up)
         return ir_binary_const(r->b, any_signed ? IR_ASHR : IR_LSHR, holders,
                                bits - fields->length);
-    return ir_binary(r->b, IR_AND, holders, ir_const_lanes(r, combine_type(r, lanes, bits), masks));
+    return ir_binary(r->b, IR_AND, holders, ir_const_lanes(r, holders->type, masks));
 }
 
 /* The field of each lane, and what they have in common. */

@@ -211,7 +211,7 @@ static IrValue *build_fields(Sums *s, const Factor *const *fields, uint32_t slot
         mask[i] =
             (int32_t)(fields[i % slots] ? i / slots * count + places[i % slots] : s->lanes * count);
     woven = ir_shuffle(r->b, woven, ir_const(r->module, woven->type, 0), mask, s->lanes * slots);
-    return ir_cast(r->b, IR_BITCAST, woven, combine_type(r, s->lanes, s->bits));
+    return ir_cast(r->b, IR_BITCAST, woven, ir_int_vector(r->module, s->bits, s->lanes));
 }
 
 /* Packing such a value does the clamping too. */

@@ -118,8 +118,7 @@ static bool is_whole(const Product *p) {
 
 /* MUL_ROUND gives -32768 only where 32768 has wrapped. */
 static IrValue *saturated(IrRewriter *r, IrValue *rounded) {
-    IrValue *wrapped =
-        ir_compare(r->b, ICMP_EQ, rounded, ir_const(r->module, rounded->type, 0x8000));
+    IrValue *wrapped = ir_compare_const(r->b, ICMP_EQ, rounded, 0x8000);
     return ir_binary(r->b, IR_XOR, rounded, ir_resize(r->b, wrapped, 16, true));
 }
 

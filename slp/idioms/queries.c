@@ -30,9 +30,9 @@ bool combine_match(const IrValue *value, IrOp op, uint64_t *number) {
 }
 
 int combine_cost(const IrRewriter *r, IrOp op, uint32_t lanes, uint32_t from, uint32_t bits) {
-    IrValue operand = {.op = IR_PARAM, .id = 1, .type = combine_type(r, lanes, from)};
+    IrValue operand = {.op = IR_PARAM, .id = 1, .type = ir_int_vector(r->module, from, lanes)};
     IrValue inst = {.op = op,
-                    .type = combine_type(r, lanes, bits),
+                    .type = ir_int_vector(r->module, bits, lanes),
                     .args = (IrValue *[]){&operand, &operand},
                     .arg_count = ir_op_is(op, OP_CAST) ? 1 : 2};
     return r->target->inst_cost(r->target, &inst);
@@ -66,7 +66,7 @@ IrValue *combine_at(IrRewriter *r, IrOp op, uint32_t bits, IrValue *x, IrValue *
 
 IrValue *combine_dot(IrRewriter *r, IrOp op, IrValue *x, IrValue *y) {
     uint32_t bits = op == IR_DOT_WORDS ? 16 : 8, group = op == IR_SUM_DIFFS ? 8 : 2;
-    const IrType *type = combine_type(r, x->type->lanes / group, bits * group);
+    const IrType *type = ir_int_vector(r->module, bits * group, x->type->lanes / group);
     x = ir_resize(r->b, x, bits, false);
     y = ir_resize(r->b, y, bits, false);
     return ir_build(r->b, op, type, (IrValue *[]){x, y}, 2);

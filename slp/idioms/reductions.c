@@ -94,10 +94,6 @@ static bool match_weighted_flags(IrRewriter *r, IrValue *value, IrValue **flags,
     return true;
 }
 
-static IrValue *as_integer(IrRewriter *r, IrValue *flags) {
-    return ir_cast(r->b, IR_BITCAST, flags, ir_int_type(r->module, flags->type->lanes));
-}
-
 /* The flags of each group of lanes, moved to the places of their weights if those are distinct
  * bits. Each group then has `*width` lanes, the first of which is for bit `*first`. */
 static IrValue *place_flags(IrRewriter *r, IrValue *flags, const IrValue *weights, uint32_t groups,
@@ -137,7 +133,7 @@ IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
 
     uint32_t lanes = terms->type->lanes;
     if (inst->op == IR_REDUCE_ADD && lanes <= 64 && ir_match_const(weights, &weight)) {
-        IrValue *set = ir_resize(r->b, as_integer(r, flags), lanes > 32 ? 64 : 32, false);
+        IrValue *set = ir_resize(r->b, ir_as_integer(r->b, flags), lanes > 32 ? 64 : 32, false);
         IrValue *count = ir_resize(r->b, ir_unary(r->b, IR_CTPOP, set), bits, false);
         return ir_binary_const(r->b, IR_MUL, count, weight);
     }
@@ -147,7 +143,7 @@ IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
     if (inst->type->lanes > 1)
         return ir_shuffle(r->b, ir_cast(r->b, IR_BITCAST, flags, inst->type), NULL, ladder.groups,
                           inst->type->lanes);
-    IrValue *packed = ir_resize(r->b, as_integer(r, flags), bits, false);
+    IrValue *packed = ir_resize(r->b, ir_as_integer(r->b, flags), bits, false);
     return ir_cast(r->b, IR_BITCAST, ir_binary_const(r->b, IR_SHL, packed, first), inst->type);
 }
 
@@ -229,8 +225,7 @@ static bool plan_shortening(IrRewriter *r, IrValue *terms, uint32_t group, Short
 
 static IrValue *reduce(IrRewriter *r, IrValue *terms, uint32_t bits) {
     terms = ir_resize(r->b, terms, MAX(bits, terms->type->bits), true);
-    IrValue *sum = ir_build(r->b, IR_REDUCE_ADD, terms->type->lane, &terms, 1);
-    return ir_resize(r->b, sum, bits, false);
+    return ir_resize(r->b, ir_reduce(r->b, IR_ADD, terms), bits, false);
 }
 
 static IrValue *shorten(IrRewriter *r, const Shortening *plan) {

@@ -135,11 +135,11 @@ static IrPredicate find_candidates(const Chain *chain, int side, IrValue **candi
 
 /* The first lane that is true, or the number of lanes. Lanes after it may be poison. */
 static IrValue *first_true(IrBuilder *b, IrValue *tests, const IrType *type) {
-    const IrType *mask = ir_int_type(b->fn->module, tests->type->lanes);
-    IrValue *bits = ir_cast(b, IR_BITCAST, ir_unary(b, IR_FREEZE, tests), mask);
-    bits = ir_resize(b, bits, mask->bits <= 32 ? 32 : 64, false);
-    if (mask->bits < bits->type->bits)
-        bits = ir_binary_const(b, IR_OR, bits, (uint64_t)1 << mask->bits);
+    uint32_t lanes = tests->type->lanes;
+    IrValue *bits = ir_as_integer(b, ir_unary(b, IR_FREEZE, tests));
+    bits = ir_resize(b, bits, lanes <= 32 ? 32 : 64, false);
+    if (lanes < bits->type->bits)
+        bits = ir_binary_const(b, IR_OR, bits, (uint64_t)1 << lanes);
     return ir_resize(b, ir_unary(b, IR_CTTZ, bits), type->bits, false);
 }
 
@@ -154,7 +154,7 @@ static IrValue *first_best(IrBuilder *b, IrValue *const *candidates, uint32_t co
         all = ir_select(b, ir_compare(b, better, all, first), all, first);
     }
 
-    IrValue *best = ir_build(b, ir_reduction_of(extreme_of(better)), lane, &all, 1);
+    IrValue *best = ir_reduce(b, extreme_of(better), all);
     if (ir_is_float(lane)) {
         best->flags = FLAG_NNAN | FLAG_NSZ;
         best = ir_unary(b, IR_FREEZE, best);
@@ -173,8 +173,8 @@ static IrValue *number_at(IrBuilder *b, const Chain *chain, IrValue *position, b
     if (ir_is_const(rest, innermost))
         return number;
 
-    IrValue *end = ir_const(b->fn->module, position->type, from_rest ? 0 : chain->count);
-    return ir_select(b, ir_compare(b, ICMP_EQ, position, end), rest, number);
+    IrValue *is_rest = ir_compare_const(b, ICMP_EQ, position, from_rest ? 0 : chain->count);
+    return ir_select(b, is_rest, rest, number);
 }
 
 static IrValue *build_test(IrBuilder *b, Link link) {
@@ -234,17 +234,6 @@ static void make_steps_unconditional(IrFunction *fn, IrValue *select) {
     }
 }
 
-bool slp_has_select_chains(IrFunction *fn) {
-    Chain chain;
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (inst->op == IR_SELECT && !block->fallback &&
-                (find_chain(fn->module, inst, &chain) ||
-                 count_steps(inst, LEAST_LINKS) == LEAST_LINKS))
-                return true;
-    return false;
-}
-
 static void mark_inner(const Chain *chain, bool *is_inner) {
     for (uint32_t i = 0; i < chain->count; i++) {
         if (i + 1 < chain->count)
@@ -271,22 +260,27 @@ bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes) {
         if (!root->block || is_inner[root->id])
             continue;
 
-        if (find_chain(fn->module, root, &chain)) {
+        bool searches = find_chain(fn->module, root, &chain);
+        if (!searches && count_steps(root, LEAST_LINKS) < LEAST_LINKS)
+            continue;
+        changed = true;
+        if (slp_only_asks(changes))
+            break;
+
+        if (searches) {
             mark_inner(&chain, is_inner);
             IrBuilder b = ir_builder_before(fn, root);
             ir_replace(root, build_search(&b, &chain, root->type));
             change.count = chain.count;
-        } else if (count_steps(root, LEAST_LINKS) == LEAST_LINKS) {
+        } else {
             change.kind = CHANGE_CONDITIONAL_SUM;
             change.count = count_steps(root, UINT32_MAX);
             make_steps_unconditional(fn, root);
-        } else {
-            continue;
         }
         slp_report(changes, change);
-        changed = true;
     }
-    ir_apply_replacements(fn);
+    if (changed)
+        ir_apply_replacements(fn);
     arena_free(&arena);
     return changed;
 }

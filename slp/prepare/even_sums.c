@@ -146,15 +146,14 @@ static IrValue *build_group(IrBuilder *b, const Leaf *group, uint32_t count, con
     if (group->bit) {
         IrValue *mask = count > 1 ? ir_const_elements(module, terms->type, bits) : bits[0];
         bool are_signs = ir_is_const(mask, (uint64_t)1 << (lane->bits - 1));
-        terms = ir_compare(b, are_signs ? ICMP_SLT : ICMP_NE,
-                           are_signs ? terms : ir_binary(b, IR_AND, terms, mask),
-                           ir_const(module, terms->type, 0));
+        terms = are_signs ? ir_is_negative(b, terms)
+                          : ir_compare_const(b, ICMP_NE, ir_binary(b, IR_AND, terms, mask), 0);
     }
     terms = ir_resize(b, terms, type->bits, group->extension == IR_SEXT);
     if (count == 1)
         return ir_binary(b, IR_MUL, terms, weights[0]);
     terms = ir_binary(b, IR_MUL, terms, ir_const_elements(module, terms->type, weights));
-    return ir_build(b, IR_REDUCE_ADD, type, &terms, 1);
+    return ir_reduce(b, IR_ADD, terms);
 }
 
 /* Moves the last leaf, and up to `most` like it in all, into `group`, in the order of the block. */
@@ -213,7 +212,7 @@ typedef struct {
 } LongSum;
 
 /* Where there are many long sums, they are better side by side, a lane each. */
-static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes, bool applies) {
+static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes) {
     LongSum found[MOST_ROOTS];
     uint32_t count = 0;
     bool any_uneven = false;
@@ -235,7 +234,7 @@ static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes, bool ap
         found[count++] = (LongSum){inst, leaves};
         any_uneven |= s->is_uneven;
     }
-    for (uint32_t i = 0; any_uneven && applies && i < count; i++) {
+    for (uint32_t i = 0; any_uneven && !slp_only_asks(changes) && i < count; i++) {
         slp_report(changes, (SlpChange){.kind = CHANGE_EVEN_SUM,
                                         .span = found[i].root->span,
                                         .count = found[i].leaves.count});
@@ -244,7 +243,7 @@ static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes, bool ap
     return any_uneven;
 }
 
-static bool even_out(IrFunction *fn, SlpChanges *changes, bool applies) {
+bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes) {
     Sums s = {.fn = fn};
     s.ranges.arena = &s.arena;
     bool changed = false;
@@ -258,18 +257,10 @@ static bool even_out(IrFunction *fn, SlpChanges *changes, bool applies) {
             s.uses = ir_find_uses(fn, &s.arena);
             s.pending = NEW_ARRAY(&s.arena, Leaf, fn->value_count);
         }
-        changed |= even_out_block(&s, block, changes, applies);
+        changed |= even_out_block(&s, block, changes);
     }
-    if (changed && applies)
+    if (changed && !slp_only_asks(changes))
         ir_apply_replacements(fn);
     arena_free(&s.arena);
     return changed;
-}
-
-bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes) {
-    return even_out(fn, changes, true);
-}
-
-bool slp_has_uneven_sums(IrFunction *fn) {
-    return even_out(fn, NULL, false);
 }

@@ -17,13 +17,6 @@ static uint32_t count_checks(const IrBlock *block) {
     return block->fallback ? 0 : count;
 }
 
-bool slp_has_overflow_checks(IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        if (count_checks(block) >= LEAST_CHECKS)
-            return true;
-    return false;
-}
-
 /* Each half is expanded by itself; the clean-ups then share the sum. */
 bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
     bool changed = false;
@@ -31,6 +24,8 @@ bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
         SlpChange change = {.kind = CHANGE_OVERFLOW_CHECKS, .count = count_checks(block)};
         if (change.count < LEAST_CHECKS)
             continue;
+        if (slp_only_asks(changes))
+            return true;
 
         IR_EACH_INST (inst, block)
             if (inst->op == IR_EXTRACT_VALUE && is_checked_sum(inst->args[0])) {
@@ -43,6 +38,7 @@ bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
         slp_report(changes, change);
         changed = true;
     }
-    ir_apply_replacements(fn);
+    if (changed)
+        ir_apply_replacements(fn);
     return changed;
 }

@@ -36,6 +36,9 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(SlpChange) list;
+    /* The steps from slp_version_blocks on then only say whether they would change anything, which
+     * saves making the scratch copy. */
+    bool only_asks;
 } SlpChanges;
 
 /* Unrolls loops and nests with small constant trip counts completely. */
@@ -77,28 +80,20 @@ void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id);
 /* Where pointers that may overlap keep adjacent accesses apart, tests them at run time and runs a
  * copy in which they do not. The original becomes a block marked `fallback`. */
 bool slp_version_blocks(IrFunction *fn, SlpChanges *changes);
-/* Whether that would change anything, which saves making the scratch copy. */
-bool slp_wants_versions(IrFunction *fn);
 
 /* Writes each long sum whose terms look unlike as a reduction of one vector of them. */
 bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes);
-/* Whether that would change anything. */
-bool slp_has_uneven_sums(IrFunction *fn);
 
 /* Computes the loads from constant tables of up to 16 bytes, in a form that becomes a LOOKUP. */
 bool slp_inline_tables(IrFunction *fn, SlpChanges *changes);
-bool slp_has_small_tables(IrFunction *fn);
 
 /* Writes the sums with an overflow check, where a block has several, as sums and comparisons. */
 bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes);
-bool slp_has_overflow_checks(IrFunction *fn);
 
 /* Writes a chain of selects that searches as a mask, and one that sums as a reduction. */
 bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes);
-bool slp_has_select_chains(IrFunction *fn);
 
 /* Writes a returned integer that is an `or` of equal fields as a vector of them. */
 bool slp_split_words(IrFunction *fn, SlpChanges *changes);
-bool slp_returns_fields(IrFunction *fn);
 
 #endif

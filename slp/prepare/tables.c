@@ -37,7 +37,7 @@ static void compute_entry(IrFunction *fn, IrValue *load, const uint64_t halves[2
     IrBuilder b = ir_builder_before(fn, load);
     const IrType *word = ir_int_type(fn->module, 64);
     IrValue *index = ir_resize(&b, ir_resolve(load->args[0]->args[1]), 8, false);
-    IrValue *is_low = ir_compare(&b, ICMP_ULT, index, ir_const(fn->module, index->type, 8));
+    IrValue *is_low = ir_compare_const(&b, ICMP_ULT, index, 8);
     IrValue *half = ir_select(&b, is_low, ir_const(fn->module, word, halves[0]),
                               ir_const(fn->module, word, halves[1]));
     IrValue *place = ir_binary_const(&b, IR_AND, ir_binary_const(&b, IR_SHL, index, 3), 63);
@@ -47,7 +47,7 @@ static void compute_entry(IrFunction *fn, IrValue *load, const uint64_t halves[2
     ir_replace(load, entry);
 }
 
-static bool inline_tables(IrFunction *fn, SlpChanges *changes, bool applies) {
+bool slp_inline_tables(IrFunction *fn, SlpChanges *changes) {
     Arena arena = {0};
     IrRanges ranges = {.arena = &arena};
     uint64_t halves[2];
@@ -58,7 +58,7 @@ static bool inline_tables(IrFunction *fn, SlpChanges *changes, bool applies) {
             if (!block->fallback && read_table(fn->module, &ranges, inst, halves))
                 VEC_PUSH(&arena, loads, inst);
         found |= loads.count >= LEAST_LOADS;
-        if (loads.count < LEAST_LOADS || !applies)
+        if (loads.count < LEAST_LOADS || slp_only_asks(changes))
             continue;
         slp_report(
             changes,
@@ -67,16 +67,8 @@ static bool inline_tables(IrFunction *fn, SlpChanges *changes, bool applies) {
             if (read_table(fn->module, &ranges, load, halves))
                 compute_entry(fn, load, halves);
     }
-    if (found && applies)
+    if (found)
         ir_apply_replacements(fn);
     arena_free(&arena);
     return found;
-}
-
-bool slp_inline_tables(IrFunction *fn, SlpChanges *changes) {
-    return inline_tables(fn, changes, true);
-}
-
-bool slp_has_small_tables(IrFunction *fn) {
-    return inline_tables(fn, NULL, false);
 }

@@ -55,7 +55,7 @@ static Extent build_extent(const Version *v, IrBuilder *b, const SlpArea *area, 
 static IrValue *build_step_clash(const Version *v, IrBuilder *b, const SlpArea *area) {
     IrValue *step = build_sum(v, b, &area->step);
     uint64_t least = area->rows_meet ? (uint64_t)(area->high - area->low) : 0;
-    return ir_compare(b, ICMP_SLT, step, ir_const(b->fn->module, step->type, least));
+    return ir_compare_const(b, ICMP_SLT, step, least);
 }
 
 static IrValue *build_clash(const Version *v, IrBuilder *b, const SlpArea *x, const SlpArea *y) {
@@ -158,13 +158,6 @@ static void search(SlpOverlaps *all, IrFunction *fn) {
     all->found.count = MIN(all->found.count, MIN(scopes_left, MAX_VERSIONS));
 }
 
-bool slp_wants_versions(IrFunction *fn) {
-    SlpOverlaps all = {0};
-    search(&all, fn);
-    arena_free(&all.arena);
-    return all.found.count > 0;
-}
-
 static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
     uint32_t count = all->found.count;
     Version *versions = NEW_ARRAY(&all->arena, Version, count);
@@ -187,7 +180,7 @@ static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
 bool slp_version_blocks(IrFunction *fn, SlpChanges *changes) {
     SlpOverlaps all = {0};
     search(&all, fn);
-    if (all.found.count)
+    if (all.found.count && !slp_only_asks(changes))
         version_all(fn, &all, changes);
     arena_free(&all.arena);
     return all.found.count > 0;

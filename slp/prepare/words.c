@@ -181,8 +181,7 @@ static uint32_t find_lane_bits(IrRanges *ranges, const IrValue *inst) {
 static IrValue *rebuild(Cutter *c, IrValue *word) {
     IrModule *module = c->b.fn->module;
     uint32_t count = word->type->bits / c->lane_bits;
-    IrValue *vector =
-        ir_poison(module, ir_vector_type(module, ir_int_type(module, c->lane_bits), count));
+    IrValue *vector = ir_poison(module, ir_int_vector(module, c->lane_bits, count));
     c->b.folds = true;
     c->b.span = word->span;
     for (uint32_t i = 0; i < count; i++) {
@@ -220,7 +219,7 @@ static void join_halves(IrFunction *fn, IrValue *inst, uint32_t count) {
     inst->args[1] = count == 4 ? ir_slice(&b, all, 2, 1, 2) : ir_extract(&b, all, 2);
 }
 
-static bool split_words(IrFunction *fn, SlpChanges *changes, bool applies) {
+bool slp_split_words(IrFunction *fn, SlpChanges *changes) {
     Arena arena = {0};
     IrRanges ranges = {.arena = &arena};
     bool found = false;
@@ -228,12 +227,15 @@ static bool split_words(IrFunction *fn, SlpChanges *changes, bool applies) {
         IR_EACH_INST (inst, block) {
             uint32_t bits = find_lane_bits(&ranges, inst), floats = count_floats(inst);
             found |= bits || floats;
-            if (floats && applies) {
+            if (slp_only_asks(changes))
+                continue;
+
+            if (floats) {
                 slp_report(changes,
                            (SlpChange){.kind = CHANGE_WORD, .span = inst->span, .count = floats});
                 join_halves(fn, inst, floats);
             }
-            if (!bits || !applies)
+            if (!bits)
                 continue;
 
             IrValue **word = &inst->args[inst->arg_count - 1];
@@ -244,12 +246,4 @@ static bool split_words(IrFunction *fn, SlpChanges *changes, bool applies) {
         }
     arena_free(&arena);
     return found;
-}
-
-bool slp_split_words(IrFunction *fn, SlpChanges *changes) {
-    return split_words(fn, changes, true);
-}
-
-bool slp_returns_fields(IrFunction *fn) {
-    return split_words(fn, NULL, false);
 }

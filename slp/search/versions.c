@@ -12,7 +12,7 @@ static bool has_branches(IrFunction *fn) {
 /* Each builds on those before it, whether or not they pay by themselves. */
 static const struct {
     SlpTechnique technique;
-    bool (*may_apply)(IrFunction *); /* Saves making a copy. */
+    bool (*may_apply)(IrFunction *); /* Saves making a copy. If NULL, `apply` is asked. */
     bool (*apply)(IrFunction *, SlpChanges *);
     const char *description;
     bool vectorizes; /* It does part of the graph's work, which leaves less gain to show. */
@@ -26,18 +26,16 @@ static const struct {
      .vectorizes = true},
     {TECHNIQUE_MASKS, slp_has_conditional_row, slp_mask_tested_accesses,
      "pointers tested for overlap; accesses masked; ", .vectorizes = true, .tests_overlap = true},
-    {TECHNIQUE_OVERLAP, slp_wants_versions, slp_version_blocks, "pointers tested for overlap; ",
+    {TECHNIQUE_OVERLAP, NULL, slp_version_blocks, "pointers tested for overlap; ",
      .vectorizes = false},
-    {TECHNIQUE_EVEN_SUMS, slp_has_uneven_sums, slp_even_out_sums, "sums evened out; ",
+    {TECHNIQUE_EVEN_SUMS, NULL, slp_even_out_sums, "sums evened out; ", .vectorizes = true},
+    {TECHNIQUE_TABLES, NULL, slp_inline_tables, "small tables held in registers; ",
      .vectorizes = true},
-    {TECHNIQUE_TABLES, slp_has_small_tables, slp_inline_tables, "small tables held in registers; ",
+    {TECHNIQUE_OVERFLOWS, NULL, slp_expand_overflow_checks, "overflow checks expanded; ",
      .vectorizes = true},
-    {TECHNIQUE_OVERFLOWS, slp_has_overflow_checks, slp_expand_overflow_checks,
-     "overflow checks expanded; ", .vectorizes = true},
-    {TECHNIQUE_CHAINS, slp_has_select_chains, slp_break_select_chains, "chains of selects broken; ",
+    {TECHNIQUE_CHAINS, NULL, slp_break_select_chains, "chains of selects broken; ",
      .vectorizes = true},
-    {TECHNIQUE_WORDS, slp_returns_fields, slp_split_words, "returned fields made lanes; ",
-     .vectorizes = true},
+    {TECHNIQUE_WORDS, NULL, slp_split_words, "returned fields made lanes; ", .vectorizes = true},
 };
 _Static_assert(COUNT(table) < MOST_VERSIONS, "each preparation may add a version");
 
@@ -66,8 +64,13 @@ void slp_prepare_versions(Search *search, SlpTechniques preparations) {
         SlpTechniques needed = slp_only(table[i].technique);
         if (table[i].tests_overlap)
             needed |= slp_only(TECHNIQUE_OVERLAP);
-        if (needed & ~preparations || !table[i].may_apply(last->fn))
+        if (needed & ~preparations)
             continue;
+        SlpChanges question = {.only_asks = true};
+        if (!(table[i].may_apply ? table[i].may_apply(last->fn)
+                                 : table[i].apply(last->fn, &question)))
+            continue;
+
         IrFunction *copy = ir_clone_function(last->fn);
         if (!table[i].apply(copy, &search->changes)) {
             search->changes.list.count = last->change_count;

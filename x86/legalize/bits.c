@@ -20,7 +20,7 @@ IrValue *vector_lower_lookup(IrRewriter *r, IrValue *inst) {
 /* Looks up the low and the high nibble of each byte, each in its table, and combines the two. */
 static IrValue *by_nibbles(IrRewriter *r, IrValue *bytes, const uint64_t *low_table,
                            const uint64_t *high_table, IrOp combine) {
-    const IrType *table_type = vector_int_type(r, 8, TABLE_SIZE);
+    const IrType *table_type = ir_int_vector(r->module, 8, TABLE_SIZE);
     IrValue *low[] = {ir_const_lanes(r, table_type, low_table),
                       ir_binary_const(r->b, IR_AND, bytes, 15)};
     IrValue *high[] = {ir_const_lanes(r, table_type, high_table),
@@ -38,7 +38,7 @@ IrValue *vector_lower_ctpop(IrRewriter *r, IrValue *inst) {
     while (counts->type != inst->type) {
         const IrType *half = counts->type;
         counts = vector_machine(r, half->bits == 8 ? X86_VPMADDUBSW : X86_VPMADDWD,
-                                vector_int_type(r, 2 * half->bits, half->lanes / 2), counts,
+                                ir_int_vector(r->module, 2 * half->bits, half->lanes / 2), counts,
                                 ir_const(r->module, half, 1), NULL);
     }
     return counts;

@@ -22,7 +22,7 @@ static const IrType *passed_type(IrRewriter *r, const IrType *type) {
         return type;
     uint32_t bits = MAX((uint32_t)next_power_of_two(type->bits), MAX(128 / type->lanes, 8));
     if (is_even && bits <= 64 && bits * type->lanes <= 256)
-        return vector_int_type(r, bits, type->lanes);
+        return ir_int_vector(r->module, bits, type->lanes);
     return ir_array_type(r->module, type->lane, type->lanes);
 }
 
@@ -51,11 +51,8 @@ static IrValue *to_passed(IrRewriter *r, IrValue *x, const IrParam *param) {
     if (!ir_is_aggregate(type))
         return ir_extract(r->b, x, 0);
     IrValue *array = ir_poison(r->module, type);
-    for (uint32_t i = 0; i < type->count; i++) {
-        IrValue *operands[] = {array, ir_extract(r->b, x, i)};
-        array = ir_build(r->b, IR_INSERT_VALUE, type, operands, 2);
-        array->index = i;
-    }
+    for (uint32_t i = 0; i < type->count; i++)
+        array = ir_insert_member(r->b, array, ir_extract(r->b, x, i), i);
     return array;
 }
 
@@ -64,11 +61,7 @@ static IrValue *from_passed(IrRewriter *r, IrValue *passed, const IrType *type) 
         return ir_cast(r->b, IR_TRUNC, passed, type);
     IrValue *vector = ir_poison(r->module, type);
     for (uint32_t i = 0; i < type->lanes; i++) {
-        IrValue *lane = passed;
-        if (ir_is_aggregate(passed->type)) {
-            lane = ir_build(r->b, IR_EXTRACT_VALUE, type->lane, &passed, 1);
-            lane->index = i;
-        }
+        IrValue *lane = ir_is_aggregate(passed->type) ? ir_extract_member(r->b, passed, i) : passed;
         vector = ir_insert_lane(r->b, vector, lane, i);
     }
     return vector;
@@ -110,11 +103,6 @@ static void retype_call(IrRewriter *r, IrValue *call) {
         ir_replace(call, from_passed(r, retyped_copy(r, call, signature->result.type), call->type));
 }
 
-/* In memory the lanes are packed bit to bit, as in one wide integer. */
-static const IrType *packed_type(IrRewriter *r, const IrType *type) {
-    return ir_int_type(r->module, type->lanes * type->bits);
-}
-
 static bool is_too_long(const IrType *type) {
     return is_illegal(type) && type->lanes * type->bits > MAX_PACKED_BITS;
 }
@@ -151,13 +139,15 @@ static const char *retype(IrRewriter *r, IrValue *inst) {
         break;
     case IR_LOAD:
         if (is_illegal(inst->type)) {
-            IrValue *word = retyped_copy(r, inst, packed_type(r, inst->type));
+            /* In memory the lanes are packed bit to bit, as in one wide integer. */
+            IrValue *word =
+                retyped_copy(r, inst, ir_int_type(r->module, inst->type->lanes * inst->type->bits));
             ir_replace(inst, ir_cast(r->b, IR_BITCAST, word, inst->type));
         }
         break;
     case IR_STORE:
         if (is_illegal(first->type)) {
-            inst->args[0] = ir_cast(r->b, IR_BITCAST, first, packed_type(r, first->type));
+            inst->args[0] = ir_as_integer(r->b, first);
             inst->lane_spans = NULL;
         }
         break;

@@ -1,10 +1,6 @@
 /* Shorthands in which the legalizer writes its sequences, beyond those of ir/build.h. */
 #include "x86/legalize/legalize.h"
 
-const IrType *vector_int_type(IrRewriter *r, uint32_t bits, uint32_t lanes) {
-    return ir_vector_type(r->module, ir_int_type(r->module, bits), lanes);
-}
-
 uint64_t *vector_new_numbers(IrRewriter *r, const IrType *type) {
     return NEW_ARRAY(r->arena, uint64_t, type->lanes);
 }
@@ -47,7 +43,7 @@ IrValue *vector_cast(IrRewriter *r, IrValue *x, const IrType *type) {
 
 IrValue *vector_view(IrRewriter *r, IrValue *x, uint32_t bits) {
     uint32_t lanes = (x->type->lanes * x->type->bits + bits - 1) / bits;
-    return vector_cast(r, x, vector_int_type(r, bits, lanes));
+    return vector_cast(r, x, ir_int_vector(r->module, bits, lanes));
 }
 
 IrValue *vector_blend(IrRewriter *r, const uint64_t *chosen, IrValue *yes, IrValue *no) {

@@ -1,8 +1,6 @@
 /* Lowers `select`. A blend costs two or three micro-ops, so cheaper patterns are tried first. */
 #include "x86/legalize/legalize.h"
 
-/* `x < y ? x : y` and its mirrors are one instruction, which picks its second operand on a NaN or
- * two zeros, just as the select does. For integers, the clean-ups have seen to it. */
 static bool is_nonzero_number(const IrValue *x) {
     uint64_t bits = 0;
     return ir_match_const(x, &bits) && (bits & ~vector_sign_bit(x->type));

@@ -34,8 +34,8 @@ static IrValue *pack(IrRewriter *r, IrValue *x, bool to_signed, int32_t *places,
         uint32_t quarter = (uint32_t)places[i] / half % 4;
         places[i] += quarter == 1 ? (int32_t)half : quarter == 2 ? -(int32_t)half : 0;
     }
-    return vector_machine(r, ops[bits == 32][to_signed], vector_int_type(r, bits / 2, 2 * length),
-                          sides[0], sides[1], NULL);
+    return vector_machine(r, ops[bits == 32][to_signed],
+                          ir_int_vector(r->module, bits / 2, 2 * length), sides[0], sides[1], NULL);
 }
 
 /* Packs once or twice, and puts the lanes in order only at the end. */
@@ -74,7 +74,8 @@ static IrValue *narrow_together(IrRewriter *r, IrValue *left, IrValue *right, ui
     if (!depth || left->op != right->op || !is_narrow(left))
         return ir_concat(r->b, left, right);
     IrValue *both = narrow_together(r, left->args[0], right->args[0], depth - 1);
-    return ir_cast(r->b, left->op, both, vector_int_type(r, left->type->bits, both->type->lanes));
+    return ir_cast(r->b, left->op, both,
+                   ir_int_vector(r->module, left->type->bits, both->type->lanes));
 }
 
 /* A pack takes two registers, so two narrowings of one each are done at once for a shuffle. */
@@ -160,7 +161,7 @@ IrValue *vector_lower_to_int(IrRewriter *r, IrValue *inst) {
     if (inst->op == IR_LRINT)
         return ir_cast(r->b, IR_FPTOSI, ir_unary(r->b, IR_RINT, x), inst->type);
 
-    const IrType *words = vector_int_type(r, 32, x->type->lanes);
+    const IrType *words = ir_int_vector(r->module, 32, x->type->lanes);
     X86Op op = x->type->bits == 32 ? X86_VCVTTPS2DQ : X86_VCVTTPD2DQ;
     bool is_signed = inst->op == IR_FPTOSI;
     IrValue *small = vector_machine(r, op, words, x, NULL, NULL);
@@ -195,7 +196,7 @@ IrValue *vector_lower_bitcast(IrRewriter *r, IrValue *inst) {
 
     uint32_t count = (scalar->bits + 63) / 64;
     if (scalar == x->type) {
-        IrValue *words = ir_poison(r->module, vector_int_type(r, 64, count));
+        IrValue *words = ir_poison(r->module, ir_int_vector(r->module, 64, count));
         for (uint32_t i = 0; i < count; i++) {
             IrValue *shifted = i ? ir_binary_const(b, IR_LSHR, x, (uint64_t)64 * i) : x;
             words = ir_insert_lane(b, words, ir_resize(b, shifted, 64, false), i);

@@ -7,13 +7,6 @@ IrValue *vector_lower_gep(IrRewriter *r, IrValue *inst) {
     return vector_cast(r, sums, inst->type);
 }
 
-static IrValue *element_address(IrRewriter *r, IrValue *base, IrValue *index,
-                                const IrType *element) {
-    IrValue *address = ir_build(r->b, IR_GEP, base->type, (IrValue *[]){base, index}, 2);
-    address->element = element;
-    return address;
-}
-
 static bool is_known_lane(const IrValue *index, const IrType *type) {
     return index->op == IR_CONST && index->bits < type->lanes;
 }
@@ -28,7 +21,7 @@ IrValue *vector_lower_extract(IrRewriter *r, IrValue *inst) {
     ir_store(r->b, vector, slot, slot->align);
     index = ir_binary_const(r->b, is_power_of_two(lanes) ? IR_AND : IR_UMIN,
                             ir_resize(r->b, index, 64, false), lanes - 1);
-    return ir_load(r->b, inst->type, element_address(r, slot, index, inst->type), 1);
+    return ir_load(r->b, inst->type, ir_gep(r->b, slot, index, inst->type), 1);
 }
 
 IrValue *vector_lower_insert(IrRewriter *r, IrValue *inst) {
@@ -58,14 +51,14 @@ static IrValue *lane_pointer(IrRewriter *r, IrValue *pointer, uint32_t lane) {
     if (pointer->op != IR_GEP)
         return ir_extract(r->b, pointer, lane);
     IrValue *base = ir_extract(r->b, pointer->args[0], lane);
-    return element_address(r, base, ir_extract(r->b, pointer->args[1], lane), pointer->element);
+    return ir_gep(r->b, base, ir_extract(r->b, pointer->args[1], lane), pointer->element);
 }
 
 static IrValue *is_bit_set(IrBuilder *b, IrValue *bits, uint32_t n) {
     if (bits->type->bits > 64)
         return ir_resize(b, ir_binary_const(b, IR_LSHR, bits, n), 1, false);
     IrValue *bit = ir_binary_const(b, IR_AND, bits, (uint64_t)1 << n);
-    return ir_compare(b, ICMP_NE, bit, ir_const(b->fn->module, bit->type, 0));
+    return ir_compare_const(b, ICMP_NE, bit, 0);
 }
 
 /* An idle lane goes to a dummy on the stack instead of its own address. */
@@ -75,8 +68,7 @@ static IrValue *lane_by_lane(IrRewriter *r, const MaskedAccess *access) {
     bool is_adjacent = !ir_is_vector(access->pointer->type);
     const uint64_t *known = vector_numbers(r, access->mask);
     IrValue *dummy = known ? NULL : ir_slot(r->b, type), *loaded = ir_poison(r->module, type);
-    IrValue *bits = ir_cast(b, IR_BITCAST, access->mask, ir_int_type(r->module, type->lanes));
-    bits = ir_resize(b, bits, MAX(type->lanes, 32), false);
+    IrValue *bits = ir_resize(b, ir_as_integer(b, access->mask), MAX(type->lanes, 32), false);
 
     for (uint32_t i = 0; i < type->lanes; i++) {
         if (known && !known[i])
@@ -101,8 +93,8 @@ static IrValue *whole_registers(IrRewriter *r, const IrValue *inst, const Masked
     IrValue *signs = vector_mask_signs(r, access->mask, type->bits);
     uint32_t missing = -type->lanes % (128 / type->bits);
     if (missing)
-        signs =
-            ir_concat(r->b, signs, ir_const(r->module, vector_int_type(r, type->bits, missing), 0));
+        signs = ir_concat(r->b, signs,
+                          ir_const(r->module, ir_int_vector(r->module, type->bits, missing), 0));
     IrValue *operands[] = {inst->args[0], inst->args[1], inst->args[2]};
     operands[access->stores ? 2 : 1] = signs;
     if (!access->stores)

@@ -51,7 +51,6 @@ static inline uint32_t vector_width_index(const IrType *type) {
 static inline uint64_t vector_sign_bit(const IrType *type) {
     return (uint64_t)1 << (type->bits - 1);
 }
-const IrType *vector_int_type(IrRewriter *r, uint32_t bits, uint32_t lanes);
 
 /* Building. */
 

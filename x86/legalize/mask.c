@@ -42,7 +42,7 @@ IrValue *vector_mask(IrRewriter *r, IrValue *mask, uint32_t bits) {
     if (ir_is_constant(mask) || !mask->arg_count)
         return mask->op == IR_ELEMENTS
                    ? ir_resize(r->b, mask, bits, true)
-                   : ir_const(r->module, vector_int_type(r, bits, mask->type->lanes), 0);
+                   : ir_const(r->module, ir_int_vector(r->module, bits, mask->type->lanes), 0);
     return request(r, mask, bits, request(r, mask, natural_width(mask, bits), NULL));
 }
 
@@ -137,11 +137,12 @@ static IrValue *spread_words(IrRewriter *r, const IrValue *bitcast, uint32_t bit
     IrValue *source = bitcast->args[0];
     if (!ir_is_vector(source->type) || !vector_has_legal_lanes(source->type)) {
         uint32_t total = lanes <= 32 ? 32 : (uint32_t)round_up(lanes, 64);
-        source = ir_cast(r->b, IR_BITCAST, source, ir_int_type(r->module, lanes));
+        source = ir_as_integer(r->b, source);
         /* The bits above the last lane's may be anything, so a plain width needs no extension. */
         if (lanes < 8 || !is_power_of_two(lanes))
             source = ir_resize(r->b, source, total, false);
-        source = ir_cast(r->b, IR_BITCAST, source, vector_int_type(r, 8, source->type->bits / 8));
+        source =
+            ir_cast(r->b, IR_BITCAST, source, ir_int_vector(r->module, 8, source->type->bits / 8));
     }
 
     int32_t *mask = NEW_ARRAY(r->arena, int32_t, lanes);
@@ -303,7 +304,7 @@ static IrValue *compare_bits(IrRewriter *r, IrValue *mask, IrPredicate predicate
 
     IrValue *word = register_signs(r, x, true);
     uint64_t expected = with_ones ? low_bits(x->type->lanes) : 0;
-    return ir_compare(r->b, predicate, word, ir_const(r->module, word->type, expected));
+    return ir_compare_const(r->b, predicate, word, expected);
 }
 
 IrValue *vector_test_mask(IrRewriter *r, IrValue *mask, bool all) {

@@ -48,8 +48,7 @@ static IrValue *choose_by_index(IrRewriter *r, IrValue *index, uint32_t lane, Ir
                                 IrValue *no) {
     if (lane > low_bits(index->type->bits))
         return no;
-    IrValue *wanted = ir_const(r->module, index->type, lane);
-    return ir_select(r->b, ir_compare(r->b, ICMP_EQ, index, wanted), yes, no);
+    return ir_select(r->b, ir_compare_const(r->b, ICMP_EQ, index, lane), yes, no);
 }
 
 static IrValue *produce_lane(IrRewriter *r, IrValue *vector, uint32_t lane) {
@@ -66,8 +65,7 @@ static IrValue *produce_lane(IrRewriter *r, IrValue *vector, uint32_t lane) {
     case IR_INSERT: return choose_by_index(r, args[2], lane, args[1], ir_extract(b, args[0], lane));
     case IR_BITCAST: {
         IrValue *word =
-            ir_cast(b, IR_BITCAST, args[0], ir_int_type(r->module, type->lanes * type->bits));
-        word = ir_binary_const(b, IR_LSHR, word, (uint64_t)lane * type->bits);
+            ir_binary_const(b, IR_LSHR, ir_as_integer(b, args[0]), (uint64_t)lane * type->bits);
         return ir_resize(b, word, type->bits, false);
     }
     case IR_PHI: {

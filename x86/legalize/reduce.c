@@ -49,21 +49,16 @@ static IrValue *in_sequence(IrRewriter *r, Rung step, IrValue *total, IrValue *x
 }
 
 /* A reduction of other lanes, resized to the type of `inst`. */
-static IrValue *reduce_instead(IrRewriter *r, const IrValue *inst, IrOp reduction, IrValue *x) {
-    IrValue *total = ir_build(r->b, reduction, x->type->lane, &x, 1);
-    return ir_resize(r->b, total, inst->type->bits, false);
-}
-
-static IrValue *count_lanes(IrRewriter *r, IrValue *mask, uint32_t bits) {
-    IrBuilder *b = r->b;
-    IrValue *word = ir_cast(b, IR_BITCAST, mask, ir_int_type(r->module, mask->type->lanes));
-    word = ir_resize(b, word, MAX(mask->type->lanes, 32), false);
-    return ir_resize(b, ir_unary(b, IR_CTPOP, word), bits, false);
+static IrValue *reduce_instead(IrRewriter *r, const IrValue *inst, IrOp step, IrValue *x) {
+    return ir_resize(r->b, ir_reduce(r->b, step, x), inst->type->bits, false);
 }
 
 static IrValue *reduce_mask(IrRewriter *r, IrOp op, IrValue *mask) {
-    if (op == IR_ADD || op == IR_XOR)
-        return count_lanes(r, mask, 1);
+    if (op == IR_ADD || op == IR_XOR) {
+        IrValue *word =
+            ir_resize(r->b, ir_as_integer(r->b, mask), MAX(mask->type->lanes, 32), false);
+        return ir_resize(r->b, ir_unary(r->b, IR_CTPOP, word), 1, false);
+    }
     return vector_test_mask(r, mask, op != IR_OR && op != IR_UMAX && op != IR_SMIN);
 }
 
@@ -72,18 +67,18 @@ static IrValue *byte_sum(IrRewriter *r, const IrValue *inst, Rung step, IrValue 
     x = x->op == IR_ZEXT && x->type->bits > 8 ? x->args[0] : shrink(r, step, x, 8);
     uint32_t missing = -x->type->lanes % 8;
     if (missing)
-        x = ir_concat(r->b, x, ir_const(r->module, vector_int_type(r, 8, missing), 0));
+        x = ir_concat(r->b, x, ir_const(r->module, ir_int_vector(r->module, 8, missing), 0));
 
     IrValue *operands[] = {x, ir_const(r->module, x->type, 0)};
-    const IrType *type = vector_int_type(r, 64, x->type->lanes / 8);
-    return reduce_instead(r, inst, IR_REDUCE_ADD, ir_build(r->b, IR_SUM_DIFFS, type, operands, 2));
+    const IrType *type = ir_int_vector(r->module, 64, x->type->lanes / 8);
+    return reduce_instead(r, inst, IR_ADD, ir_build(r->b, IR_SUM_DIFFS, type, operands, 2));
 }
 
 /* The low byte of a product of words is the product of their low bytes. */
 static IrValue *byte_product(IrRewriter *r, const IrValue *inst, IrValue *x) {
     IrValue *words = vector_view(r, x, 16);
     IrValue *pairs = ir_binary(r->b, IR_MUL, words, ir_binary_const(r->b, IR_LSHR, words, 8));
-    return reduce_instead(r, inst, IR_REDUCE_MUL, pairs);
+    return reduce_instead(r, inst, IR_MUL, pairs);
 }
 
 /* Flipping bits turns one order into another: any into the unsigned minimum that vphminposuw finds,
@@ -96,7 +91,7 @@ static IrValue *extreme(IrRewriter *r, const IrValue *inst, Rung step, IrValue *
     IrValue *found = NULL;
     if (bits == 64 && !is_signed && x->type->lanes > 2) {
         x = ir_binary_const(r->b, IR_XOR, x, flip);
-        found = reduce_instead(r, inst, is_max ? IR_REDUCE_SMAX : IR_REDUCE_SMIN, x);
+        found = reduce_instead(r, inst, is_max ? IR_SMAX : IR_SMIN, x);
     } else if (bits <= 16 && vector_size(x->type) >= 16) {
         flip = (is_signed ? flip : 0) ^ (is_max ? UINT64_MAX : 0);
         x = shrink(r, step, x, 16);

@@ -134,7 +134,7 @@ static IrValue *shift_by_count(IrRewriter *r, IrOp op, IrValue *x, IrValue *spla
     IrValue *shifted = vector_machine(r, by, x->type, x, count, NULL);
     if (x->type->bits == 16)
         return shifted;
-    IrValue *kept = ir_const(r->module, vector_int_type(r, 16, 8), 0xff);
+    IrValue *kept = ir_const(r->module, ir_int_vector(r->module, 16, 8), 0xff);
     kept = vector_view(r, vector_machine(r, by, kept->type, kept, count, NULL), 8);
     return ir_binary(r->b, IR_AND, shifted, ir_slice(r->b, kept, 0, 0, x->type->lanes));
 }

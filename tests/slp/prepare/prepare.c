@@ -22,7 +22,7 @@ static bool prepare(IrFunction *fn, const char *steps, SlpChanges *changes, Diag
         return false;
     if (strstr(steps, "convert") && slp_convert_branches(fn, changes) && !is_sound(fn, diags))
         return false;
-    if (strstr(steps, "version") && slp_wants_versions(fn) &&
+    if (strstr(steps, "version") && slp_version_blocks(fn, &(SlpChanges){.only_asks = true}) &&
         !(slp_version_blocks(fn, changes) && is_sound(fn, diags)))
         return false;
     if (strstr(steps, "tidy"))
