@@ -64,13 +64,18 @@ char *text_finish(Text *text, Arena *arena) {
     return string;
 }
 
-char *arena_format(Arena *arena, const char *format, ...) {
+char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
     Text text = {0};
+    text_vformat(&text, format, arguments);
+    return text_finish(&text, arena);
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&text, format, arguments);
+    char *string = arena_vformat(arena, format, arguments);
     va_end(arguments);
-    return text_finish(&text, arena);
+    return string;
 }
 
 bool text_equals(const Text *a, const Text *b) {

@@ -24,10 +24,15 @@ void text_free(Text *text);
 /* Moves the text into an arena as a C string, and leaves `text` empty. */
 char *text_finish(Text *text, Arena *arena);
 PRINTF_LIKE(2) char *arena_format(Arena *arena, const char *format, ...);
+char *arena_vformat(Arena *arena, const char *format, va_list arguments);
 
 bool text_equals(const Text *a, const Text *b);
 /* Whether the `length` characters of `word` are one of the words in `list`. */
 bool text_is_listed(const char *list, const char *separator, const char *word, size_t length);
+
+static inline bool text_starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
 
 static inline void text_add(Text *text, const char *string) {
     text_bytes(text, string, strlen(string));

@@ -17,7 +17,7 @@ typedef struct {
 
 static bool skip(Reader *r, const char *word) {
     r->at += strspn(r->at, " \t\n");
-    bool found = strncmp(r->at, word, strlen(word)) == 0;
+    bool found = text_starts_with(r->at, word);
     r->at += found ? strlen(word) : 0;
     return found;
 }
@@ -107,7 +107,7 @@ static bool read_buffer(Reader *r, uint64_t region, uint64_t *pointer) {
 static bool read_pointer(Reader *r, uint32_t param, uint64_t *pointer) {
     if (skip(r, "null"))
         return true;
-    if (strncmp(r->at, "0x", 2) == 0)
+    if (text_starts_with(r->at, "0x"))
         return read_number(r, (Piece){0, 64, TYPE_INT}, pointer);
     if (!skip(r, "arg"))
         return param < FIRST_GLOBAL_REGION && read_buffer(r, param, pointer);
@@ -134,7 +134,7 @@ static bool read_global(Reader *r) {
     const char *equals = strrchr(r->at, '=');
     if (!skip(r, "@") || !equals)
         return false;
-    if (strncmp(r->at, "0x", 2) == 0)
+    if (text_starts_with(r->at, "0x"))
         return read_placed_buffer(r);
 
     const IrGlobal *global =

@@ -61,7 +61,7 @@ static void add_callers(IrModule *module) {
             global->section = NULL;
         if (global->body)
             add_caller(module, global->body, own);
-        global->linkage = global->body || global->initializer ? LINK_EXTERNAL : LINK_EXTERN_WEAK;
+        global->linkage = ir_is_defined(global) ? LINK_EXTERNAL : LINK_EXTERN_WEAK;
         global->dso_local &= global->linkage == LINK_EXTERNAL;
         global->visibility = VISIBILITY_DEFAULT;
         global->tls = global->tls ? TLS_GENERAL_DYNAMIC : TLS_NONE;

@@ -22,10 +22,6 @@ enum {
                        ATTR_NO_JUMP_TABLES,
 };
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Reads `(i32 1, 5)`, `((1, 5))` or `!{i32 1, i32 5}`. Returns whether that is all there is. */
 static bool read_range(const char *text, uint64_t *low, uint64_t *high) {
     uint64_t *ends[] = {low, high};
@@ -47,22 +43,22 @@ static bool read_range(const char *text, uint64_t *low, uint64_t *high) {
 static bool read_hint(const char *text, Promise *promise) {
     const char *word = text + (*text == '!'), *last_word = strrchr(text, ' ');
     uint64_t number = last_word ? strtoull(last_word, NULL, 10) : 0;
-    if (starts_with(word, "nonnull"))
+    if (text_starts_with(word, "nonnull"))
         return promise->nonnull = true;
-    if (starts_with(word, "noundef"))
+    if (text_starts_with(word, "noundef"))
         return promise->noundef = true;
-    if (starts_with(word, "range") && !promise->has_range)
+    if (text_starts_with(word, "range") && !promise->has_range)
         return promise->has_range = read_range(word, &promise->low, &promise->high);
-    if (starts_with(word, "initializes"))
+    if (text_starts_with(word, "initializes"))
         return read_range(word, &promise->first_set, &promise->end_set);
     if (strcmp(word, "nuw") == 0)
         return promise->goes_forward = true;
-    if (starts_with(word, "tbaa ")) {
+    if (text_starts_with(word, "tbaa ")) {
         promise->tag = number;
         return true;
     }
 
-    if (starts_with(word, "align") && is_power_of_two(number) && number <= INT32_MAX) {
+    if (text_starts_with(word, "align") && is_power_of_two(number) && number <= INT32_MAX) {
         char operand = word[strlen("align")];
         bool is_operands = operand == '0' || operand == '1';
         if (is_operands)
@@ -145,7 +141,8 @@ bool check_call_is_confined(const IrValue *call) {
                                        is_direct ? callee->global->signature : call->signature};
     for (uint32_t n = 0; n < COUNT(signatures); n++)
         for (const IrHint *hint = signatures[n]->result.hints; hint; hint = hint->next)
-            if (starts_with(hint->text, "memory(") && !starts_with(hint->text, "memory(readwrite"))
+            if (text_starts_with(hint->text, "memory(") &&
+                !text_starts_with(hint->text, "memory(readwrite"))
                 return true;
     return false;
 }

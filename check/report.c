@@ -105,15 +105,11 @@ void check_print_totals(Text *out, const CheckSession *s) {
 
 /* JSON. A member that does not apply is left out. */
 
-static void escape(Text *out, char c) {
-    text_format(out, c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c);
-}
-
 static void write_string(Text *out, const char *key, const char *string) {
     if (!string)
         return;
     text_format(out, ",\"%s\":\"", key);
-    report_escape(out, string, strlen(string), escape);
+    report_escape(out, string, strlen(string), report_escape_json);
     text_char(out, '"');
 }
 

@@ -395,8 +395,7 @@ static IrOp library_op(const IrValue *call) {
         const char *name = callee->global->name, *spelling = ir_op_info[op].spelling;
         const char *signature = ir_op_info[op].signature;
         if ((ir_op_info[op].properties & FLOAT_CALL) == FLOAT_CALL && op != IR_CANONICALIZE &&
-            !ir_op_is(op, OP_MINIMUM | OP_MAXIMUM) &&
-            strncmp(name, spelling, strlen(spelling)) == 0 &&
+            !ir_op_is(op, OP_MINIMUM | OP_MAXIMUM) && text_starts_with(name, spelling) &&
             strcmp(name + strlen(spelling), call->type->bits == 32 ? "f" : "") == 0 &&
             strlen(signature) == strspn(signature, "T:") &&
             strlen(signature) == strlen("T:") + call->arg_count - 1)
@@ -407,7 +406,7 @@ static IrOp library_op(const IrValue *call) {
 
 static bool calls_name(const IrValue *call, const char *start) {
     const IrValue *callee = call->args[0];
-    return callee->op == IR_ADDRESS && strncmp(callee->global->name, start, strlen(start)) == 0;
+    return callee->op == IR_ADDRESS && text_starts_with(callee->global->name, start);
 }
 
 static Slots split_plain_call(Splitter *s) {

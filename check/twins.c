@@ -74,8 +74,7 @@ static const char *find_new_assumption(const IrSignature *source, const IrSignat
 }
 
 static bool is_exported(const IrGlobal *global) {
-    return global->linkage != LINK_PRIVATE && global->linkage != LINK_INTERNAL &&
-           global->linkage != LINK_AVAILABLE_EXTERNALLY;
+    return !ir_is_internal(global) && global->linkage != LINK_AVAILABLE_EXTERNALLY;
 }
 
 const char *check_find_misfit(const IrGlobal *source, const IrGlobal *target) {
@@ -134,10 +133,8 @@ bool check_leads_to_change(Program *program, Table *seen, IrValue *constant) {
     VEC_PUSH(&program->arena, stack, constant);
     while (stack.count) {
         IrValue *value = VEC_POP(stack);
-        void **slot = table_slot(&program->arena, seen, (uintptr_t)value, NULL, NULL);
-        if (*slot)
+        if (!table_add(&program->arena, seen, (uintptr_t)value))
             continue;
-        *slot = value;
 
         if (value->op == IR_ADDRESS && check_is_changed(program, value->global))
             return true;

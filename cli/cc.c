@@ -78,11 +78,11 @@ static bool has_features(Driver *driver, Words job) {
 /* Why the flags rule slpc out, or NULL. */
 static const char *find_obstacle(Driver *driver, Words job) {
     const char *triple = clang_value(job, "-triple");
-    if (!cli_starts_with(triple, "x86_64-") || !strstr(triple, "-linux") || strstr(triple, "x32"))
+    if (!text_starts_with(triple, "x86_64-") || !strstr(triple, "-linux") || strstr(triple, "x32"))
         return arena_format(driver->arena, "the target is %s", triple);
     VEC_EACH (word, job)
         for (size_t i = 0; i < COUNT(foreign_flags); i++)
-            if (cli_starts_with(word, foreign_flags[i].start))
+            if (text_starts_with(word, foreign_flags[i].start))
                 return arena_format(driver->arena, "%s needs LLVM's back end",
                                     foreign_flags[i].name);
     return has_features(driver, job) ? NULL : "the flags rule out AVX2 or other parts of x86-64-v3";
@@ -96,7 +96,7 @@ static int fall_back(Driver *driver, const Unit *unit, const char *why) {
 
     /* Autoconf and Libtool take any message about their probes for a failure. */
     const char *name = clang_value(unit->job, "-main-file-name");
-    if (!name || !cli_starts_with(name, "conftest."))
+    if (!name || !text_starts_with(name, "conftest."))
         (void)fprintf(stderr, "slpc: note: clang compiles '%s': %s\n", unit->source, why);
 
     Words job = unit->job;
@@ -121,7 +121,7 @@ static int write_ir(Driver *driver, Unit *unit, Text *ir) {
 
     bool has_lines = false;
     VEC_EACH (word, unit->job)
-        has_lines |= cli_starts_with(word, "-debug-info-kind=");
+        has_lines |= text_starts_with(word, "-debug-info-kind=");
     if (driver->options->pipeline.remarks && !has_lines)
         cli_split_line(driver->arena, "-debug-info-kind=constructor -dwarf-version=5", &job);
 
@@ -136,8 +136,8 @@ static int write_output(Driver *driver, const Unit *unit, const Text *assembly) 
     Words command = {0};
     VEC_PUSH(driver->arena, command, driver->clang);
     VEC_EACH (word, unit->job) /* The assembler, too, records folders in a line table. */
-        if (cli_starts_with(word, "-fdebug-prefix-map=") ||
-            cli_starts_with(word, "-fdebug-compilation-dir="))
+        if (text_starts_with(word, "-fdebug-prefix-map=") ||
+            text_starts_with(word, "-fdebug-compilation-dir="))
             VEC_PUSH(driver->arena, command, word);
     cli_split_line(driver->arena, "-w -c -x assembler - -o", &command);
     VEC_PUSH(driver->arena, command, unit->output);

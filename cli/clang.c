@@ -77,7 +77,7 @@ bool clang_plan(Arena *arena, Words command, ClangPlan *plan) {
     *plan = (ClangPlan){.listing = text_finish(&said, arena)};
 
     for (const char *rest = plan->listing; *rest;) {
-        if (cli_starts_with(rest, " \"")) {
+        if (text_starts_with(rest, " \"")) {
             VEC_PUSH(arena, plan->jobs, (Words){0});
             rest = cli_split_line(arena, rest, &VEC_LAST(plan->jobs));
             continue;

@@ -78,7 +78,7 @@ typedef VEC(const char *) Words;
 const char *cli_split_line(Arena *arena, const char *line, Words *words);
 /* The words, and then NULL. */
 const char *const *cli_argv(Arena *arena, Words words);
-bool cli_starts_with(const char *word, const char *start);
+
 bool cli_ends_with(const char *word, const char *end);
 
 /* scratch.c */

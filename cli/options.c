@@ -134,7 +134,7 @@ static bool set_option(const Option *option, const char *value, Options *options
 /* Negative numbers, -inf and -nan are operands of `slpc run`. */
 static bool is_option(const char *argument) {
     return argument[0] == '-' && argument[1] && !strchr("0123456789.", argument[1]) &&
-           strncmp(argument, "-inf", 4) != 0 && strncmp(argument, "-nan", 4) != 0;
+           !text_starts_with(argument, "-inf") && !text_starts_with(argument, "-nan");
 }
 
 /* Of a command that hands its arguments on, only the long options of its own are taken, and not
@@ -142,8 +142,8 @@ static bool is_option(const char *argument) {
 static bool is_handed_on(const Command *command, const char *argument, const char *previous) {
     if (!command->hands_options_on)
         return false;
-    return !cli_starts_with(argument, "--") || !find_option(command, argument) ||
-           cli_starts_with(previous, "-X");
+    return !text_starts_with(argument, "--") || !find_option(command, argument) ||
+           text_starts_with(previous, "-X");
 }
 
 bool cli_parse_options(Arena *arena, const Command *command, int count, char **arguments,

@@ -99,20 +99,20 @@ static bool has_prefix(const char *text, const char *name) {
     if (!comment)
         return false;
     comment += strspn(comment, "; \t");
-    for (size_t i = 0; i < COUNT(kinds) && cli_starts_with(comment, name); i++)
-        if (cli_starts_with(comment + strlen(name), kinds[i]))
+    for (size_t i = 0; i < COUNT(kinds) && text_starts_with(comment, name); i++)
+        if (text_starts_with(comment + strlen(name), kinds[i]))
             return true;
     return false;
 }
 
 static bool has_heading(Test *test, const char *text, const Prefix *prefix, const char *kind) {
-    return cli_starts_with(text, arena_format(&test->arena, HEADING, prefix->name, kind));
+    return text_starts_with(text, arena_format(&test->arena, HEADING, prefix->name, kind));
 }
 
 /* add_literally writes no pattern but an escaped bracket or brace. */
 static bool has_pattern(const char *text) {
     for (const char *at = text; (at = strstr(at, "{{")); at += 2)
-        if (!cli_starts_with(at, "{{\\[}}") && !cli_starts_with(at, "{{\\{}}"))
+        if (!text_starts_with(at, "{{\\[}}") && !text_starts_with(at, "{{\\{}}"))
             return true;
     return strstr(text, "[[") != NULL;
 }

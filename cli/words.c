@@ -41,10 +41,6 @@ const char *const *cli_argv(Arena *arena, Words words) {
     return argv;
 }
 
-bool cli_starts_with(const char *word, const char *start) {
-    return strncmp(word, start, strlen(start)) == 0;
-}
-
 bool cli_ends_with(const char *word, const char *end) {
     size_t length = strlen(word);
     return length >= strlen(end) && strcmp(word + length - strlen(end), end) == 0;

@@ -40,8 +40,7 @@ static uint32_t is_access(const IrValue *inst) {
 static uint32_t is_scalar_access(const IrValue *inst) {
     if (inst->op != IR_LOAD && inst->op != IR_STORE)
         return 0;
-    const IrType *type = inst->op == IR_LOAD ? inst->type : inst->args[0]->type;
-    return !ir_is_vector(type) || type->lanes == 1;
+    return ir_data_type(inst)->lanes == 1;
 }
 
 static uint32_t lane_bits(const IrValue *inst) {

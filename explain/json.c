@@ -25,7 +25,7 @@ static void end(Json *json, char closing) {
 }
 
 /* With < escaped too, no name can end the page's script element. */
-static void escape(Text *out, char c) {
+void report_escape_json(Text *out, char c) {
     if (c == '"' || c == '\\')
         text_format(out, "\\%c", c);
     else if (c < ' ' || c == '<')
@@ -36,7 +36,7 @@ static void escape(Text *out, char c) {
 
 static void write_chars(Json *json, const char *key, const char *chars, size_t length) {
     begin(json, key, "\"");
-    report_escape(json->out, chars, length, escape);
+    report_escape(json->out, chars, length, report_escape_json);
     end(json, '"');
 }
 

@@ -111,6 +111,8 @@ const char *report_role(const SlpNode *node, uint32_t operand);
 /* Copies text as valid UTF-8. `escape` writes each character below 128 as its format needs. */
 void report_escape(Text *out, const char *chars, size_t length, void (*escape)(Text *, char));
 
+void report_escape_json(Text *out, char c);
+
 static inline double report_instructions(int64_t cost) {
     return (double)cost / COST_UNIT;
 }

@@ -47,8 +47,7 @@ void make_atomic(Reader *r, IrValue *access, IrAtomic atomic) {
 static IrUpdate update_of(const Word *word) {
     IrUpdate update = 0;
     while (update < UPDATE_COUNT &&
-           (strlen(ir_update_info[update].spelling) != word->length ||
-            memcmp(ir_update_info[update].spelling, word->spelling, word->length) != 0))
+           !text_is_listed(ir_update_info[update].spelling, " ", word->spelling, word->length))
         update++;
     return update;
 }

@@ -6,14 +6,14 @@ static void check_arguments(Reader *r, const Node *callee, const IrSignature *gi
                             const IrSignature *wanted) {
     if (given->param_count < wanted->param_count ||
         (given->param_count > wanted->param_count && !wanted->variadic))
-        fail(r, callee->span, "'%.*s' takes %u argument%s, but is given %u", QUOTE(r, callee->span),
-             wanted->param_count, wanted->param_count == 1 ? "" : "s", given->param_count);
+        FAIL_QUOTING(r, callee->span, "takes %u argument%s, but is given %u", wanted->param_count,
+                     wanted->param_count == 1 ? "" : "s", given->param_count);
     const Node *argument = callee->next;
     for (uint32_t i = 0; i < wanted->param_count; i++, argument = argument->next)
         if (given->params[i].type != wanted->params[i].type)
-            fail(r, argument->span, "'%.*s' has type %s, but '%.*s' takes %s here",
-                 QUOTE(r, argument->span), type_text(r, given->params[i].type),
-                 QUOTE(r, callee->span), type_text(r, wanted->params[i].type));
+            FAIL_QUOTING(r, argument->span, "has type %s, but '%.*s' takes %s here",
+                         type_text(r, given->params[i].type), QUOTE(r, callee->span),
+                         type_text(r, wanted->params[i].type));
 }
 
 static bool fits(const IrSignature *given, const IrSignature *declared) {
@@ -82,7 +82,7 @@ static void gather_hints(Reader *r, const Word *intrinsic, const IrValue *call,
 
     /* A memcpy, memmove or memset touches so many bytes, which says most of it for its pointers. */
     uint64_t touched = 0;
-    if (strncmp(intrinsic->spelling, "mem", 3) == 0 && call->arg_count > 3)
+    if (text_starts_with(intrinsic->spelling, "mem") && call->arg_count > 3)
         ir_match_const(call->args[3], &touched);
 
     for (uint32_t i = 0; i < signature->param_count; i++) {

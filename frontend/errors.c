@@ -45,16 +45,10 @@ static void report_unsupported(Reader *r, Span span, const char *message) {
         r->refusal = (Refusal){span, message};
 }
 
-static const char *format_message(Reader *r, const char *format, va_list arguments) {
-    Text text = {0};
-    text_vformat(&text, format, arguments);
-    return text_finish(&text, &r->module->arena);
-}
-
 void refuse_because(Reader *r, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report_unsupported(r, span, format_message(r, format, arguments));
+    report_unsupported(r, span, arena_vformat(&r->module->arena, format, arguments));
     va_end(arguments);
     give_up(r);
 }
@@ -64,7 +58,7 @@ void refuse_code(Reader *r, Span span, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    r->module->obstacle = format_message(r, format, arguments);
+    r->module->obstacle = arena_vformat(&r->module->arena, format, arguments);
     r->module->obstacle_span = span;
     va_end(arguments);
 }

@@ -25,15 +25,15 @@ IrValue *use_local(Reader *r, Span name, const IrType *type) {
     if (symbol->failed)
         return ir_poison(r->module, type);
     if (symbol->block)
-        fail(r, name, "'%.*s' is a label, not a value", QUOTE(r, name));
+        FAIL_QUOTING(r, name, "is a label, not a value");
     if (!symbol->value) {
         symbol->value = ir_new_inst(r->body.at.fn, IR_PARAM, type, NULL, 0);
         symbol->value->span = name;
         r->body.has_stand_ins = true;
     }
     if (symbol->value->type != type && symbol->value->op == IR_PARAM && !symbol->defined)
-        fail(r, name, "'%.*s' is used as %s here, and as %s before", QUOTE(r, name),
-             type_text(r, type), type_text(r, symbol->value->type));
+        FAIL_QUOTING(r, name, "is used as %s here, and as %s before", type_text(r, type),
+                     type_text(r, symbol->value->type));
     expect_type(r, symbol, name, symbol->value->type, type, symbol->span);
     return symbol->value;
 }
@@ -49,7 +49,7 @@ static IrBlock *block_of(Reader *r, Symbol *symbol) {
 IrBlock *use_block(Reader *r, const Node *label) {
     Symbol *symbol = find_symbol(r, &r->body.locals, label->span);
     if (symbol->value)
-        fail(r, label->span, "'%.*s' is a value, not a label", QUOTE(r, label->span));
+        FAIL_QUOTING(r, label->span, "is a value, not a label");
     return block_of(r, symbol);
 }
 

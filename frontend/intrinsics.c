@@ -29,21 +29,21 @@ void add_intrinsic_words(Reader *r) {
 
 static bool starts_type_suffix(const char *text) {
     return (text[0] == '.' && text[1] && strchr("aifpv", text[1]) && isdigit((uint8_t)text[2])) ||
-           !strncmp(text, ".bf16", 5) || !strncmp(text, ".nxv", 4);
+           text_starts_with(text, ".bf16") || text_starts_with(text, ".nxv");
 }
 
 const Word *find_intrinsic(Reader *r, const Node *callee) {
     if (callee->kind != NODE_GLOBAL)
         return NULL;
     const char *name = find_symbol(r, &r->globals, callee->span)->name;
-    if (strncmp(name, "llvm.", 5) != 0)
+    if (!text_starts_with(name, "llvm."))
         return NULL;
     name += 5;
     size_t length = 0;
     while (name[length] && !starts_type_suffix(name + length))
         length++;
     const Word *word = find_word(&r->intrinsics, name, length);
-    bool is_x86 = !strncmp(name, "x86.", 4); /* A near name there is another instruction. */
+    bool is_x86 = text_starts_with(name, "x86."); /* A near name there is another instruction. */
     if (!word)
         refuse_because(r, callee->span, "the intrinsic '%.*s' is not supported%s",
                        QUOTE(r, callee->span), is_x86 ? "" : suggest_word(r, name, length, NULL));

@@ -60,12 +60,9 @@ IrValue *read_integer(Reader *r, Span span, const IrType *type) {
 
 /* LLVM long wrote a float as the bits of the equal double. A NaN keeps the top of its payload. */
 static bool narrow_double(uint64_t *bits) {
-    double wide = 0;
-    memcpy(&wide, bits, sizeof wide);
-    float single = (float)wide;
-    uint32_t narrow = 0;
-    memcpy(&narrow, &single, sizeof narrow);
-    bool exact = isnan(wide) ? !(*bits & low_bits(29)) : single == wide;
+    double wide = float_from_bits(*bits, 64);
+    uint64_t narrow = float_to_bits(wide, 32);
+    bool exact = isnan(wide) ? !(*bits & low_bits(29)) : (float)wide == wide;
     *bits = isnan(wide) ? *bits >> 63 << 31 | 0x7f800000 | (*bits >> 29 & low_bits(23)) : narrow;
     return exact;
 }
@@ -82,13 +79,13 @@ static bool read_nan(const char *text, uint32_t width, uint64_t *bits) {
 }
 
 IrValue *read_float(Reader *r, Span span, const IrType *type) {
-    const char *text = arena_string(&r->nodes, r->chars + span.start, span.length);
+    const char *text = span_text(r, span);
     bool is_raw = *text == 'f', fits = false;
     uint64_t bits = 0;
     char *end = NULL;
     if (strstr(text, "nan")) {
         fits = read_nan(text, type->bits, &bits);
-    } else if (is_raw || (strncmp(text, "0x", 2) == 0 && !strpbrk(text, "pP"))) {
+    } else if (is_raw || (text_starts_with(text, "0x") && !strpbrk(text, "pP"))) {
         const char *digits = text + 2 + is_raw;
         bits = strtoull(digits, &end, 16);
         fits = !*end && (size_t)(end - digits) <= (is_raw ? type->bits / 4 : 16);

@@ -58,16 +58,12 @@ void add_hint(Reader *r, const IrHint **hints, const char *text) {
 
 static void add_word_as_hint(Reader *r, Span word, Modifiers *into) {
     if (r->module->for_checking)
-        add_hint(r, &into->param.hints,
-                 arena_string(&r->nodes, r->chars + word.start, word.length));
+        add_hint(r, &into->param.hints, span_text(r, word));
 }
 
 static void warn_once(Reader *r, Span name, const char *reason) {
-    uint64_t key = hash_bytes(0, r->chars + name.start, name.length);
-    void **warned = table_slot(&r->arena, &r->warned, key, NULL, NULL);
-    if (!*warned)
+    if (table_add(&r->arena, &r->warned, hash_bytes(0, r->chars + name.start, name.length)))
         diag_warning(r->diags, name, "'%.*s' is ignored: %s", QUOTE(r, name), reason);
-    *warned = r;
 }
 
 /* Returns the bits that the rule sets. */
@@ -82,21 +78,14 @@ static uint32_t apply_rule(Reader *r, const AttributeRule *rule, Span name) {
     return rule->sets;
 }
 
-static bool is_listed(const char *names, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = names; length && (at = strstr(at, name)); at++)
-        if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return true;
-    return false;
-}
-
 /* clang lists every feature that a function has. A list without SSE2 only adds to some default. */
 static uint32_t read_features(Reader *r, Span string) {
     for (Span list = {string.start + 1, string.length - 2}; list.length;) {
         Span feature = take_item(r, &list);
-        const char *name = arena_string(&r->nodes, r->chars + feature.start, feature.length);
+
         for (const AttributeRule *rule = attribute_rules; rule->names; rule++)
-            if (rule->place == IN_FEATURES && is_listed(rule->names, name))
+            if (rule->place == IN_FEATURES &&
+                text_is_listed(rule->names, " ", r->chars + feature.start, feature.length))
                 apply_rule(r, rule, feature);
     }
 
@@ -108,11 +97,8 @@ static uint32_t read_features(Reader *r, Span string) {
 }
 
 static bool is_switched_off(const Reader *r, Span value) {
-    static const char *const values[] = {"\"false\"", "\"none\"", "\"skip\"", "\"xray-never\""};
-    for (size_t i = 0; i < COUNT(values); i++)
-        if (span_starts_with(r, value, values[i]))
-            return true;
-    return false;
+    return text_is_listed("\"false\" \"none\" \"skip\" \"xray-never\"", " ", r->chars + value.start,
+                          value.length);
 }
 
 static void read_attribute(Reader *r, const Node *node, Modifiers *into) {
@@ -172,7 +158,7 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
         break;
     default:
         if (!into->global)
-            fail(r, node->span, "'%.*s' cannot stand here", QUOTE(r, node->span));
+            FAIL_QUOTING(r, node->span, "cannot stand here");
         into->has_linkage |= node->word->role == WORD_LINKAGE;
         read_global_modifier(r, node, into->global);
     }
@@ -276,7 +262,7 @@ void read_module_flags(Reader *r) {
             continue;
 
         name = (Span){name.start + 1, name.length - 1};
-        const char *text = arena_string(&r->nodes, r->chars + name.start, name.length);
+        const char *text = span_text(r, name);
         const AttributeRule *rule = attribute_rules;
         while (rule->names && !(rule->place == ON_MODULE && strstr(rule->names, text)))
             rule++;

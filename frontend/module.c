@@ -38,17 +38,14 @@ void note_comdat(Reader *r, Span line) {
 }
 
 static bool is_reserved(const Symbol *symbol) {
-    return strncmp(symbol->name, "llvm.", 5) == 0;
+    return text_starts_with(symbol->name, "llvm.");
 }
 
 /* The lists that LLVM gives a meaning stay in the module as variables. */
 static bool is_reserved_list(const Symbol *symbol) {
-    static const char *const names[] = {"llvm.global_ctors", "llvm.global_dtors", "llvm.used",
-                                        "llvm.compiler.used"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (!strcmp(symbol->name, names[i]))
-            return symbol->node->kind == NODE_VARIABLE;
-    return false;
+    static const char names[] = "llvm.global_ctors llvm.global_dtors llvm.used llvm.compiler.used";
+    return symbol->node->kind == NODE_VARIABLE &&
+           text_is_listed(names, " ", symbol->name, strlen(symbol->name));
 }
 
 /* The name in the object file. A leading \01 only tells LLVM to leave a name as it is. */
@@ -85,9 +82,8 @@ static void read_header(Reader *r, void *subject) {
     } else {
         const Node *type = node->argument;
         if (!node->count && !modifiers.has_linkage)
-            fail(r, symbol->span,
-                 "'%.*s' needs an initializer, such as zeroinitializer, or else 'external'",
-                 QUOTE(r, symbol->span));
+            FAIL_QUOTING(r, symbol->span,
+                         "needs an initializer, such as zeroinitializer, or else 'external'");
         bool is_opaque = !node->count && type->kind == NODE_LOCAL &&
                          !find_symbol(r, &r->types, type->span)->node;
         global->type = is_opaque ? ir_int_type(r->module, 8) : read_type(r, type);
@@ -116,7 +112,7 @@ IrGlobal *use_global(Reader *r, Span name) {
     if (!symbol->defined)
         report_undefined(r, &r->globals, symbol, name, "global");
     else if (is_reserved(symbol))
-        fail(r, name, "'%.*s' has no address", QUOTE(r, name));
+        FAIL_QUOTING(r, name, "has no address");
     if (build_global(r, symbol))
         return symbol->global;
     /* The error about it may have been taken back. */
@@ -160,10 +156,10 @@ static void resolve_alias(Reader *r, void *subject) {
                              (int64_t)((uint64_t)from->offset + (uint64_t)to->offset));
     }
     const IrGlobal *target = alias->initializer->global;
-    if (!target->initializer && !target->body && !r->only)
+    if (!ir_is_defined(target) && !r->only)
         fail(r, alias->span, "an alias must stand for a definition, but '@%s' is only declared",
              target->name);
-    if (!target->initializer && !target->body)
+    if (!ir_is_defined(target))
         *alias = (IrGlobal){.id = alias->id,
                             .name = alias->name,
                             .span = alias->span,
@@ -254,7 +250,7 @@ static void finish_globals(IrModule *module) {
         qsort(module->globals.items, module->globals.count, sizeof(IrGlobal *), by_place);
     VEC_EACH (global, module->globals) {
         global->id = global_index;
-        if (global->body || global->initializer)
+        if (ir_is_defined(global))
             continue;
         global->comdat = NULL;
         if (global->linkage != LINK_EXTERN_WEAK)

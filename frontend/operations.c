@@ -21,8 +21,7 @@ static IrPredicate read_predicate(Reader *r, const Node *node, const Node *predi
     for (IrPredicate p = 0; predicate && p < IR_PREDICATE_END; p++) {
         const char *spelling = ir_predicate_spelling[p];
         if (spelling && !(p & CMP_INTEGER) == !is_integer &&
-            strlen(spelling) == predicate->span.length &&
-            span_contains(r, predicate->span, spelling))
+            text_is_listed(spelling, " ", r->chars + predicate->span.start, predicate->span.length))
             return p;
     }
     fail(r, predicate ? predicate->span : node->span, "%s",
@@ -151,8 +150,8 @@ static IrValue *read_gep(Reader *r, const Node *node, uint32_t flags) {
             pointer = ir_splat(&r->body.at, pointer, index->type->lanes);
         if (!is_first && type->kind == TYPE_STRUCT) {
             if (!is_known || bits >= type->count)
-                fail(r, child->span, "'%.*s' is not the number of a field of %s",
-                     QUOTE(r, child->span), type_text(r, type));
+                FAIL_QUOTING(r, child->span, "is not the number of a field of %s",
+                             type_text(r, type));
             offset += type->offsets[bits];
             type = type->members[bits];
             if (r->module->for_checking)
@@ -193,8 +192,8 @@ static IrValue *build_member(Reader *r, IrValue *whole, const Node *index, IrVal
 static IrValue *read_member_access(Reader *r, const Node *node) {
     bool inserts = node->word->value == IR_INSERT_VALUE;
     if (node->count != 1U + inserts)
-        fail(r, node->span, "'%.*s' takes %s, then indices without types", QUOTE(r, node->span),
-             inserts ? "two operands" : "one operand");
+        FAIL_QUOTING(r, node->span, "takes %s, then indices without types",
+                     inserts ? "two operands" : "one operand");
     IrValue *whole = read_operand(r, node->children);
     return build_member(r, whole, node->argument,
                         inserts ? read_operand(r, node->children->next) : NULL);

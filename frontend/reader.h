@@ -123,6 +123,9 @@ const Word *find_quoted_word(const Reader *r, Span span);
 /* Runs one step of building, and returns false if it ended in `fail` or `give_up`. */
 bool attempt(Reader *r, void (*step)(Reader *r, void *subject), void *subject);
 PRINTF_LIKE(3) _Noreturn void fail(Reader *r, Span span, const char *format, ...);
+/* The message starts with the text at `span`, in quotes. */
+#define FAIL_QUOTING(r, span, format, ...) \
+    fail(r, span, "'%.*s' " format, QUOTE(r, span), ##__VA_ARGS__)
 /* Abandons the step, whose error has been reported. */
 _Noreturn void give_up(Reader *r);
 /* These two fail on valid IR that slpc does not support. The first only names the word. */
@@ -153,6 +156,8 @@ Symbol *symbol_named(Reader *r, Scope *scope, const char *name, size_t length);
 void define_symbol(Reader *r, Scope *scope, Span name, Node *node);
 /* The first run of digits in `span`; UINT64_MAX if that is too large, negative or hexadecimal. */
 uint64_t number_in(const Reader *r, Span span);
+/* A copy that lasts for the statement being read. */
+const char *span_text(Reader *r, Span span);
 bool span_starts_with(const Reader *r, Span span, const char *text);
 bool span_contains(const Reader *r, Span span, const char *text);
 

@@ -102,6 +102,10 @@ uint64_t number_in(const Reader *r, Span span) {
     return at < end && *at == 'x' ? UINT64_MAX : number;
 }
 
+const char *span_text(Reader *r, Span span) {
+    return arena_string(&r->nodes, r->chars + span.start, span.length);
+}
+
 bool span_starts_with(const Reader *r, Span span, const char *text) {
     size_t length = strlen(text);
     return span.length >= length && memcmp(r->chars + span.start, text, length) == 0;

@@ -87,8 +87,7 @@ static IrValue *read_member(Reader *r, const Node *node, const IrType *expected)
         fail(r, node->type->span, "this element has type %s, expected %s", type_text(r, type),
              type_text(r, expected));
     if (node->kind == NODE_LOCAL)
-        fail(r, node->span, "'%.*s' is no constant; put it in with insertelement or insertvalue",
-             QUOTE(r, node->span));
+        FAIL_QUOTING(r, node->span, "is no constant; put it in with insertelement or insertvalue");
     return read_value(r, node, type);
 }
 
@@ -170,7 +169,7 @@ static IrValue *read_constant(Reader *r, const Node *node, const IrType *type) {
 IrValue *read_value(Reader *r, const Node *node, const IrType *type) {
     if (node->kind == NODE_LOCAL) {
         if (r->in_initializer || r->depth)
-            fail(r, node->span, "'%.*s' is no constant", QUOTE(r, node->span));
+            FAIL_QUOTING(r, node->span, "is no constant");
         return use_local(r, node->span, type);
     }
     if (node->children)
@@ -179,15 +178,13 @@ IrValue *read_value(Reader *r, const Node *node, const IrType *type) {
     if (node->children)
         ascend(r);
     if (!value && ir_is_vector(type) && (node->kind == NODE_INTEGER || node->kind == NODE_FLOAT))
-        fail(r, node->span, "'%.*s' is no constant of type %s; write 'splat (%s %.*s)'",
-             QUOTE(r, node->span), type_text(r, type), type_text(r, type->lane),
-             QUOTE(r, node->span));
+        FAIL_QUOTING(r, node->span, "is no constant of type %s; write 'splat (%s %.*s)'",
+                     type_text(r, type), type_text(r, type->lane), QUOTE(r, node->span));
     if (!value)
-        fail(r, node->span, "'%.*s' is no constant of type %s", QUOTE(r, node->span),
-             type_text(r, type));
+        FAIL_QUOTING(r, node->span, "is no constant of type %s", type_text(r, type));
     if (value->type != type)
-        fail(r, node->span, "'%.*s' has type %s, expected %s", QUOTE(r, node->span),
-             type_text(r, value->type), type_text(r, type));
+        FAIL_QUOTING(r, node->span, "has type %s, expected %s", type_text(r, value->type),
+                     type_text(r, type));
     if (r->in_initializer && !ir_is_constant(value))
         fail(r, node->span, "the linker cannot compute this constant");
     return value;

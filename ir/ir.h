@@ -297,6 +297,12 @@ struct IrModule {
 
 /* Modules and functions. */
 
+static inline bool ir_is_defined(const IrGlobal *global) {
+    return global->body || global->initializer;
+}
+static inline bool ir_is_internal(const IrGlobal *global) {
+    return global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL;
+}
 IrGlobal *ir_find_global(const IrModule *module, const char *name);
 /* The global of this name, which is added if the module has none. */
 IrGlobal *ir_add_global(IrModule *module, const char *name);

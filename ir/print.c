@@ -91,8 +91,7 @@ static void print_float(Text *out, const IrValue *value) {
     double number = ir_float_value(value);
     char decimal[32];
     snprintf(decimal, sizeof decimal, "%e", number);
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
+    uint64_t bits = float_to_bits(number, 64);
     if (isnan(number) && value->type->bits == 32) /* Converting would have made it quiet. */
         bits = value->bits >> 31 << 63 | (uint64_t)0x7ff << 52 | (value->bits & low_bits(23)) << 29;
     if (isfinite(number) && strtod(decimal, NULL) == number)
@@ -430,7 +429,7 @@ void ir_print_inst(Text *out, const IrNames *names, const IrValue *inst) {
 }
 
 static void print_linkage(Text *out, const IrGlobal *global) {
-    bool is_local = global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL;
+    bool is_local = ir_is_internal(global);
     if (global->linkage || (global->kind == GLOBAL_VARIABLE && !global->initializer))
         text_format(out, " %s", ir_linkage_spelling[global->linkage]);
     text_add(out, global->dso_local && !is_local ? " dso_local" : "");

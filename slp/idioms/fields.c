@@ -64,9 +64,9 @@ IrValue *combine_gather(IrRewriter *r, const IrField *fields, uint32_t count, ui
         all = ir_concat(r->b, all, combine_view(r, row.sources[n], row.unit));
     all = ir_shuffle(r->b, all, NULL, mask, length);
 
-    for (uint32_t id = first_id; id < r->fn->value_count;
-         id++) /* They are not to be picked again. */
-        *table_slot(r->arena, &r->memo, id, NULL, NULL) = r;
+    /* They are not to be picked again. */
+    for (uint32_t id = first_id; id < r->fn->value_count; id++)
+        table_add(r->arena, &r->memo, id);
     return combine_view(r, all, bits);
 }
 

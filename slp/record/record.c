@@ -96,12 +96,10 @@ static const char *spell(const Recorder *r, Form form) {
 }
 
 PRINTF_LIKE(3) static void add_note(const Recorder *r, SlpNode *node, const char *format, ...) {
-    Text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&text, format, arguments);
+    VEC_PUSH(r->arena, node->notes, arena_vformat(r->arena, format, arguments));
     va_end(arguments);
-    VEC_PUSH(r->arena, node->notes, text_finish(&text, r->arena));
 }
 
 static void add_notes(const Recorder *r, SlpNode *node, const Pack *pack) {

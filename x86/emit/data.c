@@ -7,11 +7,8 @@
 enum { BYTES_PER_LINE = 64 };
 
 static void write_zeros(Text *out, uint64_t count) {
-    if (!count)
-        return;
-    text_add(out, "\t.zero ");
-    text_int(out, (int64_t)count);
-    text_char(out, '\n');
+    if (count)
+        text_format(out, "\t.zero %llu\n", (unsigned long long)count);
 }
 
 static void write_words(Text *out, const uint64_t *words, uint64_t size) {
@@ -160,9 +157,7 @@ static void write_pool(Text *out, X86Backend *backend) {
             x86_write_constant_label(out, backend, constant);
             text_add(out, ":\n\t.long ");
             for (const uint8_t *at = constant->bytes; at < constant->bytes + size; at += 4) {
-                text_add(out, "0x");
-                for (int digit = 7; digit >= 0; digit--)
-                    text_char(out, "0123456789abcdef"[at[digit / 2] >> digit % 2 * 4 & 15]);
+                text_format(out, "0x%02x%02x%02x%02x", at[3], at[2], at[1], at[0]);
                 text_add(out, at + 4 < constant->bytes + size ? ", " : "\n");
             }
         }
@@ -191,9 +186,9 @@ static void write_constructors(Text *out, const IrModule *module, const IrValue 
 }
 
 static void write_global(Text *out, const IrModule *module, const IrGlobal *global) {
-    bool is_only_for_llvm = !strncmp(global->name, "llvm.", 5) ||
+    bool is_only_for_llvm = text_starts_with(global->name, "llvm.") ||
                             (global->section && !strcmp(global->section, "llvm.metadata"));
-    if (global->linkage == LINK_AVAILABLE_EXTERNALLY || !(global->body || global->initializer))
+    if (global->linkage == LINK_AVAILABLE_EXTERNALLY || !ir_is_defined(global))
         x86_write_binding(out, module, global);
     else if (global->body)
         return;

@@ -18,9 +18,7 @@ static void write_name(Text *out, uint32_t reg, uint32_t width) {
         return;
     }
     text_add(out, reg < XMM0 ? "r" : width == 32 ? "ymm" : "xmm");
-    if (reg % 16 >= 10)
-        text_char(out, '1');
-    text_char(out, (char)('0' + reg % 16 % 10));
+    text_int(out, reg % 16);
     if (reg < XMM0 && width < 8)
         text_char(out, "bwd"[trailing_zeros(width)]);
 }
@@ -104,7 +102,7 @@ static void write_address(Text *out, const X86Function *fn, const X86Inst *inst)
         write_value(out, fn, inst->uses[USE_INDEX], inst->uses_at[USE_INDEX], 8);
         if (place->scale > 1) {
             text_char(out, ',');
-            text_char(out, (char)('0' + place->scale));
+            text_int(out, place->scale);
         }
     }
     text_char(out, ')');

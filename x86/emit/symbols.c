@@ -1,19 +1,19 @@
 /* Writes the names of globals, how the linker is to bind them, and the sections that they go in. */
+#include <ctype.h>
+
 #include "base/bits.h"
 #include "x86/emit/emit.h"
 
-static bool is_plain(const char *name, const char *others) {
-    for (const char *at = name; *at; at++) {
-        bool is_letter = ((*at | 32) >= 'a' && (*at | 32) <= 'z') || *at == '_' || *at == '.';
-        if (!is_letter && !(at != name && ((*at >= '0' && *at <= '9') || strchr(others, *at))))
+static bool is_plain(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (!isalnum((uint8_t)*at) && !strchr("_.$", *at))
             return false;
-    }
-    return *name && strcmp(name, ".") != 0;
+    return *name && *name != '$' && !isdigit((uint8_t)*name) && strcmp(name, ".") != 0;
 }
 
 /* The assembler reads these two escapes in a symbol, and no other. */
 static void write_name(Text *out, const char *prefix, const char *name) {
-    bool quoted = !is_plain(name, "$");
+    bool quoted = !is_plain(name);
     text_add(out, quoted ? "\"" : "");
     text_add(out, prefix);
     for (const char *at = name; *at; at++) {
@@ -24,19 +24,15 @@ static void write_name(Text *out, const char *prefix, const char *name) {
     text_add(out, quoted ? "\"" : "");
 }
 
-static bool is_internal(const IrGlobal *global) {
-    return global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL;
-}
-
 /* All of our own labels start so, and none goes on with a dot. */
 static bool looks_like_label(const IrGlobal *global) {
-    return !strncmp(global->name, ".L", 2);
+    return text_starts_with(global->name, ".L");
 }
 
 void x86_write_symbol(Text *out, const IrGlobal *global) {
     const char *name = global->name;
     bool is_hidden =
-        global->linkage == LINK_PRIVATE || (is_internal(global) && looks_like_label(global));
+        global->linkage == LINK_PRIVATE || (ir_is_internal(global) && looks_like_label(global));
     if (name[0] == 1) /* LLVM's mark of a name that is to be taken as it is. */
         write_name(out, "", name + 1);
     else
@@ -47,7 +43,7 @@ bool x86_check_name(const IrGlobal *global, Diagnostics *diags) {
     if (strchr(global->name, '\n') || (global->name[0] == '%' && global->linkage != LINK_PRIVATE))
         diag_error(diags, global->span,
                    "the assembler takes no name that holds a line break or starts with '%%'");
-    else if (looks_like_label(global) && !is_internal(global))
+    else if (looks_like_label(global) && !ir_is_internal(global))
         diag_error(
             diags, global->span,
             "the assembler keeps names that start with '.L' for labels, which are not shared");
@@ -60,8 +56,8 @@ bool x86_check_name(const IrGlobal *global, Diagnostics *diags) {
  * refuses a direct reference. `dso_local` promises that none does, so a label serves instead. */
 static bool needs_local_alias(const IrModule *module, const IrGlobal *global) {
     return global->dso_local && global->linkage == LINK_EXTERNAL &&
-           global->visibility == VISIBILITY_DEFAULT && (global->body || global->initializer) &&
-           !global->tls && !global->comdat && !(module->flags & MODULE_IS_PROGRAM);
+           global->visibility == VISIBILITY_DEFAULT && ir_is_defined(global) && !global->tls &&
+           !global->comdat && !(module->flags & MODULE_IS_PROGRAM);
 }
 
 /* Within an operand the assembler takes these for syntax, even between quotes. */
@@ -89,13 +85,10 @@ void x86_write_string(Text *out, const char *bytes, uint64_t size) {
     text_char(out, '"');
     for (uint64_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)bytes[i];
-        if (byte >= ' ' && byte < 127 && byte != '"' && byte != '\\') {
+        if (byte >= ' ' && byte < 127 && byte != '"' && byte != '\\')
             text_char(out, (char)byte);
-            continue;
-        }
-        text_char(out, '\\');
-        for (int shift = 6; shift >= 0; shift -= 3)
-            text_char(out, (char)('0' + (byte >> shift & 7)));
+        else
+            text_format(out, "\\%03o", byte);
     }
     text_char(out, '"');
 }
@@ -158,7 +151,7 @@ void x86_write_section(Text *out, const IrModule *module, const IrGlobal *global
         kind = SECTION_ZEROS;
 
     text_add(out, "\t.section ");
-    if (is_plain(name, "$"))
+    if (is_plain(name))
         text_add(out, name);
     else
         x86_write_string(out, name, strlen(name));
@@ -181,14 +174,13 @@ void x86_write_binding(Text *out, const IrModule *module, const IrGlobal *global
         text_format(out, "\t.set .LS%u", global->id);
         x86_write_directive(out, ", ", global, "\n");
     }
-    if (is_internal(global))
+    if (ir_is_internal(global))
         return;
 
-    bool is_defined = global->body || global->initializer;
     switch (global->linkage) {
     case LINK_EXTERNAL:
     case LINK_APPENDING:
-        if (is_defined)
+        if (ir_is_defined(global))
             x86_write_directive(out, "\t.globl ", global, "\n");
         break;
     case LINK_COMMON:
@@ -212,8 +204,7 @@ void x86_begin_global(Text *out, const IrModule *module, const IrGlobal *global,
     x86_write_binding(out, module, global);
     x86_write_directive(out, "\t.type ", global,
                         global->kind == GLOBAL_FUNCTION ? ", @function\n" : ", @object\n");
-    text_add(out, "\t.p2align ");
-    text_int(out, trailing_zeros(align));
+    text_format(out, "\t.p2align %u", trailing_zeros(align));
     x86_write_directive(out, "\n", global, ":\n");
     if (needs_local_alias(module, global))
         text_format(out, ".LA%u:\n", global->id);

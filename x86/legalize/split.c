@@ -77,7 +77,7 @@ static IrValue *part_of(IrRewriter *r, const IrValue *inst, uint32_t first, uint
 }
 
 IrValue *vector_split(IrRewriter *r, IrValue *inst) {
-    if (vector_size(inst->type) <= 32 || strncmp(ir_op_info[inst->op].signature, "T:TT", 4) != 0)
+    if (vector_size(inst->type) <= 32 || !text_starts_with(ir_op_info[inst->op].signature, "T:TT"))
         return NULL;
     bool pays = false;
     for (uint32_t i = 0; i < inst->arg_count && !pays; i++)
