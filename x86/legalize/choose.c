@@ -1,6 +1,35 @@
 /* Lowers `select`. A blend costs two or three micro-ops, so cheaper patterns are tried first. */
 #include "x86/legalize/legalize.h"
 
+enum { MOST_CHOICES = 24 };
+
+/* Whether it is always one of some absolute values, as a running maximum of them is. */
+static bool is_absolute(IrValue *value) {
+    IrValue *seen[MOST_CHOICES] = {value};
+    for (uint32_t next = 0, count = 1; next < count; next++) {
+        const IrValue *x = seen[next];
+        bool is_machine = x->op == IR_MACHINE;
+        uint64_t bits = 0;
+        if (x->op == IR_FABS || (ir_match_const(is_machine && x->opcode == X86_VANDPS ? x->args[1] : x, &bits) &&
+                                 !(bits & vector_sign_bit(x->type))))
+            continue;
+        if (x->op != IR_PHI && x->op != IR_SELECT &&
+            !(is_machine && (x->opcode == X86_VMAXPS || x->opcode == X86_VMAXPD)))
+            return false;
+
+        for (uint32_t n = x->op == IR_SELECT; n < x->arg_count; n++) {
+            uint32_t at = 0;
+            while (at < count && seen[at] != ir_resolve(x->args[n]))
+                at++;
+            if (at == MOST_CHOICES)
+                return false;
+            seen[at] = ir_resolve(x->args[n]);
+            count += at == count;
+        }
+    }
+    return true;
+}
+
 static bool is_nonzero_number(const IrValue *x) {
     uint64_t bits = 0;
     return ir_match_const(x, &bits) && (bits & ~vector_sign_bit(x->type));
@@ -30,7 +59,7 @@ IrValue *vector_select_extreme(IrRewriter *r, IrValue *select) {
     }
     bool zeros_matter =
         !(select->flags & FLAG_NSZ) && !is_nonzero_number(yes) && !is_nonzero_number(no);
-    if (or_equal && zeros_matter)
+    if (or_equal && zeros_matter && !is_absolute(select))
         return NULL;
     static const X86Op ops[2][2] = {{X86_VMAXPS, X86_VMINPS}, {X86_VMAXPD, X86_VMINPD}};
     return vector_machine(r, ops[yes->type->bits == 64][is_minimum], select->type, yes, no, NULL);
