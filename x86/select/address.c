@@ -31,12 +31,20 @@ static bool steps_back(const X86Selector *s, const IrValue *gep) {
            index->block == gep->block && x86_has_one_use(s, index);
 }
 
+/* Looks at so few users that all calls take linear time. */
+static bool only_indexes(const X86Selector *s, const IrValue *value) {
+    for (uint32_t n = 0; n < MIN(ir_use_count(&s->uses, value), 4 * MAX_SHARERS); n++)
+        if (ir_user(&s->uses, value, n)->op != IR_GEP)
+            return false;
+    return true;
+}
+
 /* Looking through a value that is needed anyway would keep its operands alive beside it, and
  * looking out of a loop would undo its hoisting. */
 static bool is_worth_folding(const X86Selector *s, const IrValue *value, bool is_constant_step) {
     uint32_t count = ir_use_count(&s->uses, value);
     if (count > MAX_SHARERS)
-        return is_constant_step && value->op == IR_GEP;
+        return is_constant_step && (value->op == IR_GEP || only_indexes(s, value));
     for (uint32_t n = 0; n < count; n++) {
         const IrValue *user = ir_user(&s->uses, value, n);
         if (user->op == IR_PHI || (!is_constant_step && !ir_is_access(user) && user->op != IR_GEP))
