@@ -11,6 +11,7 @@ typedef struct {
     const IrTarget *target;
     int threshold; /* Vectorize where the predicted gain, in instructions, exceeds this. */
     SlpTechniques disabled;
+    bool seeds_any_store; /* Set for a wide loop that stores lane by lane. */
     SlpRecord *record; /* Receives every decision about the function; may be NULL. */
 } SlpOptions;
 

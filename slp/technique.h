@@ -40,6 +40,7 @@ enum { EXTENSION, CORE };
     X(WORDS, "words", EXTENSION, "read the fields of a struct in registers as lanes") \
     X(LOOPS, "loops", EXTENSION, "make lanes of the trips of a loop") \
     X(STRIDES, "strides", EXTENSION, "test at run time whether a loop's stride leaves no gaps") \
+    X(SCATTERS, "scatters", EXTENSION, "compute as lanes what a loop stores to places that lie apart") \
     X(THREAD, "thread", EXTENSION, "copy short code between two branches on one condition") \
     X(IDIOMS, "idioms", EXTENSION, "narrow lanes, and find averages, dot products and saturation") \
     X(SEARCH, "search", EXTENSION, "try several plans, and price them as machine code")

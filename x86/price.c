@@ -36,10 +36,11 @@ static const Core cores[] = {{"skylake", 1, 140, 1, 0}, {"zen5", 1.5, 300, 2, 7}
 typedef struct {
     double same_data;     /* The share of them that work on what the call before has stored. */
     double misprediction; /* The cycles lost each time that a branch on data goes the rarer way. */
+    double mixed_masks;   /* The share of masked stores whose masks are neither empty nor full. */
 } Calls;
 
 /* A miss takes 16 cycles, and happens one time in four. */
-static const Calls usual_calls = {0.25, 4}, predicted_calls = {0.25, 0}, repeated_call = {1, 0};
+static const Calls usual_calls = {0.25, 4, 1}, predicted_calls = {0.25, 0, 0.75}, repeated_call = {1, 0, 1};
 
 /* Sets of ports that can be the bottleneck. */
 static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40,       0x03,       0x22,         0x41,
@@ -291,6 +292,8 @@ static double price_function(X86Function *fn, const Calls *calls, Arena *arena) 
         X86_EACH_INST (inst, block)
             inst->position = count++;
     }
+    for (uint32_t i = 0; i <= fn->loops.count; i++)
+        work[i].masked_stores *= calls->mixed_masks;
     work->issued += 2 * __builtin_popcount(fn->frame.used & CALLEE_SAVED);
 
     double sum = 0;

@@ -1,4 +1,5 @@
-/* Seeds that no vector is waiting for: the like phis of a block, and like operands of one user. */
+/* Seeds that no vector is waiting for: the like phis of a block, like operands of one user, and
+ * like values that are stored apart. */
 #include "slp/extend/extend.h"
 #include "slp/grow.h"
 #include "slp/seeds.h"
@@ -28,6 +29,15 @@ static void plant_phis(Graph *g, IrBlock *block) {
             VEC_PUSH(&g->arena, phis, (Term){phi, false});
     if (phis.count > 1)
         plant_classes(g, "phis", &phis);
+}
+
+static void plant_stored_values(Graph *g, const IrBlock *block) {
+    Terms values = {0};
+    IR_EACH_INST (inst, block)
+        if (inst->op == IR_STORE && !slp_state(g, inst)->home && slp_can_seed(g, inst->args[0]))
+            VEC_PUSH(&g->arena, values, (Term){inst->args[0], false});
+    if (values.count > 1)
+        plant_classes(g, "stored values", &values);
 }
 
 static bool continues_chain(const Graph *g, const IrValue *value, const IrValue *user) {
@@ -79,6 +89,9 @@ static void plant_all_operands(Graph *g, const IrBlock *block) {
 }
 
 void slp_plant_optional_seeds(Graph *g) {
+    VEC_EACH (block, g->cfg.order)
+        if (g->options->seeds_any_store)
+            plant_stored_values(g, block);
     VEC_EACH (block, g->cfg.order)
         if (!block->fallback)
             plant_phis(g, block);

@@ -2,6 +2,7 @@
  *
  * Within one area the distances are known. A load of what an earlier trip of the step stores takes
  * that value instead, or else bounds the width. Between areas that may overlap, a test decides. */
+#include "base/bits.h"
 #include "slp/loops/loop.h"
 
 enum {
@@ -54,18 +55,53 @@ static bool add_access(Loop *loop, IrValue *inst) {
     area->low = MIN(area->low, address.offset);
     area->high = MAX(area->high, address.offset + (int64_t)address.size);
     area->bytes += address.size;
-    area->is_written |= stores;
+    area->stored_bytes += stores ? address.size : 0;
     area->is_masked |= slp_mask_of(inst) != NULL;
     area->has_masked_store |= inst->op == IR_MASKED_STORE;
     VEC_PUSH(&loop->arena, loop->accesses,
              (LoopAccess){inst, area, address.offset, stores ? inst->args[0]->type : inst->type,
                           .stores = stores});
-
-    if (stores && loop->is_nest && inst->block != loop->exit.block)
-        return slp_refuse_loop(loop, LOOP_NEST_STORE, inst, NULL);
-    if (stores && !area->is_regular)
-        return slp_refuse_loop(loop, LOOP_SCATTER, inst, NULL);
+    loop->stores_at_once |= stores && loop->is_nest && inst->block != loop->exit.block;
     return true;
+}
+
+uint64_t slp_readable_trips(const Loop *loop, const Area *area, LoopCause *cause) {
+    IrSum start = area->start;
+    uint64_t size = area->is_regular ? ir_known_size(loop->aliases, start.root) : 0;
+    *cause = size ? LOOP_EXIT_WALK : LOOP_EARLY_EXIT;
+    if (!size || area->stride < 0)
+        return 0;
+
+    int64_t low = area->low;
+    for (uint32_t i = 0; i < start.term_count; i++) {
+        const IrValue *index = start.terms[i].index;
+        if (index->op != IR_CONST || index->bits > INT16_MAX || start.terms[i].scale > INT16_MAX ||
+            sign_extend(index->bits, index->type->bits) < 0)
+            return 0;
+        low += (int64_t)(index->bits * start.terms[i].scale);
+    }
+    uint64_t high = (uint64_t)(low + area->high - area->low);
+    *cause = low < 0 || high > size ? LOOP_EARLY_EXIT : LOOP_NONE;
+    if (*cause)
+        return 0;
+    return area->stride ? (size - high) / (uint64_t)area->stride + 1 : UINT64_MAX;
+}
+
+/* A step's load needs no mask where all that the steps can reach exists. */
+static void drop_needless_mask(Loop *loop, const LoopAccess *access) {
+    IrValue *load = access->inst;
+    LoopCause cause = LOOP_NONE;
+    uint64_t trips = ir_constant_trip_count(&loop->exit);
+    if (load->op != IR_MASKED_LOAD || !trips || slp_readable_trips(loop, access->area, &cause) < trips)
+        return;
+    VEC_PUSH(&loop->arena, loop->unmasked, load);
+    load->op = IR_LOAD;
+    load->arg_count = 1;
+    load->classes = (IrClasses){0}; /* They hold only for the trips that made it. */
+}
+
+bool slp_has_masked_lanes(const IrType *type) {
+    return (type->bits == 32 || type->bits == 64) && !ir_is_aggregate(type);
 }
 
 /* The lanes of a masked access are those of a whole step, so its mask must be known for them all.
@@ -73,9 +109,7 @@ static bool add_access(Loop *loop, IrValue *inst) {
 static bool can_mask(Loop *loop, const LoopAccess *access) {
     const Area *area = access->area;
     int64_t size = (int64_t)access->type->store_size;
-    bool has_lanes = (size == 4 || size == 8) && access->type->bits == 8 * size &&
-                     !ir_is_aggregate(access->type) && area->is_regular && area->stride > 0;
-    if (!has_lanes || loop->is_nest)
+    if (!slp_has_masked_lanes(access->type) || !area->is_regular || area->stride <= 0 || loop->is_nest)
         return false;
 
     VEC_EACH (other, loop->accesses)
@@ -119,10 +153,17 @@ static void group_masked_loads(Loop *loop) {
     }
 }
 
-bool slp_find_areas(Loop *loop) {
+bool slp_find_areas(Loop *loop, bool scatters) {
     VEC_EACH (inst, loop->insts)
         if ((ir_is_plain_access(inst) || slp_mask_of(inst)) && !add_access(loop, inst))
             return false;
+    if (loop->is_nest)
+        slp_find_columns(loop);
+    VEC_EACH (access, loop->accesses)
+        drop_needless_mask(loop, &access);
+    VEC_EACH (access, loop->accesses)
+        if (access.stores && !access.area->is_regular && !loop->stores_at_once && !scatters)
+            return slp_refuse_loop(loop, LOOP_SCATTER, access.inst, NULL);
     VEC_EACH (access, loop->accesses)
         if (slp_mask_of(access.inst) && !can_mask(loop, &access))
             return slp_refuse_loop(loop, loop->is_nest ? LOOP_NEST_MASK : LOOP_MASK, access.inst,
@@ -175,7 +216,7 @@ static bool is_forwarded(const LoopAccess *store, const LoopAccess *load, int64_
     int64_t stride = store->area->stride;
     bool meet_once = !stride || MAX(stride, -stride) >= size_of(store);
     return load->type == store->type && load->offset + stride * distance == store->offset &&
-           meet_once && !store->area->has_masked_store && load->inst->op == IR_LOAD;
+           meet_once && !(store->area->has_masked_store && distance) && load->inst->op == IR_LOAD;
 }
 
 static bool has_masked_load(const Loop *loop) {
@@ -247,19 +288,37 @@ static bool may_alias(Loop *loop, const LoopAccess *a, const LoopAccess *b) {
                               slp_address_of(loop->aliases, b->inst).base);
 }
 
-static bool check_pair(Loop *loop, const LoopAccess *store, const LoopAccess *other) {
-    if (store->area == other->area)
-        return other->stores || check_known_distance(loop, store, other);
-    if (!may_alias(loop, store, other))
-        return true;
-    if (other->area->is_regular) {
-        widen_test(loop, store, other);
-        return true;
-    }
-
+static bool test_extents(Loop *loop, const LoopAccess *store, const LoopAccess *other) {
     OverlapTest *test = test_for(loop, store->area, other->area);
     test->clash = test->clash ? test->clash : slp_build_extents_clash(loop, store, other);
     return test->clash || slp_refuse_loop(loop, LOOP_OVERLAP, store->inst, other->inst);
+}
+
+/* Where stores are made at once, no two trips of a step may meet. */
+static bool check_jammed_pair(Loop *loop, const LoopAccess *store, const LoopAccess *other) {
+    if ((store->area != other->area && !may_alias(loop, store, other)) ||
+        slp_keep_to_columns(loop, store, other))
+        return true;
+    if (store->area->base->object == other->area->base->object)
+        return slp_refuse_loop(loop, LOOP_NEST, store->inst, other->inst);
+    return test_extents(loop, store, other);
+}
+
+static bool check_pair(Loop *loop, const LoopAccess *store, const LoopAccess *other) {
+    const Area *written = store->area;
+    if (loop->stores_at_once)
+        return check_jammed_pair(loop, store, other);
+    if (other->stores && (written == other->area || !(written->is_regular || other->area->is_regular)))
+        return true; /* A step keeps these in order. */
+    if (written == other->area)
+        return written->is_regular ? check_known_distance(loop, store, other)
+                                   : slp_refuse_loop(loop, LOOP_SCATTER, store->inst, NULL);
+    if (!may_alias(loop, store, other))
+        return true;
+    if (!written->is_regular || !other->area->is_regular)
+        return test_extents(loop, store, other);
+    widen_test(loop, store, other);
+    return true;
 }
 
 static bool mask_waits_for_carry(Loop *loop) {
@@ -274,14 +333,12 @@ static bool mask_waits_for_carry(Loop *loop) {
 
 bool slp_check_dependences(Loop *loop) {
     const LoopAccess *first = loop->accesses.items, *end = first + loop->accesses.count;
-    loop->is_map = !loop->carries.count && !loop->early_exits.count;
+    loop->is_map = !loop->carries.count && !loop->early_exits.count && !loop->stores_at_once;
     for (const LoopAccess *store = first; store < end; store++)
         for (const LoopAccess *other = first; store->stores && other < end; other++)
-            if (other != store && !check_pair(loop, store, other))
+            if (!check_pair(loop, store, other))
                 return false;
 
     loop->is_map &= loop->width > 1;
-    for (uint32_t i = 0; i < loop->tests.count; i++)
-        loop->tests.items[i].spans_loop |= loop->is_map;
     return !mask_waits_for_carry(loop);
 }

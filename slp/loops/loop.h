@@ -8,6 +8,7 @@
  *
  * A step does all its stores last. That is the one liberty taken, and what the analysis of
  * dependences, or a test before the loop, must allow. Nothing else needs to know about overlap.
+ * Only where inner loops store does a step store at once: see columns.c.
  *
  * Larsen and Amarasinghe, PLDI 2000, §3.1; Chen, Mendis and Amarasinghe, "All You Need Is
  * Superword-Level Parallelism", PLDI 2022. */
@@ -18,17 +19,23 @@
 #include "ir/analysis/loop.h"
 #include "slp/loops/verdict.h"
 
-enum { MOST_STEP_LANES = 128, MOST_ACCESSES = 256 };
+enum {
+    MOST_STEP_LANES = 128,
+    MOST_ACCESSES = 256,
+    LONGEST_STEP = 2400, /* Instructions. */
+    LARGEST_UNIT = 1 << 24,
+};
 
 /* The bytes that are reached from one base. */
 typedef struct {
     const IrBase *base;
     bool is_regular; /* It moves by `stride` bytes a trip, from `start`. */
+    bool is_column;  /* It moves so too, but also from row to row in an inner loop. */
     IrSum start;
     int64_t stride;
     int64_t low, high; /* Its accesses in one trip lie between these offsets. */
-    uint64_t bytes;    /* The sum of their sizes. */
-    bool is_written, is_masked, has_masked_store;
+    uint64_t bytes, stored_bytes; /* The sum of their sizes, and of those of the stores. */
+    bool is_masked, has_masked_store;
 } Area;
 
 typedef struct {
@@ -109,7 +116,7 @@ typedef struct {
 
 typedef struct {
     uint32_t vector_bits;
-    bool tests_overlap, guesses_strides;
+    bool tests_overlap, guesses_strides, scatters;
 } LoopOptions;
 
 typedef struct {
@@ -122,6 +129,7 @@ typedef struct {
     uint32_t latch;   /* The index of the back edge among the header's predecessors. */
     IrValues insts;   /* All of the loop's, in order. */
     bool is_nest;     /* It has inner loops, which all trips of a step go through together. */
+    bool stores_at_once; /* A nest whose inner loops store cannot put its stores off. */
     bool *varies;     /* Of a nest, by id: the value differs from trip to trip. */
     bool *takes_data; /* By id: it takes counters as lanes of a ramp. */
     VEC(CounterUse) counter_uses;
@@ -137,6 +145,10 @@ typedef struct {
     StrideGuesses guesses; /* Until the loop is widened, their numbers are second operands. */
     VEC(WideIndex) wide_indices;
     VEC(OldPointer) old_pointers;
+    IrValues unmasked; /* Masked loads that are plain ones until the loop is widened. */
+    IrValue *unit;         /* A pitch that is known only at run time is a multiple of this, */
+    uint64_t units_a_trip; /* which must be at least so much for each trip of a step. */
+    IrValues small_numbers; /* These and the unit must lie from 0 to LARGEST_UNIT. */
     uint32_t width, least_width; /* Of its widest step and its narrowest. */
     bool is_map;       /* No trip needs a result of another, so a trip may be done twice. */
     bool keeps_stores; /* A step loads just what the step before has stored. */
@@ -160,6 +172,8 @@ bool *slp_find_dependents(Loop *loop, const IrValue *source);
 void slp_spread_dependence(const Loop *loop, bool *marks);
 /* Whether trips can be left once the steps have run. */
 bool slp_leaves_rest(const Loop *loop);
+/* Whether it stores to some elements of an area and passes over others. */
+bool slp_stores_with_gaps(const Loop *loop);
 /* Whether the loop's test ends each trip, so that it can be left after any step. */
 bool slp_tests_last(const Loop *loop);
 
@@ -188,6 +202,9 @@ IrValue *slp_build_wrap_test(IrBuilder *b, const WideIndex *index, IrValue *trip
 /* best.c */
 void slp_carry_best_elements(Loop *loop);
 
+/* forks.c */
+void slp_part_chosen_loads(Loop *loop);
+
 /* ramps.c */
 void slp_find_counter_uses(Loop *loop);
 
@@ -195,9 +212,12 @@ void slp_find_counter_uses(Loop *loop);
 bool slp_find_choices(Loop *loop);
 
 /* dependences.c */
-bool slp_find_areas(Loop *loop);
+bool slp_find_areas(Loop *loop, bool scatters);
 /* Narrows `width` to what the dependences allow, and lists the tests. */
 bool slp_check_dependences(Loop *loop);
+/* In how many trips all of it is known to exist. If in none, sets the cause for an early exit. */
+uint64_t slp_readable_trips(const Loop *loop, const Area *area, LoopCause *cause);
+bool slp_has_masked_lanes(const IrType *type);
 /* Lets a step load around the gaps of an area, under a constant mask. */
 void slp_mask_gaps(Loop *loop, Area *area);
 /* The pointer and the mask of a load or a store. The mask is NULL unless it has one. */
@@ -205,6 +225,11 @@ IrValue *slp_pointer_of(const IrValue *access);
 IrValue *slp_mask_of(const IrValue *access);
 /* The bytes that it touches if its mask holds. */
 IrAddress slp_address_of(IrAliases *aliases, const IrValue *access);
+
+/* columns.c. The second tells whether different trips of a step never meet in these two accesses.
+ * It may narrow the step, or ask more of the unit. */
+void slp_find_columns(Loop *loop);
+bool slp_keep_to_columns(Loop *loop, const LoopAccess *store, const LoopAccess *other);
 
 /* extents.c. Builds before the loop whether the areas of two accesses overlap, or returns NULL. */
 IrValue *slp_build_extents_clash(Loop *loop, const LoopAccess *store, const LoopAccess *other);

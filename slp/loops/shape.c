@@ -4,12 +4,12 @@
 #include "slp/loops/loop.h"
 
 enum {
-    LONGEST_STEP = 2400, /* Instructions. */
     MOST_TESTS = 12,
     MOST_FLAGS = 4,
     /* A chain of float operations, or an inner loop, needs so many registers of work to hide its
      * latency. */
     REGISTERS_IN_FLIGHT = 4,
+    MANY_STEPS = 32,
     MOST_RUNGS = 3, /* Steps that are narrower than the widest. */
 };
 
@@ -118,26 +118,10 @@ static bool check_early_exits(Loop *loop) {
 
     loop->readable_trips = UINT64_MAX;
     VEC_EACH (area, loop->areas) {
-        IrSum start = area->start;
-        uint64_t size = area->is_regular ? ir_known_size(loop->aliases, start.root) : 0;
-        if (!size)
-            return slp_refuse_loop(loop, LOOP_EARLY_EXIT, exit, NULL);
-
-        int64_t low = area->low;
-        for (uint32_t i = 0; i < start.term_count; i++) {
-            const IrValue *index = start.terms[i].index;
-            if (index->op != IR_CONST || index->bits > INT16_MAX ||
-                start.terms[i].scale > INT16_MAX || sign_extend(index->bits, index->type->bits) < 0)
-                return slp_refuse_loop(loop, LOOP_EXIT_WALK, exit, NULL);
-            low += (int64_t)(index->bits * start.terms[i].scale);
-        }
-        int64_t high = low + area->high - area->low;
-        if (low < 0 || (uint64_t)high > size || area->stride < 0)
-            return slp_refuse_loop(loop, area->stride < 0 ? LOOP_EXIT_WALK : LOOP_EARLY_EXIT, exit,
-                                   NULL);
-        if (area->stride)
-            loop->readable_trips =
-                MIN(loop->readable_trips, (size - (uint64_t)high) / (uint64_t)area->stride + 1);
+        LoopCause cause = LOOP_NONE;
+        loop->readable_trips = MIN(loop->readable_trips, slp_readable_trips(loop, area, &cause));
+        if (cause)
+            return slp_refuse_loop(loop, cause, exit, NULL);
     }
     return true;
 }
@@ -148,7 +132,14 @@ static uint64_t pace_of(const Area *area) {
 
 /* Whether most of the bytes that it passes are used. */
 static bool is_dense(const Area *area) {
-    return area->is_regular && area->stride && 2 * area->bytes >= pace_of(area);
+    return (area->is_regular || area->is_column) && area->stride && 2 * area->bytes >= pace_of(area);
+}
+
+bool slp_stores_with_gaps(const Loop *loop) {
+    VEC_EACH (area, loop->areas)
+        if (area->stored_bytes && area->stored_bytes < pace_of(area))
+            return true;
+    return false;
 }
 
 static bool has_slow_chain(const Loop *loop) {
@@ -184,8 +175,8 @@ bool slp_leaves_rest(const Loop *loop) {
 static bool is_spread(const Loop *loop, const Area *area, uint32_t vector_bytes) {
     bool has_wide_stores = false;
     VEC_EACH (other, loop->areas)
-        has_wide_stores |= other->is_written && is_dense(other) && other->bytes >= vector_bytes;
-    return has_wide_stores && !area->is_written && area->bytes <= sizeof(double) &&
+        has_wide_stores |= other->stored_bytes && is_dense(other) && other->bytes >= vector_bytes;
+    return has_wide_stores && !area->stored_bytes && area->bytes <= sizeof(double) &&
            !loop->carries.count;
 }
 
@@ -233,10 +224,18 @@ static void choose_least_width(Loop *loop, uint32_t vector_bytes) {
     }
 }
 
-/* Doing trips twice pays only where a step is cheap, which it is not if it loads lane by lane. */
+/* Doing trips twice pays only where a step is cheap, which it is not if it works lane by lane. It
+ * also takes arrays that lie wholly apart, where others need only be a step apart. That is too much
+ * to ask of two parts of one array, or for the sake of a long loop's rest. */
 static bool is_worth_repeating(const Loop *loop) {
     VEC_EACH (area, loop->areas)
-        if (!area->is_regular && !loop->is_nest)
+        if (!area->is_regular && (!loop->is_nest || area->stored_bytes))
+            return false;
+    uint64_t trips = ir_constant_trip_count(&loop->exit);
+    VEC_EACH (test, loop->tests)
+        if (!test.spans_loop && !test.clash &&
+            (test.written->base->object == test.other->base->object ||
+             trips >= (uint64_t)MANY_STEPS * loop->width))
             return false;
     return true;
 }
@@ -266,6 +265,8 @@ bool slp_study_loop(Loop *loop, IrFunction *fn, LoopOptions options) {
     if (!loop->is_nest) {
         for (int count = 0; count < MOST_FLAGS && slp_expose_flag(loop); count++)
             list_instructions(loop);
+        slp_part_chosen_loads(loop);
+        list_instructions(loop);
         slp_carry_best_elements(loop);
         list_instructions(loop);
         slp_expose_chains(loop);
@@ -279,7 +280,7 @@ bool slp_study_loop(Loop *loop, IrFunction *fn, LoopOptions options) {
         return false;
 
     loop->aliases = ir_analyze_aliases(fn, &loop->arena);
-    if (!slp_find_areas(loop) || !slp_find_carries(loop) ||
+    if (!slp_find_areas(loop, options.scatters) || !slp_find_carries(loop) ||
         (loop->early_exits.count && !check_early_exits(loop)) ||
         !choose_width(loop, options.vector_bits / 8) || !slp_check_dependences(loop))
         return false;

@@ -30,20 +30,30 @@ static IrValue *copy_instruction(Step *step, const IrValue *inst, uint32_t trip)
         IrValue *lane = is_lane ? slp_counter_lane(step, arg, arg->type, trip) : NULL;
         copy->args[n] = lane ? lane : slp_value_in_trip(step, arg, trip);
     }
-    if (ir_is_plain_access(copy))
+    if (ir_is_plain_access(copy)) {
+        const Area *area = access_of(step->loop, inst)->area;
         copy->scope = 0;
+        if (area->is_column) /* An inner loop may walk a pointer of its own for each trip. */
+            copy->args[ir_is_store(inst)] = ir_offset(
+                step->b, slp_value_in_trip(step, slp_pointer_of(inst), 0), area->stride * trip);
+    }
     ir_insert(step->b->block, NULL, copy);
     return copy;
 }
 
-/* The stored value that a load meets, if that is still to be stored. */
-static IrValue *pending_value(Step *step, const Area *area, int64_t offset, const IrType *type) {
-    for (uint32_t i = step->stores.count; i--;) {
-        PendingStore store = step->stores.items[i];
-        if (store.access->area == area && store.offset == offset && store.access->type == type)
-            return slp_value_in_trip(step, store.access->inst->args[0], store.trip);
+/* What a load at `offset` gives once the stores that have been put off are made, if it gives `value`
+ * now. That may be NULL, and stays so unless one of them is sure to be made. */
+static IrValue *after_pending(Step *step, const LoopAccess *load, int64_t offset, IrValue *value) {
+    VEC_EACH (store, step->stores) {
+        IrValue *inst = store.access->inst, *mask = slp_mask_of(inst);
+        if (store.access->area != load->area || store.offset != offset ||
+            store.access->type != load->type || (mask && !value))
+            continue;
+        IrValue *stored = slp_value_in_trip(step, inst->args[0], store.trip);
+        value = mask ? ir_select(step->b, slp_value_in_trip(step, mask, store.trip), stored, value)
+                     : stored;
     }
-    return NULL;
+    return value;
 }
 
 /* After an early exit, a load's own pointer may be poison: its counter may have wrapped. */
@@ -62,8 +72,7 @@ static IrValue *load_ahead(Step *step, const LoopAccess *access, int64_t offset)
 static IrValue *copy_load(Step *step, IrValue *load, uint32_t trip) {
     const LoopAccess *access = access_of(step->loop, load);
     int64_t offset = access->offset + access->area->stride * trip;
-    IrValue *stored =
-        access->area->is_written ? pending_value(step, access->area, offset, load->type) : NULL;
+    IrValue *stored = access->area->stored_bytes ? after_pending(step, access, offset, NULL) : NULL;
     if (stored)
         return stored;
     VEC_EACH (kept, step->kept)
@@ -71,7 +80,8 @@ static IrValue *copy_load(Step *step, IrValue *load, uint32_t trip) {
             return ir_load(step->b, load->type, kept.slot, 1);
     if (step->loop->early_exits.count)
         return load_ahead(step, access, offset);
-    return copy_instruction(step, load, trip);
+    IrValue *old = copy_instruction(step, load, trip);
+    return access->area->has_masked_store ? after_pending(step, access, offset, old) : old;
 }
 
 IrValue *slp_build_vector(IrBuilder *b, IrValue *const *lanes, uint32_t count, IrValue *rest) {
@@ -182,18 +192,23 @@ IrValue *slp_value_in_trip(Step *step, IrValue *value, uint32_t trip) {
     return *place;
 }
 
-static void copy_block(Step *step, const IrBlock *block, uint32_t trip) {
-    VEC_EACH (inst, step->loop->insts) {
-        if (inst->block != block)
-            continue;
-        if (ir_is_store(inst)) {
-            const LoopAccess *access = access_of(step->loop, inst);
-            PendingStore store = {access, access->offset + access->area->stride * trip, trip};
-            VEC_PUSH(&step->loop->arena, step->stores, store);
-        } else if (inst != block->last) {
-            slp_value_in_trip(step, inst, trip);
-        }
+static void copy_work(Step *step, IrValue *inst, uint32_t trip) {
+    if (ir_is_store(inst) && !step->loop->stores_at_once) {
+        const LoopAccess *access = access_of(step->loop, inst);
+        PendingStore store = {access, access->offset + access->area->stride * trip, trip};
+        VEC_PUSH(&step->loop->arena, step->stores, store);
+    } else if (inst != inst->block->last) {
+        slp_value_in_trip(step, inst, trip);
     }
+}
+
+/* Trip by trip; but stores that are made at once stand side by side, with no load between them. */
+static void copy_trips(Step *step, const IrBlock *only) {
+    uint32_t abreast = step->loop->stores_at_once ? step->width : 1;
+    for (uint32_t first = 0; first < step->width; first += abreast)
+        VEC_EACH (inst, step->loop->insts)
+            for (uint32_t i = 0; i < abreast && (!only || inst->block == only); i++)
+                copy_work(step, inst, first + i);
 }
 
 static void make_inner_phis(Step *step, const IrBlock *block) {
@@ -238,8 +253,7 @@ static void copy_nest(Step *step) {
             make_inner_phis(step, block);
         }
         twins[block->id] = step->b->block;
-        for (uint32_t trip = 0; trip < step->width; trip++)
-            copy_block(step, block, trip);
+        copy_trips(step, block);
     }
 
     VEC_EACH (block, loop->blocks)
@@ -266,14 +280,10 @@ void slp_open_step(Step *step) {
 }
 
 void slp_compute_step(Step *step) {
-    const Loop *loop = step->loop;
-    if (loop->is_nest) {
+    if (step->loop->is_nest)
         copy_nest(step);
-        return;
-    }
-    for (uint32_t trip = 0; trip < step->width; trip++)
-        VEC_EACH (block, loop->blocks)
-            copy_block(step, block, trip);
+    else
+        copy_trips(step, NULL);
 }
 
 /* All stores to an area become one, with a lane for each element that the step passes. */
@@ -309,16 +319,19 @@ void slp_finish_step(Step *step) {
         if (area->has_masked_store)
             store_masked(step, area);
         VEC_EACH (store, step->stores)
-            if (store.access->area == area && !area->has_masked_store)
+            if (store.access->area == area && area->is_regular && !area->has_masked_store)
                 copy_instruction(step, store.access->inst, store.trip);
     }
+    VEC_EACH (store, step->stores)
+        if (!store.access->area->is_regular)
+            copy_instruction(step, store.access->inst, store.trip);
 
     VEC_EACH (carry, loop->carries)
         ir_store(step->b, slp_value_in_trip(step, carry.next, step->width - 1),
                  step->slots[carry_index], 1);
     VEC_EACH (kept, step->kept) {
         int64_t next = kept.offset + kept.access->area->stride * step->width;
-        ir_store(step->b, pending_value(step, kept.access->area, next, kept.access->type),
+        ir_store(step->b, after_pending(step, kept.access, next, NULL),
                  kept.slot, 1);
     }
 }

@@ -31,6 +31,8 @@ static const char *describe_steps(Arena *arena, const LoopVerdict *verdict) {
         text_add(&text, " if a test finds that its stride leaves no gaps");
     if (verdict->tests_indices)
         text_add(&text, ", unless a test finds that an index wraps");
+    if (verdict->tests_pitch)
+        text_add(&text, ", unless a test finds that its rows are too short, or too large");
     if (verdict->tests)
         text_format(&text, ", after %u test%s for overlap", verdict->tests,
                     verdict->tests > 1 ? "s" : "");

@@ -33,7 +33,6 @@
     X(NEST_EXIT, "loop-nest-exit", "it has inner loops, and is widened only if its one exit ends a trip", NULL) \
     X(DEEP_NEST, "loop-deep-nest", "it has 8 or more loops within it, inlined and duplicated ones included, and that is too many to widen together", NULL) \
     X(NEST, "loop-nest", "it has inner loops, and slpc cannot rule out that its trips depend on each other", NULL) \
-    X(NEST_STORE, "loop-nest-store", "it has inner loops, and is widened only if all its stores come after them", NULL) \
     X(NEST_MASK, "loop-nest-mask", "it has inner loops, and an access that only some trips make", "if that is safe, make the access in every trip, and select the value") \
     X(ORDERED_FLOATS, "loop-float-order", "its float sum or product may round differently in another order", "allow regrouping with reassoc (-ffast-math in C)") \
     X(FLOAT_EXTREME, "loop-float-extreme", "with a NaN or zeros of both signs, its minimum or maximum depends on the order", "rule those out with nnan and nsz (-ffinite-math-only -fno-signed-zeros in C)") \
@@ -61,7 +60,7 @@ typedef struct {
     LoopCause cause; /* LOOP_NONE if it is vectorized. */
     Span places[2];  /* The instructions that are the cause. */
     uint32_t width, least_width, tests;
-    bool repeats_trips, leaves_rest, guesses_strides, tests_indices;
+    bool repeats_trips, leaves_rest, guesses_strides, tests_indices, tests_pitch;
     SlpRemark seed; /* With LOOP_NO_PACKS: what stopped a seed of the wide loop, if it had one. */
 } LoopVerdict;
 

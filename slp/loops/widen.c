@@ -225,7 +225,7 @@ static IrValue *build_clash(Widener *w, const OverlapTest *test) {
             sum.root = NULL; /* It would cancel, and taking its address hides that it is noalias. */
         starts[side] = ir_cast(b, IR_PTRTOINT, ir_build_sum(b, &sum, 0), w->trips->type);
     }
-    IrValue *trips = test->spans_loop ? w->trips : number(w, w->loop->width);
+    IrValue *trips = test->spans_loop || w->loop->is_map ? w->trips : number(w, w->loop->width);
     Reach lower = test->lower, upper = test->upper;
 
     IrValue *excess = ir_binary(b, IR_SUB, starts[0], starts[1]);
@@ -243,6 +243,22 @@ static IrValue *build_clash(Widener *w, const OverlapTest *test) {
     return ir_compare(b, ICMP_ULT, excess, room);
 }
 
+static IrValue *frozen_word(Widener *w, IrValue *value) {
+    return ir_resize(&w->b, ir_unary(&w->b, IR_FREEZE, value), 64, true);
+}
+
+static IrValue *is_large(Widener *w, IrValue *word) {
+    return ir_compare(&w->b, ICMP_UGT, word, number(w, LARGEST_UNIT));
+}
+
+static IrValue *has_unfit_pitch(Widener *w) {
+    IrValue *unit = frozen_word(w, w->loop->unit);
+    IrValue *trips = ir_binary(&w->b, IR_UMIN, w->trips, number(w, w->loop->width));
+    IrValue *least = ir_binary_const(&w->b, IR_MUL, trips, w->loop->units_a_trip);
+    return ir_binary(&w->b, IR_OR, ir_compare(&w->b, ICMP_ULT, unit, least),
+                     is_large(w, unit));
+}
+
 static void build_guards(Widener *w) {
     const Loop *loop = w->loop;
     VEC_EACH (guess, loop->guesses) {
@@ -257,6 +273,10 @@ static void build_guards(Widener *w) {
                  "long");
     VEC_EACH (index, loop->wide_indices)
         leave_if(w, slp_build_wrap_test(&w->b, &index, w->trips), w->rest, "unwrapped");
+    if (loop->units_a_trip)
+        leave_if(w, has_unfit_pitch(w), w->rest, "roomy");
+    VEC_EACH (value, loop->small_numbers)
+        leave_if(w, is_large(w, frozen_word(w, value)), w->rest, "small");
     VEC_EACH (test, loop->tests) {
         IrBlock *block = w->b.block;
         leave_if(w, test.clash ? test.clash : build_clash(w, &test), w->rest, "apart");
@@ -298,6 +318,10 @@ static void resume_old_loop(Widener *w) {
         carry.phi->args[!loop->latch] = ir_load(&w->b, carry.phi->type, w->slots[carry_index], 1);
     VEC_EACH (guess, loop->guesses)
         guess.user->args[1] = guess.stride;
+    VEC_EACH (load, loop->unmasked) {
+        load->op = IR_MASKED_LOAD;
+        load->arg_count = 3;
+    }
     VEC_EACH (old, loop->old_pointers)
         *old.operand = old.pointer;
     VEC_EACH (block, loop->blocks) /* Most of the time is spent in the steps. */

@@ -4,8 +4,8 @@
  *
  * If-conversion first gives each access a mask of its own. The one for all stands where the last
  * stood, and what needs an earlier load waits until after it. The data and the mask are built lane
- * by lane, and so are seeds. A masked store is slow even if it stores nothing, so it is then
- * skipped. */
+ * by lane, and so are seeds. A masked store is slow whatever its mask, so an empty mask skips it,
+ * and a full one takes a plain store. */
 #include "base/bits.h"
 #include "ir/analysis/alias.h"
 #include "ir/transform/edges.h"
@@ -168,17 +168,29 @@ static bool join_block(IrBlock *block, IrFunction *fn, IrAliases *aliases, SlpCh
     return true;
 }
 
-static void skip_if_idle(IrFunction *fn, IrValue *store) {
-    IrBlock *head = store->block, *rest = ir_split_block(fn, store->next);
-    ir_split_block(fn, store);
-
-    IrBuilder b = ir_builder_before(fn, head->last);
-    b.span = store->span;
+/* Makes `from` go to `target` instead if the mask is all `lanes`. */
+static void leave_if_even(IrFunction *fn, IrBlock *from, const IrValue *store, bool lanes,
+                          IrBlock *target) {
+    IrBuilder b = {.fn = fn, .block = from, .span = store->span};
     IrValue *mask = store->args[2];
-    IrValue *any = ir_build(&b, IR_REDUCE_OR, mask->type->lane, &mask, 1);
-    ir_remove(head->last);
-    ir_insert(head, NULL, ir_new_inst(fn, IR_BRANCH, store->type, &any, 1));
-    ir_add_edge(fn, head, rest);
+    ir_remove(from->last);
+    IrValue *test = ir_build(&b, lanes ? IR_REDUCE_AND : IR_REDUCE_OR, mask->type->lane, &mask, 1);
+    ir_build(&b, IR_BRANCH, store->type, &test, 1);
+    ir_add_edge(fn, from, target);
+    if (lanes)
+        SWAP(from->succs.items[0], from->succs.items[1]);
+}
+
+static void branch_around(IrFunction *fn, IrValue *store) {
+    IrBlock *head = store->block, *rest = ir_split_block(fn, store->next);
+    IrBlock *some = ir_split_block(fn, store);
+    ir_split_block(fn, store);
+    leave_if_even(fn, head, store, false, rest);
+
+    IrBuilder b = {.fn = fn, .block = ir_new_block(fn, "whole"), .span = store->span};
+    ir_store(&b, store->args[0], store->args[1], 1);
+    ir_jump(&b, rest);
+    leave_if_even(fn, some, store, true, b.block);
 }
 
 void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id) {
@@ -189,7 +201,7 @@ void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id) {
             if (inst->op == IR_MASKED_STORE && inst->id >= first_id)
                 VEC_PUSH(&arena, stores, inst);
     while (stores.count) /* Backwards, so that each instruction moves once. */
-        skip_if_idle(fn, VEC_POP(stores));
+        branch_around(fn, VEC_POP(stores));
     arena_free(&arena);
 }
 

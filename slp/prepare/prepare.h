@@ -43,8 +43,8 @@ typedef struct {
 
 /* Unrolls loops and nests with small constant trip counts completely. */
 bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes);
-/* The same, but for the outermost loops. */
-bool slp_unroll_inner_loops(IrFunction *fn, SlpChanges *changes);
+/* The same, but for the outermost loops and those that would become more instructions than this. */
+bool slp_unroll_inner_loops(IrFunction *fn, uint32_t most_size, SlpChanges *changes);
 /* Those that stay scalar and are small: their counters and tests are much of their work. */
 void slp_unroll_small_loops(IrFunction *fn);
 /* False if there is none to unroll. */

@@ -169,8 +169,8 @@ bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes) {
     return unroll_within(fn, (Limits){1, MAX_UNROLLED, GROWTH_BUDGET}, changes);
 }
 
-bool slp_unroll_inner_loops(IrFunction *fn, SlpChanges *changes) {
-    return unroll_within(fn, (Limits){2, MAX_UNROLLED, GROWTH_BUDGET}, changes);
+bool slp_unroll_inner_loops(IrFunction *fn, uint32_t most_size, SlpChanges *changes) {
+    return unroll_within(fn, (Limits){2, most_size, GROWTH_BUDGET}, changes);
 }
 
 void slp_unroll_small_loops(IrFunction *fn) {

@@ -76,7 +76,7 @@ typedef struct {
 } SlpNode;
 
 typedef struct {
-    const char *kind; /* "stores", "reduction", "built vector", "phis" or "operands" */
+    const char *kind; /* "stores", "reduction", "built vector", or that of an optional seed. */
     SlpLane *lanes;
     uint32_t lane_count;
     int32_t node; /* The root of its graph, or SLP_NO_NODE if that was never weighed. */

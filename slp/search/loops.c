@@ -17,8 +17,10 @@ typedef struct {
     IrBlocks blocks;
     bool is_short; /* It can be unrolled completely, inner loops and all. */
     bool has_wide_inner, has_long_inner;
-    bool guesses_strides, keeps_stores;
+    bool guesses_strides, scatters; /* The last resorts. */
+    bool keeps_stores, stores_with_gaps;
     uint64_t reloads;
+    uint64_t known_trips; /* Of its steps; 0 unless that is a constant. */
     LoopVerdict verdict;
 } Candidate;
 
@@ -114,16 +116,13 @@ static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *op
     return ir_has_few_trips(ranges, &exit) ? LOOP_FEW_TRIPS : LOOP_NONE;
 }
 
-/* A copy whose short inner loops are unrolled and whose branches are selects. */
-static IrFunction *straighten_body(Search *search, const Candidate *c) {
-    IrFunction *body = ir_clone_function(search->scalar.fn);
-    if (c->reloads)
-        slp_reload(body, c->reloads);
-    if (slp_is_enabled(&search->options, TECHNIQUE_UNROLL))
-        slp_unroll_inner_loops(body, &search->changes);
+/* Unrolls short inner loops, and turns branches into selects. Returns whether it unrolled any. */
+static bool straighten(Search *search, IrFunction *body, uint32_t longest_inner) {
+    bool unrolls = slp_is_enabled(&search->options, TECHNIQUE_UNROLL) &&
+                   slp_unroll_inner_loops(body, longest_inner, &search->changes);
     if (slp_is_enabled(&search->options, TECHNIQUE_IF_CONVERT))
         slp_convert_loop_body(body, &search->changes);
-    return body;
+    return unrolls;
 }
 
 /* A widened copy of `body`, or NULL. */
@@ -131,7 +130,7 @@ static IrFunction *widen(const Search *search, const IrFunction *body, WidenMode
                          uint64_t trips, Candidate *c) {
     LoopVerdict *verdict = &c->verdict;
     LoopOptions options = {search->options.target->vector_bits,
-                           slp_is_enabled(&search->options, TECHNIQUE_OVERLAP), c->guesses_strides};
+                           slp_is_enabled(&search->options, TECHNIQUE_OVERLAP), c->guesses_strides, c->scatters};
     Loop loop;
     IrFunction *fn = ir_clone_function(body);
     bool can = slp_study_loop(&loop, fn, options);
@@ -144,11 +143,14 @@ static IrFunction *widen(const Search *search, const IrFunction *body, WidenMode
                                      .repeats_trips = loop.is_map,
                                      .leaves_rest = slp_leaves_rest(&loop),
                                      .guesses_strides = loop.guesses.count > 0,
-                                     .tests_indices = loop.wide_indices.count > 0};
+                                     .tests_indices = loop.wide_indices.count > 0,
+ .tests_pitch = loop.units_a_trip || loop.small_numbers.count};
         slp_widen_loop(&loop, mode, trips);
     }
     *verdict = loop.verdict;
     c->keeps_stores = loop.keeps_stores;
+    c->known_trips = can ? ir_constant_trip_count(&loop.exit) : 0;
+    c->stores_with_gaps = can && slp_stores_with_gaps(&loop);
     arena_free(&loop.arena);
     if (!can)
         ir_free_function(fn);
@@ -162,16 +164,29 @@ static void charge_forwarding(Search *search, uint64_t steps) {
         slp_price(search, &search->scalar) + (int64_t)MIN(steps, UINT32_MAX) * FORWARDING_COST;
 }
 
+static IrBlock *outlined_header(const IrFunction *fn) {
+    return fn->blocks.items[0]->succs.items[0];
+}
+
 /* The widened loop in full, or NULL if it is no better. */
 static IrFunction *search_loop(Search *search, uint64_t trips, Candidate *c) {
     LoopVerdict *verdict = &c->verdict;
-    IrFunction *body = straighten_body(search, c), *full = NULL;
+    IrFunction *body = ir_clone_function(search->scalar.fn), *full = NULL;
+    if (c->reloads)
+        slp_reload(body, c->reloads);
+
+    /* An inner loop that would leave room for few trips in a step is unrolled only if it must be. */
+    straighten(search, body, LONGEST_STEP / IR_FEW_TRIPS);
     IrFunction *sketch = widen(search, body, WIDEN_SKETCH, trips, c);
+    if (!sketch && c->loop->size > 1 && straighten(search, body, LONGEST_STEP))
+        sketch = widen(search, body, WIDEN_SKETCH, trips, c);
     if (sketch) {
         const char *description = arena_format(search->arena, "%u trip%s in each step; ",
                                                verdict->width, verdict->width > 1 ? "s" : "");
         slp_add_version(search, sketch, description)->must_gain = true;
         slp_prepare_versions(search, slp_only(TECHNIQUE_EVEN_SUMS) | slp_only(TECHNIQUE_TABLES));
+        if (c->known_trips) /* The back end sees it in the sketch, but not past a guess or an early exit. */
+            outlined_header(search->scalar.fn)->trips = (uint32_t)MIN(c->known_trips, UINT32_MAX);
         if (c->keeps_stores)
             charge_forwarding(search, trips / verdict->width);
         slp_run_search(search);
@@ -194,14 +209,14 @@ static Search *try_loop(IrOutliner *outliner, const SlpOptions *options, Candida
         c->verdict.cause = LOOP_TOO_LONG;
         return NULL;
     }
-    IrBlock *header = outline.fn->blocks.items[0]->succs.items[0];
     uint32_t noted = c->loop->header->trips;
-    header->trips = c->loop->header->trips = ASSUMED_TRIPS;
+    outlined_header(outline.fn)->trips = c->loop->header->trips = ASSUMED_TRIPS;
     uint64_t trips = ir_expected_trips(&outliner->cfg, c->loop);
     c->loop->header->trips = noted;
 
     Search *search = slp_new_search(outline.fn, options, outliner->arena);
     search->region = outline.region;
+    search->options.seeds_any_store = c->scatters;
     c->reloads = slp_find_reloads(&outliner->cfg, c->loop, c->blocks, outliner->aliases);
     search->result = search_loop(search, trips, c);
     if (!search->result) {
@@ -222,24 +237,32 @@ static void take(Arena *arena, const Candidate *c, Search *search, bool *taken,
         taken[block->id] = true;
 }
 
-/* A last resort, since a loop that walks a column has a stride too, and is best done by the loop
- * around it. The verdict stays as it was unless the guess wins. */
-static Search *try_unit_strides(IrOutliner *outliner, const SlpOptions *options, Candidate *c) {
+static bool may_blame_stride(IrOutliner *outliner, const Candidate *c) {
     LoopCause cause = c->verdict.cause;
-    bool has_stride_to_blame = cause == LOOP_UNCOUNTED || cause == LOOP_SCATTER ||
-                               cause == LOOP_SPARSE || cause == LOOP_OVERLAP ||
-                               cause == LOOP_RECURRENCE;
-    if (!has_stride_to_blame || c->loop->size > 1 || !slp_is_enabled(options, TECHNIQUE_STRIDES) ||
-        !slp_guess_strides(&outliner->cfg, c->loop, c->blocks, outliner->aliases, outliner->arena)
-             .count)
-        return NULL;
+    return (cause == LOOP_UNCOUNTED || cause == LOOP_SCATTER || cause == LOOP_SPARSE ||
+            cause == LOOP_OVERLAP || cause == LOOP_RECURRENCE) &&
+           slp_guess_strides(&outliner->cfg, c->loop, c->blocks, outliner->aliases, outliner->arena)
+               .count;
+}
 
-    Candidate guessing = *c;
-    guessing.guesses_strides = true;
-    Search *search = try_loop(outliner, options, &guessing);
-    if (search)
-        *c = guessing;
-    return search;
+/* Guesses that strides leave no gaps, or else stores lane by lane. These come last, since a loop that
+ * walks a column is best done by the loop around it. The verdict stays as it was unless one wins. */
+static Search *try_last_resorts(IrOutliner *outliner, const SlpOptions *options, Candidate *c) {
+    Candidate resorts[] = {*c, *c};
+    resorts[0].guesses_strides =
+        slp_is_enabled(options, TECHNIQUE_STRIDES) && may_blame_stride(outliner, c);
+    resorts[1].scatters = slp_is_enabled(options, TECHNIQUE_SCATTERS) &&
+                          (c->verdict.cause == LOOP_SCATTER || c->stores_with_gaps);
+
+    for (Candidate *resort = resorts; resort < resorts + COUNT(resorts); resort++) {
+        Search *search =
+            resort->guesses_strides || resort->scatters ? try_loop(outliner, options, resort) : NULL;
+        if (search) {
+            *c = *resort;
+            return search;
+        }
+    }
+    return NULL;
 }
 
 void slp_plan_loops(IrOutliner *outliner, const SlpOptions *options, bool *taken,
@@ -262,7 +285,8 @@ void slp_plan_loops(IrOutliner *outliner, const SlpOptions *options, bool *taken
     }
 
     for (Candidate *c = all; c < all + count; c++) {
-        Search *search = taken[c->loop->header->id] ? NULL : try_unit_strides(outliner, options, c);
+        bool is_open = c->loop->size == 1 && !taken[c->loop->header->id];
+ Search *search = is_open ? try_last_resorts(outliner, options, c) : NULL;
         if (search)
             take(outliner->arena, c, search, taken, searches);
     }

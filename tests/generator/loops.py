@@ -170,11 +170,20 @@ class Function:
         array = self.pick(self.arrays if self.chance(0.3) else self.arrays[1:])
         own = self.pick(TYPES) if self.chance(0.02) else array.type
         address = self.looked_up(array) if self.chance(0.02) else self.some_address(array)
+        if self.chance(0.02):
+            address = self.chosen(array)
         value = self.w.load(own, address, "volatile" * self.chance(0.002))
         return self.w.convert(value, type, self.chance(0.5))
 
     def looked_up(self, array: Array) -> Value:
         return self.w.element(array.type, array.pointer, self.w.binary("and", self.loaded("i64"), 15))
+
+    def chosen(self, array: Array) -> Value:
+        """An element of one of two arrays."""
+        other, test = self.pick(self.arrays), self.condition()
+        if self.chance(0.5):
+            return self.w.select(test, self.address(array), self.address(other))
+        return self.w.element(array.type, self.w.select(test, array.pointer, other.pointer), self.index)
 
     def operand(self, type: str) -> Value:
         if self.values and self.chance(0.3):
@@ -347,6 +356,8 @@ class Function:
     def extreme(self) -> None:
         best = self.carried(self.some_type())
         key, before = self.expression(best.type), self.get(best)
+        if is_float(best.type) and self.chance(0.4):
+            key = self.w.intrinsic("fabs", [key])
         sign, order = self.pick("ooou" if is_float(best.type) else "su"), self.pick(["lt", "le", "gt", "ge"])
         wins = self.w.compare(sign + order, *self.random.sample([key, before], 2))
         self.w.store(self.w.select(wins, key, before), best.slot)
@@ -401,7 +412,11 @@ class Function:
         w.continue_in(end)
 
     def scatter(self) -> None:
-        self.accumulate(self.looked_up(self.arrays[0]), self.arrays[0].type)
+        array = self.arrays[0]
+        if self.chance(0.2):
+            self.accumulate(self.looked_up(array), array.type)
+        else:
+            self.w.store(self.expression(array.type), self.looked_up(array))
 
     def early_exit(self) -> None:
         self.known_bytes = self.known_bytes or self.pick([100, 256, 512])
@@ -433,6 +448,36 @@ class Function:
         w.place(end)
         w.store(w.convert(self.get(total), self.arrays[0].type), self.address(self.arrays[0]))
 
+    def column(self) -> None:
+        """Stores down a column. Its pitch may be too short to keep the trips apart."""
+        w, array, outer = self.w, self.arrays[0], self.index
+        pitch = self.pitch if self.chance(0.5) else constant("i64", self.pick([1, 3, 8, 12, 31, 32, 64, 80]))
+        length = self.few if self.chance(0.7) else constant("i64", self.pick([2, 5]))
+        fields, walks = self.pick([1, 1, 1, 2]), self.chance(0.3)
+        top = w.binary("mul", outer, fields)
+        last, row = self.variable(self.operand(array.type)), self.variable(constant("i64", 0))
+        cursor = self.variable(w.element(array.type, array.pointer, top))
+        header, end = w.label(), w.label()
+        w.continue_in(header)
+
+        def cell(of: Array, down: int) -> Value:
+            across = self.pick([-1, 1, 4, 9]) if self.chance(0.08) else self.random.randrange(fields)
+            rest = w.binary("add", w.binary("mul", pitch, down), across)
+            if walks and of is array:
+                return w.element(array.type, self.get(cursor), rest)
+            start = w.binary("add", w.binary("mul", self.get(row), pitch), top)
+            return w.element(array.type, of.pointer, w.binary("add", start, rest))
+
+        for _ in range(self.pick([1, 1, 2])):
+            term = w.load(array.type, cell(self.pick(self.arrays[:2] + [array]), self.pick([0, 0, 1])))
+            value = w.binary("fadd" if is_float(array.type) else "add", term, self.get(last))
+            w.store(value, cell(array, self.pick([0, 1])))
+            w.store(value, last.slot)
+        w.store(w.element(array.type, self.get(cursor), pitch), cursor.slot)
+        w.store(w.binary("add", self.get(row), 1), row.slot)
+        w.branch(w.compare("ule", self.get(row), length), header, end)
+        w.place(end)
+
     def choose_statements(self) -> list[Callable[[], object]]:
         mixable: list[Callable[[], object]] = [self.map, self.map, self.reduction, self.reduction, self.dependence]
         mixable *= 3
@@ -442,8 +487,8 @@ class Function:
         mixable += [self.reduction_in_memory, self.last_value, self.early_exit, self.early_exit]
         mixable += [self.tangle, self.second_counter, self.kept_load, self.find_last]
         choices = [self.extreme, self.extreme, self.extreme_by_index, self.find_last]
-        kinds = self.pick([mixable] * 10 + [choices, [self.inner_loop]])
-        return [self.pick(kinds) for _ in range(self.pick([1, 1, 1, 1, 2, 2, 3]))] + [self.scatter] * self.chance(0.01)
+        kinds = self.pick([mixable] * 10 + [choices, [self.inner_loop], [self.column] * 5 + [self.map]])
+        return [self.pick(kinds) for _ in range(self.pick([1, 1, 1, 1, 2, 2, 3]))] + [self.scatter] * self.chance(0.04)
 
     # Loops.
 
@@ -521,7 +566,7 @@ class Function:
 
         self.choose_walks(0.06 if self.conditional in statements else 0.2)
         counter, trip = self.variable(start), self.variable(constant("i64", 0))
-        places = ["bottom", "next", "next", "next"] + ["top"] * 2 * (self.inner_loop not in statements)
+        places = ["bottom", "next", "next", "next"] + ["top"] * 2 * {self.inner_loop, self.column}.isdisjoint(statements)
         header, self.exit, place = w.label(), w.label(), self.pick(places)
         self.preheader, w.lines, self.variables, self.values = w.lines, [], [], []
         w.continue_in(header)

@@ -38,7 +38,7 @@ void naming(const float *in) {
     pass_on(squares);
 }
 
-// CHECK: :[[#@LINE+2]]:5: remark: loop left scalar: {{.*}} [loop-nest-store]
+// CHECK: :[[#@LINE+2]]:5: remark: loop left scalar: {{.*}} [loop-nest]
 void noise(unsigned *at, size_t rows, size_t n, unsigned state) {
     for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < n; i++)
