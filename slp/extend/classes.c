@@ -45,46 +45,23 @@ static uint64_t key_of(Graph *g, const IrValue *value, uint32_t key) {
     }
 }
 
-/* Numbers the values' keys as they are first met. Returns how many there are, or 0 if too many. */
-static uint32_t number_keys(Graph *g, const Terms *values, uint32_t key, uint32_t most,
-                            uint32_t *numbers) {
-    Arena scratch = {0};
-    Table seen = {0};
-    for (uint32_t i = 0; i < values->count && seen.count <= most; i++) {
-        void **last =
-            table_slot(&scratch, &seen, key_of(g, values->items[i].value, key), NULL, NULL);
-        numbers[i] = *last ? *(uint32_t *)*last : seen.count - 1;
-        *last = &numbers[i];
-    }
-    arena_free(&scratch);
-    return seen.count <= most ? seen.count : 0;
-}
-
 /* Splits `values` by a key; no parts at all if there would be more than `most`. */
 static TermGroups split(Graph *g, const Terms *values, uint32_t key, uint32_t most) {
-    TermGroups parts = {0};
-    uint32_t same = 1;
-    uint64_t first = values->count ? key_of(g, values->items[0].value, key) : 0;
-    while (same < values->count && key_of(g, values->items[same].value, key) == first)
-        same++;
-    if (same == values->count) {
-        VEC_PUSH(&g->arena, parts, *values);
-        return parts;
-    }
     Arena scratch = {0};
-    uint32_t *numbers = NEW_ARRAY(&scratch, uint32_t, values->count);
-    parts.count = parts.capacity = number_keys(g, values, key, most, numbers);
-    if (parts.count) {
-        parts.items = NEW_ARRAY(&g->arena, Terms, parts.count);
-        for (uint32_t i = 0; i < values->count; i++)
-            parts.items[numbers[i]].capacity++;
-        for (Terms *part = parts.items; part < parts.items + parts.count; part++)
-            part->items = NEW_ARRAY(&g->arena, Term, part->capacity);
-        VEC_EACH (term, *values)
-            VEC_PUSH(&g->arena, parts.items[numbers[term_index]], term);
+    Table numbers = {0};
+    TermGroups parts = {0};
+    VEC_EACH (term, *values) {
+        void **number = table_slot(&scratch, &numbers, key_of(g, term.value, key), NULL, NULL);
+        if (!*number) {
+            *number = COPY_ARRAY(&scratch, uint32_t, &parts.count, 1);
+            VEC_PUSH(&g->arena, parts, (Terms){0});
+        }
+        if (parts.count > most)
+            break;
+        VEC_PUSH(&g->arena, parts.items[*(uint32_t *)*number], term);
     }
     arena_free(&scratch);
-    return parts;
+    return parts.count > most ? (TermGroups){0} : parts;
 }
 
 uint32_t slp_least_lanes(const Graph *g, const IrType *lane) {

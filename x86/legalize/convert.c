@@ -194,21 +194,14 @@ IrValue *vector_lower_bitcast(IrRewriter *r, IrValue *inst) {
     if (ir_is_vector(scalar) || vector_has_legal_lanes(scalar))
         return inst;
 
-    uint32_t count = (scalar->bits + 63) / 64;
-    if (scalar == x->type) {
-        IrValue *words = ir_poison(r->module, ir_int_vector(r->module, 64, count));
-        for (uint32_t i = 0; i < count; i++) {
-            IrValue *shifted = i ? ir_binary_const(b, IR_LSHR, x, (uint64_t)64 * i) : x;
-            words = ir_insert_lane(b, words, ir_resize(b, shifted, 64, false), i);
-        }
-        return vector_cast(r, words, inst->type);
-    }
+    if (scalar != x->type)
+        return vector_pack_lanes(r, vector_view(r, x, 64), scalar->bits);
 
-    IrValue *words = vector_view(r, x, 64), *result = NULL;
+    uint32_t count = (scalar->bits + 63) / 64;
+    IrValue *words = ir_poison(r->module, ir_int_vector(r->module, 64, count));
     for (uint32_t i = 0; i < count; i++) {
-        IrValue *word = ir_resize(b, ir_extract(r->b, words, i), scalar->bits, false);
-        result = i ? ir_binary(b, IR_OR, result, ir_binary_const(b, IR_SHL, word, (uint64_t)64 * i))
-                   : word;
+        IrValue *shifted = i ? ir_binary_const(b, IR_LSHR, x, (uint64_t)64 * i) : x;
+        words = ir_insert_lane(b, words, ir_resize(b, shifted, 64, false), i);
     }
-    return result;
+    return vector_cast(r, words, inst->type);
 }

@@ -87,10 +87,10 @@ static IrValue *lower_by_type(IrRewriter *r, IrValue *inst) {
         return is_float_arithmetic(inst) ? NULL : vector_lower_mask_word(r, inst);
     if (vector_is_mask(inst->type) || vector_is_odd(inst->type))
         return inst;
-    if (has_operand(inst, vector_is_odd))
-        return vector_lower_odd_user(r, inst);
     if (ir_op_is(inst->op, OP_REDUCES))
         return vector_lower_reduce(r, inst);
+    if (has_operand(inst, vector_is_odd))
+        return vector_lower_odd_user(r, inst);
     if (inst->arg_count && vector_is_mask(inst->args[0]->type) && inst->op != IR_SELECT)
         return vector_lower_mask_user(r, inst);
     return NULL;

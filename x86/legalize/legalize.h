@@ -90,6 +90,8 @@ IrValue *vector_mask_signs(IrRewriter *r, IrValue *mask, uint32_t bits);
 IrValue *vector_complement(IrRewriter *r, IrValue *x);
 /* Whether all lanes of a mask are set, or else whether any is: an i1. */
 IrValue *vector_test_mask(IrRewriter *r, IrValue *mask, bool all);
+/* The lanes side by side, in an integer of `total` bits. */
+IrValue *vector_pack_lanes(IrRewriter *r, IrValue *vector, uint32_t total);
 /* A logical shift of bytes and an `and` with the constant `kept`, which comes free with it. */
 IrValue *vector_shift_bytes(IrRewriter *r, IrOp op, IrValue *x, uint32_t amount, IrValue *kept);
 /* Lanes of 16 bits or more, cut to `bits` with signed saturation. Of 64, the upper half counts. */

@@ -90,9 +90,9 @@ static IrValue *extract(IrRewriter *r, IrValue *inst) {
     return result;
 }
 
-static IrValue *pack_lanes(IrRewriter *r, IrValue *vector) {
+IrValue *vector_pack_lanes(IrRewriter *r, IrValue *vector, uint32_t total) {
     IrBuilder *b = r->b;
-    uint32_t bits = vector->type->bits, total = vector->type->lanes * bits;
+    uint32_t bits = vector->type->bits;
     IrValue *word = ir_resize(b, ir_extract(r->b, vector, 0), total, false);
     for (uint32_t i = 1; i < vector->type->lanes; i++) {
         IrValue *lane = ir_resize(b, ir_extract(r->b, vector, i), total, false);
@@ -105,12 +105,8 @@ IrValue *vector_lower_odd_user(IrRewriter *r, IrValue *inst) {
     IrValue *vector = inst->args[0];
     if (inst->op == IR_EXTRACT)
         return extract(r, inst);
-    if (inst->op == IR_BITCAST)
-        return ir_cast(r->b, IR_BITCAST, pack_lanes(r, vector), inst->type);
-    if (!ir_op_is(inst->op, OP_REDUCES))
+    if (inst->op != IR_BITCAST)
         return vector_scalarize(r, inst);
-    IrValue *total = ir_extract(r->b, vector, 0);
-    for (uint32_t i = 1; i < vector->type->lanes; i++)
-        total = ir_binary(r->b, ir_reduction_step(inst->op), total, ir_extract(r->b, vector, i));
-    return total;
+    IrValue *word = vector_pack_lanes(r, vector, vector->type->lanes * vector->type->bits);
+    return ir_cast(r->b, IR_BITCAST, word, inst->type);
 }

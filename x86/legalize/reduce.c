@@ -127,6 +127,8 @@ IrValue *vector_lower_reduce(IrRewriter *r, IrValue *inst) {
     IrValue *x = inst->args[inst->arg_count - 1];
     if (vector_is_mask(x->type))
         return reduce_mask(r, step.op, x);
+    if (vector_is_odd(x->type))
+        return in_sequence(r, step, NULL, x);
 
     if (inst->arg_count == 1) {
         IrValue *result = shortcut(r, inst, step, x);
