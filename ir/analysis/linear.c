@@ -103,6 +103,8 @@ IrLinearStep ir_linear_step(const IrValue *value, IrExtension extension) {
     default: break;
     }
     bool is_extended = extension != EXTEND_NONE && bits < 64;
+    if (value->op == IR_XOR && ir_is_const(y, UINT64_MAX) && (is_signed || !is_extended))
+        return added(y, x, is_signed, UINT64_MAX); /* ~x is -1 - x. */
     if (is_extended && !(value->flags & (is_signed ? FLAG_NSW : FLAG_NUW)))
         return (IrLinearStep){0};
     if (value->op == IR_ADD || value->op == IR_SUB)
