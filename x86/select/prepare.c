@@ -10,8 +10,8 @@ static bool is_predictable_select(const IrValue *inst) {
            !ir_is_vector(inst->type) && inst->type->bits > 1 && !ir_is_constant(inst->args[0]);
 }
 
-/* Both ways lead to a phi, the true one through a block of its own. */
-static void turn_into_branch(IrFunction *fn, IrValue *select) {
+/* Both ways lead to a phi, the true one through a block of its own, which is returned. */
+static IrBlock *turn_into_branch(IrFunction *fn, IrValue *select) {
     IrBlock *head = select->block, *tail = ir_split_block(fn, select);
     IrBlock *side = ir_new_block(fn, "chosen");
     side->fallback = head->fallback;
@@ -29,6 +29,30 @@ static void turn_into_branch(IrFunction *fn, IrValue *select) {
     phi->args[ir_pred_index(tail, side)] = select->args[1];
     phi->args[ir_pred_index(tail, head)] = select->args[2];
     ir_replace(select, phi);
+    return side;
+}
+
+static bool calls_square_root(const IrFunction *fn, const IrValue *inst) {
+    if (inst->op != IR_CALL || inst->arg_count != 2 || inst->args[0]->op != IR_ADDRESS ||
+        !ir_is_float(inst->type) || ir_is_vector(inst->type) || inst->args[1]->type != inst->type)
+        return false;
+    const IrGlobal *callee = inst->args[0]->global;
+    return !callee->body && !(inst->flags & FLAG_MUSTTAIL) &&
+           !((inst->signature->attributes | fn->signature->attributes) & ATTR_NO_BUILTIN) &&
+           strcmp(callee->name, inst->type->bits == 32 ? "sqrtf" : "sqrt") == 0;
+}
+
+/* The library is needed only to set errno for a negative number. */
+static void inline_square_root(IrFunction *fn, IrValue *call) {
+    IrBuilder b = ir_builder_before(fn, call);
+    IrValue *x = call->args[1], *root = ir_unary(&b, IR_SQRT, x);
+    IrValue *fails = ir_compare(&b, FCMP_OLT, x, ir_const_zero(fn->module, x->type));
+    IrValue *rare_call = ir_copy_inst(fn, call), *select = ir_select(&b, fails, rare_call, root);
+    select->flags = FLAG_RARELY_TRUE;
+
+    IrBlock *side = turn_into_branch(fn, select);
+    ir_insert(side, side->last, rare_call);
+    ir_replace(call, ir_resolve(select));
 }
 
 /* Whether `address` is that of an entry of one global on each way here. The first entry that is met
@@ -96,6 +120,9 @@ void x86_prepare_branches(IrFunction *fn) {
             prev = inst->prev;
             if (is_predictable_select(inst)) {
                 turn_into_branch(fn, inst);
+                has_split = true;
+            } else if (calls_square_root(fn, inst)) {
+                inline_square_root(fn, inst);
                 has_split = true;
             }
         }
