@@ -102,11 +102,22 @@ static void add_index(X86Selector *s, X86Address *address, uint64_t *offset, IrV
             break;
         index = index->args[0];
     }
+
+    /* A narrow shift that loses no bit may as well come after the extension. */
+    IrValue *shift = index->op == IR_ZEXT ? index->args[0] : NULL;
+    if (shift && shift->op == IR_SHL && shift->flags & FLAG_NUW && shift->args[1]->op == IR_CONST &&
+        shift->args[1]->bits < 4 && step << shift->args[1]->bits <= 8 &&
+        x86_has_one_use(s, shift) && is_worth_folding(s, index, false) &&
+        shift->block == index->block) {
+        step <<= shift->args[1]->bits;
+        index = shift->args[0];
+    }
+
     address->place.scale = (uint8_t)(1 << MIN(trailing_zeros(step), 3));
     if (is_power_of_two(step) && step > 8)
         address->place.scale = 1; /* One shift does it all. */
-    address->index =
-        x86_multiply_constant(s, 8, x86_reg(s, index), (int64_t)(step / address->place.scale));
+    address->index = x86_multiply_constant(s, 8, x86_extended(s, index, false, 8),
+                                           (int64_t)(step / address->place.scale));
 }
 
 /* Puts the place of a slot or a global in the stead of a register that holds its address. */

@@ -119,6 +119,9 @@ X86Reg x86_multiply_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t fa
         if (factor % first == 1 && is_lea_factor(factor / first + 1))
             return lea(s, size, x, lea(s, size, x, x, first - 1, 0), factor / first, 0);
     }
+    if (is_power_of_two((uint64_t)factor - 1))
+        return x86_op(s, X86_ADD, size,
+                      shift_by(s, X86_SHL_I, size, x, trailing_zeros((uint64_t)factor - 1)), x);
     return x86_op_imm(s, X86_IMUL_I, size, x, 0, factor);
 }
 

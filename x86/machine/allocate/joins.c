@@ -243,7 +243,7 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
 static void lift_moves(Allocator *a, X86Block *edge) {
     X86Block *fork = edge->preds.count == 1 ? edge->preds.items[0] : NULL;
     if (!fork || fork->last->op != X86_BRANCH || edge->frequency * 3 < fork->frequency ||
-        edge->first == edge->last || a->blocks[fork->id].has_lifted)
+        edge->loop != fork->loop || edge->first == edge->last || a->blocks[fork->id].has_lifted)
         return;
     const X86Block *other = fork->succs.items[fork->succs.items[0] == edge];
     RegisterSet written = 0;
