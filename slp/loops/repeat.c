@@ -165,6 +165,8 @@ static void unroll(IrFunction *fn, const ShortLoop *loop, IrValue **copies, Aren
 void slp_repeat_short_loops(IrFunction *fn, const SlpOptions *options) {
     if (slp_is_enabled(options, TECHNIQUE_UNROLL))
         slp_unroll_small_loops(fn);
+    if (slp_is_enabled(options, TECHNIQUE_IF_CONVERT))
+        slp_convert_toss_ups(fn);
     if (slp_is_enabled(options, TECHNIQUE_THREAD))
         slp_thread_jumps(fn);
     if (!slp_is_enabled(options, TECHNIQUE_LOOPS) || fn->blocks.count == 1)

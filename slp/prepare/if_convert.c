@@ -10,7 +10,7 @@
 #include "slp/prepare/shortcut.h"
 #include "slp/prepare/speculate.h"
 
-enum { MAX_CONJUNCTS = 8, LEAST_SEARCH_BLOCKS = 4 };
+enum { MAX_CONJUNCTS = 8, LEAST_SEARCH_BLOCKS = 4, MAX_TOSS_UP = 8 };
 enum { STARTS_REGION = 1, ENDS_REGION = 2, LINKS_REGIONS = 3 };
 
 typedef struct {
@@ -249,7 +249,28 @@ static bool is_search(const SlpBranches *region) {
     return tests >= LEAST_SEARCH_BLOCKS && region->accesses.count >= LEAST_SEARCH_BLOCKS - 1;
 }
 
-typedef enum { STRAIGHT_CODE, MASKED_CODE, LOOP_BODY } Purpose;
+/* The sign of a sum or a difference is hard to predict, and a miss costs more than both arms do, if
+ * they are short. */
+static bool is_toss_up(const IrBlock *block) {
+    const IrValue *test = block->last->op == IR_BRANCH ? block->last->args[0] : NULL;
+    if (!test || test->op != IR_ICMP || !(test->predicate & CMP_SIGNED) ||
+        (test->args[0]->op != IR_ADD && test->args[0]->op != IR_SUB) ||
+        !ir_is_const(test->args[1], test->predicate == ICMP_SGT ? UINT64_MAX : 0))
+        return false;
+
+    uint32_t size = 0;
+    VEC_EACH (arm, block->succs) {
+        if (arm->last->op != IR_JUMP ||
+            arm->succs.items[0] != block->succs.items[0]->succs.items[0])
+            return false;
+        for (const IrValue *inst = arm->first; inst != arm->last; inst = inst->next)
+            if (++size > MAX_TOSS_UP || !ir_op_is(inst->op, OP_LANEWISE) || !ir_is_int(inst->type))
+                return false;
+    }
+    return true;
+}
+
+typedef enum { STRAIGHT_CODE, MASKED_CODE, LOOP_BODY, TOSS_UPS } Purpose;
 
 static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
     Arena scratch = {0};
@@ -261,6 +282,7 @@ static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
     SlpBranches found;
     VEC_EACH (block, cfg.order)
         if (!inside[block->id] && (purpose != LOOP_BODY || cfg.info[block->id].loop) &&
+            (purpose != TOSS_UPS || is_toss_up(block)) &&
             slp_find_branches(&found, block, aliases, purpose != STRAIGHT_CODE, &scratch)) {
             for (uint32_t i = 0; i < found.count; i++)
                 inside[found.blocks[i]->id] = true;
@@ -274,7 +296,8 @@ static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
          * take the tests. */
         bool is_in_row = borders[region->blocks[0]->id] == LINKS_REGIONS ||
                          borders[region->exit->id] == LINKS_REGIONS;
-        if (purpose != LOOP_BODY && !is_in_row && count_results(region) < 2 && !is_search(region))
+        if (purpose != LOOP_BODY && purpose != TOSS_UPS && !is_in_row &&
+            count_results(region) < 2 && !is_search(region))
             continue;
         slp_report(changes, (SlpChange){.kind = CHANGE_IF_CONVERTED,
                                         .span = region->blocks[0]->last->span,
@@ -298,6 +321,14 @@ bool slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
 
 bool slp_convert_loop_body(IrFunction *fn, SlpChanges *changes) {
     return convert_all(fn, LOOP_BODY, changes);
+}
+
+void slp_convert_toss_ups(IrFunction *fn) {
+    bool has_any = false;
+    IR_EACH_BLOCK (block, fn)
+        has_any |= is_toss_up(block);
+    if (has_any)
+        convert_all(fn, TOSS_UPS, NULL);
 }
 
 bool slp_convert_with_masks(IrFunction *fn, SlpChanges *changes) {

@@ -62,6 +62,8 @@ void slp_thread_jumps(IrFunction *fn);
 
 /* Turns acyclic regions into one block with selects, where all of it is safe to run. */
 bool slp_convert_branches(IrFunction *fn, SlpChanges *changes);
+/* The same for the branches of scalar code that are likely to be mispredicted. */
+void slp_convert_toss_ups(IrFunction *fn);
 /* The same for a loop that is to be widened. An access that cannot be made on every path becomes a
  * MASKED_LOAD or MASKED_STORE of one scalar, which only slp/loops/ understands. */
 bool slp_convert_loop_body(IrFunction *fn, SlpChanges *changes);
