@@ -182,6 +182,15 @@ static int bundle_cost(CostModel *s, const Bundle *bundle) {
     return cost * bundle_weight(s->g, bundle);
 }
 
+/* A product of wide lanes is far cheaper if they are known to be extensions of narrow ones. */
+static IrValue *operand_placeholder(CostModel *s, const Pack *pack, const Bundle *operand) {
+    const IrType *type = ir_vector_type(s->g->module, operand->type, operand->count);
+    if (pack->forms[0].op != IR_MUL || type->bits != 64 || !lanes_fit(s->g, operand, 32, true))
+        return placeholder(s, type);
+    IrValue *narrow = placeholder(s, ir_with_int_bits(s->g->module, type, 32));
+    return ir_new_inst(&s->scratch, IR_SEXT, type, &narrow, 1);
+}
+
 static int operation_cost(CostModel *s, const Pack *pack) {
     if (pack->kind == PACK_LOAD || pack->kind == PACK_PHI)
         return 0; /* A load is part of the cost of the bundles that read it. */
@@ -191,8 +200,7 @@ static int operation_cost(CostModel *s, const Pack *pack) {
         if (operand->scalar)
             operands[n] = operand->lanes[0].value;
         else if (operand->sources.count || operand->insert_count)
-            operands[n] =
-                placeholder(s, ir_vector_type(s->g->module, operand->type, operand->count));
+            operands[n] = operand_placeholder(s, pack, operand);
         else
             operands[n] = slp_build_constants(s->g, operand);
     }

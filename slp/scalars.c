@@ -24,8 +24,11 @@ static void measure(Graph *g, IrValue *inst) {
         VEC_PUSH(&g->arena, g->inserts, inst);
 
     ScalarInfo *info = slp_info(g, inst);
+    if (inst->op == IR_PHI && !info->is_counter)
+        info->phi = inst;
     for (uint32_t n = 0; n < inst->arg_count && inst->op != IR_LOAD; n++) {
         const ScalarInfo *below = slp_info(g, inst->args[n]);
+        info->phi = info->phi ? info->phi : below->phi;
         info->height = MAX(info->height, below->height + (inst->op != IR_FNEG));
         if (!below->anchor || inst->op == IR_STORE)
             continue;

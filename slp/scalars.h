@@ -17,7 +17,8 @@ typedef struct {
     bool is_counter;      /* A phi that steps by a constant, or that step. */
     const Access *anchor; /* Its own access, or the lowest that its expression loads. */
     /* For extensions: */
-    uint32_t terms; /* How many terms it sums, through inner nodes that have no other use. */
+    uint32_t terms;     /* How many terms it sums, through inner nodes that have no other use. */
+    const IrValue *phi; /* NULL, or one that it is computed from, and that is no counter. */
     uint32_t shape, exact_shape; /* Hashes of its expression, without and with the constants. */
 } ScalarInfo;
 

@@ -165,6 +165,10 @@ static bool same_question(const void *item, const void *key) {
     return memcmp(item, key, offsetof(CostMemo, cost)) == 0;
 }
 
+static bool extends_doubleword(const IrValue *value) {
+    return value->op == IR_SEXT && value->args[0]->type->bits == 32;
+}
+
 int x86_inst_cost(const IrTarget *target, const IrValue *inst) {
     X86Backend *backend = target->state;
     const IrType *type = inst->op == IR_STORE ? inst->args[0]->type : inst->type;
@@ -177,6 +181,9 @@ int x86_inst_cost(const IrTarget *target, const IrValue *inst) {
         return shuffle_cost(target, inst);
     if ((inst->op == IR_LOAD || inst->op == IR_STORE) && vector_has_legal_lanes(type))
         return access_cost(type);
+    if (inst->op == IR_MUL && type->bits == 64 && extends_doubleword(inst->args[0]) &&
+        extends_doubleword(inst->args[1]))
+        return register_count(type) * COST_UNIT; /* vpmuldq */
     if (x86_direct_op(inst) && !(inst->op == IR_MUL && ir_is_constant(inst->args[1])))
         return direct_cost(backend, inst);
 

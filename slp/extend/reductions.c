@@ -28,6 +28,29 @@ static void add_term_group(Graph *g, Pack *pack, Terms group) {
         slp_add_scalar_operand(g, pack, group.items[at]);
 }
 
+/* Whether a value is computed from a phi that the sum `root` may feed, a trip before. */
+static bool waits_for_last_trip(const Graph *g, const IrValue *value, const IrValue *root) {
+    const IrValue *phi = slp_info(g, value)->phi;
+    for (uint32_t n = 0; phi && n < phi->arg_count; n++)
+        if (slp_info(g, phi->args[n])->height >= slp_info(g, root)->height)
+            return true;
+    return false;
+}
+
+/* In a recursive filter, one term is late. It stays scalar, so that the lanes need not wait. */
+static void split_off_late_term(Graph *g, Pack *pack, Terms *group, const IrValue *root) {
+    uint32_t late = 0, count = 0;
+    VEC_EACH (term, *group)
+        if (waits_for_last_trip(g, term.value, root)) {
+            late = term_index;
+            count++;
+        }
+    if (count != 1 || group->count == 1)
+        return;
+    slp_add_scalar_operand(g, pack, group->items[late]);
+    group->items[late] = group->items[--group->count];
+}
+
 static Pack *pack_reduction(Graph *g, IrValue *root) {
     uint32_t count = slp_info(g, root)->terms;
     Terms terms = {NEW_ARRAY(&g->arena, Term, count), count, count};
@@ -41,6 +64,7 @@ static Pack *pack_reduction(Graph *g, IrValue *root) {
             classes = (TermGroups){&terms, 1, 1};
     }
     VEC_EACH (class, classes) {
+        split_off_late_term(g, pack, &class, root);
         TermGroups parts = slp_refine(g, class, slp_least_lanes(g, root->type));
         VEC_EACH (part, parts)
             add_term_group(g, pack, part);
@@ -70,7 +94,33 @@ void slp_plant_reductions(Graph *g) {
 }
 
 static IrValue *reduce_lanes(IrBuilder *b, const Pack *pack, IrValue *vector) {
-    return slp_flagged(ir_reduce(b, pack->forms[0].op, vector), pack->flags[0]);
+    IrValue *sum = slp_flagged(ir_reduce(b, pack->forms[0].op, vector), pack->flags[0]);
+    return ir_cast(b, IR_TRUNC, sum, pack->type);
+}
+
+/* To truncate 64-bit lanes takes shuffles across the register, so their sum is truncated instead.
+ */
+static void sum_before_truncating(const Pack *pack, IrValue **operands) {
+    VEC_EACH (bundle, pack->operands) {
+        const IrValue *vector = operands[bundle_index];
+        if (!bundle->scalar && (vector->op != IR_TRUNC || vector->args[0]->type->bits != 64))
+            return;
+    }
+    VEC_EACH (bundle, pack->operands)
+        if (!bundle->scalar)
+            operands[bundle_index] = operands[bundle_index]->args[0];
+}
+
+/* Adds its slices of so many lanes, by halves where it can. */
+static IrValue *fold_lanes(IrBuilder *b, const Pack *pack, IrValue *vector, uint32_t lanes) {
+    while (vector->type->lanes > lanes) {
+        uint32_t all = vector->type->lanes, part = all % (2 * lanes) ? lanes : all / 2;
+        IrValue *folded = ir_slice(b, vector, 0, 1, part);
+        for (uint32_t at = part; at < all; at += part)
+            folded = slp_sum_step(b, pack, folded, ir_slice(b, vector, at, 1, part));
+        vector = folded;
+    }
+    return vector;
 }
 
 /* Groups are combined as vectors, a wider one folded down to a narrower, before lanes are. */
@@ -78,6 +128,9 @@ IrValue *slp_build_reduction(IrBuilder *b, const Pack *pack, IrValue **operands)
     IrValue *vector = NULL, *total = NULL;
     for (uint32_t n = 0; pack->freezes && n < pack->operands.count; n++)
         operands[n] = ir_unary(b, IR_FREEZE, operands[n]);
+    if (pack->forms[0].op == IR_ADD && pack->type->bits == 32)
+        sum_before_truncating(pack, operands);
+
     for (uint32_t lanes = MAX_PACK_LANES; lanes > 1; lanes--)
         for (uint32_t n = 0; n < pack->operands.count; n++) {
             if (pack->operands.items[n]->count != lanes)
@@ -87,9 +140,7 @@ IrValue *slp_build_reduction(IrBuilder *b, const Pack *pack, IrValue **operands)
                 total = total ? slp_sum_step(b, pack, total, part) : part;
                 vector = NULL;
             }
-            IrValue *folded = vector ? ir_slice(b, vector, 0, 1, lanes) : NULL;
-            for (uint32_t at = lanes; vector && at < vector->type->lanes; at += lanes)
-                folded = slp_sum_step(b, pack, folded, ir_slice(b, vector, at, 1, lanes));
+            IrValue *folded = vector ? fold_lanes(b, pack, vector, lanes) : NULL;
             vector = slp_accumulate(b, pack, folded, pack->operands.items[n], operands[n]);
         }
     assert(vector);
