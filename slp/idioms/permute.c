@@ -5,9 +5,12 @@
 #include "ir/mask.h"
 #include "slp/idioms/combiner.h"
 
+/* Of a vector, or of the first lanes of a longer one. */
 static bool is_permutation(IrRewriter *r, const IrValue *value) {
     uint32_t lanes = value->type->lanes;
-    if (value->op != IR_SHUFFLE || value->args[0]->type != value->type)
+    if (value->op != IR_SHUFFLE || value->args[0]->type->lanes < lanes)
+        return false;
+    if (value->args[0]->type != value->type && ir_mask_is_identity(value->mask, lanes, lanes))
         return false;
     bool *taken = NEW_ARRAY(r->arena, bool, lanes);
     for (uint32_t i = 0; i < lanes; i++) {
@@ -30,12 +33,16 @@ static bool permutes_alike(IrRewriter *r, const IrValue *value, const IrValue *m
            memcmp(value->mask, model->mask, model->type->lanes * sizeof *model->mask) == 0;
 }
 
+static IrValue *unpermuted(IrRewriter *r, const IrValue *value) {
+    return ir_slice(r->b, value->args[0], 0, 1, value->type->lanes);
+}
+
 /* The vector that `model`'s permutation turns into `value`, if that is at hand. */
 static IrValue *before_permutation(IrRewriter *r, IrValue *value, const IrValue *model) {
     if (!ir_is_vector(value->type) || ir_splat_source(value))
         return value;
     if (!ir_is_constant(value))
-        return permutes_alike(r, value, model) ? value->args[0] : NULL;
+        return permutes_alike(r, value, model) ? unpermuted(r, value) : NULL;
 
     int32_t *inverse = NEW_ARRAY(r->arena, int32_t, value->type->lanes);
     ir_mask_invert(inverse, model->mask, value->type->lanes);
@@ -43,12 +50,13 @@ static IrValue *before_permutation(IrRewriter *r, IrValue *value, const IrValue 
 }
 
 IrValue *combine_permute_later(IrRewriter *r, IrValue *inst) {
-    IrValue *model = inst->args[inst->arg_count > 1 && inst->args[0]->op != IR_SHUFFLE], *args[3];
+    bool skips_first = inst->op == IR_SELECT || inst->args[0]->op != IR_SHUFFLE;
+    IrValue *model = inst->args[inst->arg_count > 1 && skips_first], *args[3];
     bool sums = inst->op == IR_DOT_BYTES || inst->op == IR_DOT_WORDS || inst->op == IR_SUM_DIFFS;
     if (model->op != IR_SHUFFLE || !can_move(r, model))
         return NULL;
     if (ir_op_is(inst->op, OP_REDUCES))
-        return ir_build(r->b, inst->op, inst->type, model->args, 1);
+        return ir_build(r->b, inst->op, inst->type, &(IrValue *){unpermuted(r, model)}, 1);
     if (!(sums || ir_op_is(inst->op, OP_LANEWISE)) || inst->type->bits == 1 ||
         inst->type->store_size > model->type->store_size)
         return NULL;

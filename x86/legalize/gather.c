@@ -61,28 +61,44 @@ static IrValue *is_bit_set(IrBuilder *b, IrValue *bits, uint32_t n) {
     return ir_compare_const(b, ICMP_NE, bit, 0);
 }
 
-/* An idle lane goes to a dummy on the stack instead of its own address. */
+/* Whether a mask is a shorter one, several times over. */
+static bool repeats_mask(const IrValue *mask) {
+    if (mask->op != IR_SHUFFLE || mask->type->lanes % mask->args[0]->type->lanes)
+        return false;
+    for (uint32_t i = 0; i < mask->type->lanes; i++)
+        if ((uint32_t)mask->mask[i] != i % mask->args[0]->type->lanes)
+            return false;
+    return true;
+}
+
+/* An idle lane goes to a dummy on the stack instead of its own address. Adjacent lanes under the
+ * same condition share that choice. */
 static IrValue *lane_by_lane(IrRewriter *r, const MaskedAccess *access) {
     IrBuilder *b = r->b;
     const IrType *type = access->data->type;
     bool is_adjacent = !ir_is_vector(access->pointer->type);
     const uint64_t *known = vector_numbers(r, access->mask);
     IrValue *dummy = known ? NULL : ir_slot(r->b, type), *loaded = ir_poison(r->module, type);
-    IrValue *bits = ir_resize(b, ir_as_integer(b, access->mask), MAX(type->lanes, 32), false);
+    IrValue *mask =
+        is_adjacent && repeats_mask(access->mask) ? access->mask->args[0] : access->mask;
+    uint32_t period = mask->type->lanes;
+    IrValue *bits = ir_resize(b, ir_as_integer(b, mask), MAX(period, 32), false);
 
-    for (uint32_t i = 0; i < type->lanes; i++) {
-        if (known && !known[i])
+    for (uint32_t bit = 0; bit < period; bit++) {
+        if (known && !known[bit])
             continue;
-        IrValue *address = is_adjacent ? access->pointer : lane_pointer(r, access->pointer, i);
+        IrValue *base = is_adjacent ? access->pointer : lane_pointer(r, access->pointer, bit);
         if (!known)
-            address = ir_select(b, is_bit_set(b, bits, i), address, dummy);
-        if (is_adjacent)
-            address = ir_offset(b, address, (int64_t)(i * type->lane->size));
+            base = ir_select(b, is_bit_set(b, bits, bit), base, dummy);
 
-        if (access->stores)
-            ir_store(b, ir_extract(r->b, access->data, i), address, 1);
-        else
-            loaded = ir_insert_lane(b, loaded, ir_load(b, type->lane, address, 1), i);
+        for (uint32_t i = bit; i < type->lanes; i += period) {
+            IrValue *address =
+                ir_offset(b, base, is_adjacent ? (int64_t)(i * type->lane->size) : 0);
+            if (access->stores)
+                ir_store(b, ir_extract(r->b, access->data, i), address, 1);
+            else
+                loaded = ir_insert_lane(b, loaded, ir_load(b, type->lane, address, 1), i);
+        }
     }
     return loaded;
 }
