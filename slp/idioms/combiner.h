@@ -15,8 +15,7 @@ void combine_sums(IrRewriter *r);
 void combine_narrow(IrRewriter *r, uint32_t bits);
 
 /* tidy.c */
-IrRule combine_needless_trunc, combine_needless_mask, combine_shift_pair, combine_constant_pair,
-    combine_cut_product;
+IrRule combine_shift_pair, combine_constant_pair, combine_cut_product;
 /* arithmetic.c */
 IrRule combine_average, combine_rounded_shift, combine_distance, combine_signed_by, combine_lookup;
 /* products.c */

@@ -33,8 +33,6 @@ static const IrRuleRow rules[] = {
     {ON_ANY, keep_others},
     {ON_ANY, ir_rule_fold},
     {ON(IR_TRUNC, IR_ZEXT, IR_SEXT), ir_rule_merge_casts},
-    {ON(IR_ZEXT, IR_SEXT), combine_needless_trunc},
-    {ON(IR_AND), combine_needless_mask},
     {ON(IR_LSHR, IR_ASHR), combine_shift_pair},
     {ON(IR_ASHR), combine_cut_product},
     {ON(IR_ADD, IR_MUL), combine_constant_pair},

@@ -2,21 +2,6 @@
  * idioms look for. None of them makes more instructions than it removes. */
 #include "slp/idioms/combiner.h"
 
-/* An extension undoes a truncation that lost nothing. */
-IrValue *combine_needless_trunc(IrRewriter *r, IrValue *inst) {
-    IrValue *inner = inst->args[0];
-    bool is_signed = inst->op == IR_SEXT;
-    if (inner->op != IR_TRUNC || !ir_fits(&r->ranges, inner->args[0], inner->type->bits, is_signed))
-        return NULL;
-    return ir_resize(r->b, inner->args[0], inst->type->bits, is_signed);
-}
-
-IrValue *combine_needless_mask(IrRewriter *r, IrValue *inst) {
-    uint64_t kept =
-        ir_range(&r->ranges, inst->args[0]).zeros | ir_range(&r->ranges, inst->args[1]).ones;
-    return kept == low_bits(inst->type->bits) ? inst->args[0] : NULL;
-}
-
 /* A right shift needs no mask of the bits that it drops, and undoes a left one that lost none. */
 IrValue *combine_shift_pair(IrRewriter *r, IrValue *inst) {
     IrValue *inner = inst->args[0];
