@@ -25,17 +25,22 @@ void cli_error(const char *format, ...) {
  * pages where the system has them, and never handed back. Only the pages that get used count. */
 static void prepare_heap(size_t input_size) {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
-    enum { SMALL_INPUT = 1 << 14, HEAP_PER_BYTE = 32, PAGE = 1 << 12 };
+    enum { SMALL_INPUT = 1 << 14, HEAP_PER_BYTE = 32, HUGE_PAGE = 2 << 20 };
+    static void *skipped;
     mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    if (input_size < SMALL_INPUT)
+    if (input_size < SMALL_INPUT || skipped)
         return;
     size_t size = MIN(HEAP_PER_BYTE * input_size, (size_t)256 << 20) + ((size_t)8 << 20);
     mallopt(M_MMAP_MAX, 0);
-    char *heap = aligned_alloc(PAGE, size / PAGE * PAGE);
-    if (heap)
-        madvise(heap, size / PAGE * PAGE, MADV_HUGEPAGE);
-    free(heap);
+    char *heap = malloc(size + HUGE_PAGE);
+    if (!heap)
+        return;
+
+    /* The part before the first huge page stays allocated, so that it is never touched. */
+    size_t gap = HUGE_PAGE - (uintptr_t)heap % HUGE_PAGE;
+    madvise(heap + gap, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    skipped = realloc(heap, gap);
 #endif
     (void)input_size;
 }
