@@ -8,13 +8,13 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
-/* Mixed twice: after one multiplication, keys that lie a fixed stride apart can pile up. */
+/* Multiplied twice: after once, keys that lie a fixed stride apart can pile up. */
 static uint64_t first_index(uint64_t hash) {
-    return hash_mix(0, hash_mix(0, hash)) >> 32;
+    return hash_mix(0, hash) * HASH_FACTOR >> 32;
 }
 
-static struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
-                                const void *key) {
+static inline struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,
+                                       const void *key) {
     for (uint64_t at = first_index(hash);; at++) {
         struct TableEntry *entry = &table->entries[at & (table->capacity - 1)];
         if (!entry->item || (entry->hash == hash && (!matches || matches(entry->item, key))))

@@ -22,8 +22,10 @@ bool table_add(Arena *arena, Table *table, uint64_t key);
 /* Makes room for so many items at once, which saves growing step by step. */
 void table_reserve(Arena *arena, Table *table, uint32_t count);
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15U
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 0x632be59bd9b4e019U;
+    hash = (hash ^ word) * HASH_FACTOR + 0x632be59bd9b4e019U;
     return hash ^ hash >> 29;
 }
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t size);

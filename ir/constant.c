@@ -67,10 +67,15 @@ static IrValue *wide_const(IrModule *module, const IrType *type, const uint64_t 
 }
 
 IrValue *ir_const(IrModule *module, const IrType *type, uint64_t bits) {
-    IrValue key = {.op = IR_CONST, .type = type->lane, .bits = bits & low_bits(type->bits)};
-    IrValue *lane =
-        type->bits > 64 ? wide_const(module, type->lane, &bits, 1) : intern(module, &key);
-    return ir_const_splat(module, type, lane);
+    if (type->bits > 64)
+        return ir_const_splat(module, type, wide_const(module, type->lane, &bits, 1));
+
+    bits &= low_bits(type->bits);
+    IrValue **recent =
+        &module->recent_numbers[((uintptr_t)type->lane + bits) % COUNT(module->recent_numbers)];
+    if (!*recent || (*recent)->type != type->lane || (*recent)->bits != bits)
+        *recent = intern(module, &(IrValue){.op = IR_CONST, .type = type->lane, .bits = bits});
+    return ir_const_splat(module, type, *recent);
 }
 
 IrValue *ir_const_words(IrModule *module, const IrType *type, const uint64_t *words) {

@@ -65,14 +65,15 @@ static void grow_phi(IrFunction *fn, IrValue *phi) {
 
 IrValue *ir_new_inst(IrFunction *fn, IrOp op, const IrType *type, IrValue *const *args,
                      uint32_t arg_count) {
-    IrValue *inst = arena_alloc(&fn->arena, sizeof(IrValue) + arg_count * sizeof(IrValue *));
+    IrValue *inst = arena_take(&fn->arena, sizeof(IrValue) + arg_count * sizeof(IrValue *));
+    memset(inst, 0, sizeof *inst);
     inst->op = op;
     inst->type = type;
     inst->id = fn->value_count++;
     inst->arg_count = arg_count;
     inst->args = (IrValue **)(inst + 1);
-    for (uint32_t i = 0; args && i < arg_count; i++)
-        inst->args[i] = args[i];
+    for (uint32_t i = 0; i < arg_count; i++)
+        inst->args[i] = args ? args[i] : NULL;
     return inst;
 }
 

@@ -268,6 +268,9 @@ struct IrModule {
     VEC(const IrType *) named_structs;
     bool old_int_alignment; /* Before LLVM 18, integers of over 64 bits were aligned to 8 bytes. */
     const IrType *scalar_types[TYPE_PTR + 1][65];
+    /* What was last asked for, by a few bits of its key. Most requests need no more than this. */
+    const IrType *recent_vectors[61];
+    IrValue *recent_numbers[509];
 
     uint32_t flags;
     VEC(const char *) flag_texts; /* The module flags to print, as the input spells them. */

@@ -46,7 +46,8 @@ bool ir_mask_is_single_source(const int32_t *mask, uint32_t length, uint32_t n) 
 }
 
 bool ir_mask_is_identity(const int32_t *mask, uint32_t length, uint32_t n) {
-    return ir_mask_is_single_source(mask, length, n) && is_linear(mask, length, n, 0, 1);
+    return length == n && is_linear(mask, length, n, 0, 1) &&
+           ir_mask_reads_one_source(mask, length, n);
 }
 
 bool ir_mask_is_select(const int32_t *mask, uint32_t length, uint32_t n) {

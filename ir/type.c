@@ -88,8 +88,13 @@ const IrType *ir_ptr_type(IrModule *module) {
 }
 
 const IrType *ir_vector_type(IrModule *module, const IrType *lane, uint32_t lanes) {
-    return intern(module,
-                  &(IrType){.kind = TYPE_VECTOR, .bits = lane->bits, .lanes = lanes, .lane = lane});
+    const IrType **recent =
+        &module->recent_vectors[((uintptr_t)lane + lanes) % COUNT(module->recent_vectors)];
+    if (!*recent || (*recent)->lane != lane || (*recent)->lanes != lanes)
+        *recent = intern(
+            module,
+            &(IrType){.kind = TYPE_VECTOR, .bits = lane->bits, .lanes = lanes, .lane = lane});
+    return *recent;
 }
 
 const IrType *ir_array_type(IrModule *module, const IrType *element, uint64_t count) {

@@ -34,7 +34,6 @@ typedef struct {
     IrFunction *fn;
     Arena arena;
     IrLinears *linears;
-    Table slots_by_id;
     VEC(Slot *) slots;
     IrValues variables;
 } SlotSplitter;
@@ -54,12 +53,8 @@ static uint64_t access_size(const IrValue *inst, uint32_t operand) {
     return bulk && inst->args[2]->op == IR_CONST ? inst->args[2]->bits : 0;
 }
 
-static void note_use(SlotSplitter *s, IrValue *inst, uint32_t operand) {
+static void note_use(SlotSplitter *s, Slot *slot, IrValue *inst, uint32_t operand) {
     IrLinear form = ir_linear_form(s->linears, inst->args[operand], false);
-    Slot *slot = table_find(&s->slots_by_id, form.sum->root->id, NULL, NULL);
-    if (!slot || slot->pinned)
-        return;
-
     if (inst->op == IR_GEP) {
         slot->pinned = ir_linear_form(s->linears, inst, false).sum != form.sum;
         return;
@@ -72,14 +67,21 @@ static void note_use(SlotSplitter *s, IrValue *inst, uint32_t operand) {
     VEC_PUSH(&s->arena, slot->accesses, (SlotAccess){inst, start, start + size});
 }
 
+static void note_uses(SlotSplitter *s, Slot *const *targets, IrValue *inst) {
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        Slot *slot = targets[inst->args[i]->id];
+        if (slot && !slot->pinned)
+            note_use(s, slot, inst, i);
+    }
+}
+
 static void find_slots(SlotSplitter *s, const IrCfg *cfg) {
     s->slots.count = 0;
-    s->slots_by_id = (Table){0};
+    Slot **targets = NEW_ARRAY(&s->arena, Slot *, s->fn->value_count); /* Of pointers, by id. */
     IR_EACH_INST (inst, s->fn->blocks.items[0])
         if (inst->op == IR_ALLOCA && inst->args[0]->op == IR_CONST) {
-            Slot *slot = NEW(&s->arena, Slot);
+            Slot *slot = targets[inst->id] = NEW(&s->arena, Slot);
             slot->alloca = inst;
-            *table_slot(&s->arena, &s->slots_by_id, inst->id, NULL, NULL) = slot;
             VEC_PUSH(&s->arena, s->slots, slot);
         }
 
@@ -89,10 +91,15 @@ static void find_slots(SlotSplitter *s, const IrCfg *cfg) {
             /* After a second return from setjmp, memory holds later values than registers do. */
             if (inst->op == IR_CALL && (inst->signature->attributes & ATTR_RETURNS_TWICE))
                 s->slots.count = 0;
-            for (uint32_t i = 0; i < inst->arg_count; i++)
-                if (inst->args[i]->type->kind == TYPE_PTR && inst->args[i]->block)
-                    note_use(s, inst, i);
+            if (inst->op == IR_GEP)
+                targets[inst->id] = targets[inst->args[0]->id];
+            if (inst->op != IR_PHI)
+                note_uses(s, targets, inst);
         }
+
+    VEC_EACH (block, cfg->order) /* Only now are the pointers on back edges known. */
+        IR_EACH_PHI (phi, block)
+            note_uses(s, targets, phi);
 }
 
 /* The type in which to copy the bytes at `offset`: the declared one, or an integer. */

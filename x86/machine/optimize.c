@@ -124,6 +124,7 @@ static void share_and_hoist(Optimizer *o) {
     X86Function *fn = o->fn;
     X86Reg *renamed = o->renamed = NEW_ARRAY(&o->arena, X86Reg, fn->regs.count);
     Table seen = {0};
+    table_reserve(&o->arena, &seen, fn->regs.count / 2);
     VEC_EACH (block, fn->blocks) {
         X86_EACH_INST (inst, block) {
             rename_uses(inst, renamed);

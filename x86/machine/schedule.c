@@ -32,6 +32,7 @@ typedef struct {
     uint32_t readers, left;
     uint32_t last_reader; /* The XOR of the readers that are left, so the last one when one is. */
     uint32_t next_read;
+    uint32_t held_at; /* Where it was last put in its register file. */
     bool is_vector, outlives, is_stored;
 } Value;
 
@@ -253,11 +254,21 @@ typedef struct {
     uint32_t held[16], count;
 } File;
 
+static void hold(Scheduler *s, File *file, uint32_t at, uint32_t index) {
+    file->held[at] = index;
+    s->values.items[index].held_at = at;
+}
+
+static bool is_held(const Scheduler *s, const File *file, uint32_t index) {
+    uint32_t at = s->values.items[index].held_at;
+    return at < file->count && file->held[at] == index;
+}
+
 /* Returns the stores that it takes to find the value a register. */
 static uint32_t admit(Scheduler *s, File *file, uint32_t index) {
     Value *values = s->values.items;
     if (file->count < register_counts[values[index].is_vector]) {
-        file->held[file->count++] = index;
+        hold(s, file, file->count++, index);
         return 0;
     }
     uint32_t *farthest = file->held;
@@ -266,15 +277,8 @@ static uint32_t admit(Scheduler *s, File *file, uint32_t index) {
             farthest = at;
     bool was_stored = values[*farthest].is_stored;
     values[*farthest].is_stored = true;
-    *farthest = index;
+    hold(s, file, (uint32_t)(farthest - file->held), index);
     return !was_stored;
-}
-
-static uint32_t find_held(const File *file, uint32_t index) {
-    uint32_t at = 0;
-    while (at < file->count && file->held[at] != index)
-        at++;
-    return at;
 }
 
 /* Counts a store as two and a reload as one. `order` is NULL for the present one. */
@@ -296,15 +300,14 @@ static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read
         const Node *node = &s->nodes.items[order ? order[time] : time];
         EACH (read, node, reads) {
             File *file = &files[values[*read].is_vector];
-            if (find_held(file, *read) == file->count)
+            if (!is_held(s, file, *read))
                 cost += values[*read].is_stored + 2 * admit(s, file, *read);
         }
         EACH (read, node, reads) {
             File *file = &files[values[*read].is_vector];
-            uint32_t at = find_held(file, *read);
             values[*read].next_read = read_after[read - s->reads.items];
-            if (values[*read].next_read == NEVER && at < file->count)
-                file->held[at] = file->held[--file->count];
+            if (values[*read].next_read == NEVER && is_held(s, file, *read))
+                hold(s, file, values[*read].held_at, file->held[--file->count]);
         }
         EACH (write, node, writes)
             if (values[*write].next_read != NEVER)
