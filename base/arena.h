@@ -67,6 +67,7 @@ void arena_free(Arena *arena);
             (vec).items = arena_grow(arena, (vec).items, &(vec).capacity, sizeof(pushed_)); \
         (vec).items[(vec).count++] = pushed_;                                               \
     } while (0)
+#define VEC_FORGET(vec) ((vec).count = (vec).capacity = 0)
 #define VEC_POP(vec) ((vec).items[--(vec).count])
 #define VEC_LAST(vec) ((vec).items[(vec).count - 1])
 /* Gives `item` a copy of each item in turn, those that the body pushes included. */

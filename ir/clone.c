@@ -4,9 +4,12 @@
 #include "ir/build.h"
 
 IrCopier ir_new_copier(const IrFunction *from, IrFunction *to, Arena *arena) {
-    return (IrCopier){to, NEW_ARRAY(arena, IrValue *, from->value_count),
-                      NEW_ARRAY(arena, IrBlock *, from->blocks.count), from->value_count,
-                      from->blocks.count};
+    return (IrCopier){to,
+                      NEW_ARRAY(arena, IrValue *, from->value_count),
+                      NEW_ARRAY(arena, IrBlock *, from->blocks.count),
+                      from->value_count,
+                      from->blocks.count,
+                      NULL};
 }
 
 IrBlock *ir_copy_block_head(IrFunction *fn, const IrBlock *block) {
@@ -30,7 +33,8 @@ void ir_copy_blocks(IrCopier *copier, IrBlocks blocks) {
     VEC_EACH (block, blocks) {
         IrBlock *twin = copier->blocks[block->id] = ir_copy_block_head(fn, block);
         IR_EACH_INST (inst, block)
-            ir_insert(twin, NULL, copier->values[inst->id] = ir_copy_inst(fn, inst));
+            if (!copier->omits || !copier->omits[inst->id])
+                ir_insert(twin, NULL, copier->values[inst->id] = ir_copy_inst(fn, inst));
     }
 
     VEC_EACH (block, blocks) {
@@ -45,9 +49,10 @@ void ir_copy_blocks(IrCopier *copier, IrBlocks blocks) {
     }
 }
 
-IrCopier ir_copy_function(const IrFunction *fn, Arena *arena) {
+IrCopier ir_copy_function(const IrFunction *fn, const bool *omits, Arena *arena) {
     IrFunction *copy = ir_empty_function(fn->module, fn->global);
     IrCopier copier = ir_new_copier(fn, copy, arena);
+    copier.omits = omits;
     for (uint32_t i = 0; i < fn->signature->param_count; i++)
         copy->params[i] = copier.values[fn->params[i]->id] = ir_copy_inst(copy, fn->params[i]);
     ir_copy_blocks(&copier, fn->blocks);
@@ -62,7 +67,7 @@ IrCopier ir_copy_function(const IrFunction *fn, Arena *arena) {
 
 IrFunction *ir_clone_function(const IrFunction *fn) {
     Arena scratch = {0};
-    IrFunction *copy = ir_copy_function(fn, &scratch).fn;
+    IrFunction *copy = ir_copy_function(fn, NULL, &scratch).fn;
     arena_free(&scratch);
     return copy;
 }

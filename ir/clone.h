@@ -10,6 +10,7 @@ typedef struct {
     IrValue **values; /* By the id of an original: its latest copy, or NULL. So is `blocks`. */
     IrBlock **blocks;
     uint32_t value_count, block_count; /* What is made later has no entry. */
+    const bool *omits;                 /* NULL, or by id the instructions to leave out. */
 } IrCopier;
 
 /* The two functions may be the same. */
@@ -24,8 +25,8 @@ IrBlock *ir_copy_block_head(IrFunction *fn, const IrBlock *block);
 /* Each operand and each end of an edge becomes its copy, if it has one. The blocks at the other end
  * of an edge that stays are not told. */
 void ir_copy_blocks(IrCopier *copier, IrBlocks blocks);
-/* As ir_clone_function, with the table of copies. */
-IrCopier ir_copy_function(const IrFunction *fn, Arena *arena);
+/* As ir_clone_function, with the table of copies. The caller redirects uses of what it omits. */
+IrCopier ir_copy_function(const IrFunction *fn, const bool *omits, Arena *arena);
 
 /* Within one function, values leave the blocks that are copied through stack slots, which each copy
  * writes. So nothing has to repair SSA: ir_simplify makes the phis. */

@@ -23,6 +23,7 @@
 
 enum {
     MOST_PASSES = 4,
+    MOST_SCRATCH = 1 << 14, /* Bytes. */
     CLOSE_CALL = 5 * COST_UNIT,
 };
 
@@ -104,12 +105,19 @@ static int block_cost(CostModel *s, const IrBlock *block) {
 
 /* Of moving a scalar into or out of one lane of a vector. */
 static int lane_cost(CostModel *s, IrOp op, const IrType *type, uint32_t lanes, uint32_t lane) {
-    IrBlock block = {0};
-    IrBuilder b = {.fn = &s->scratch, .block = &block};
-    IrValue *vector = placeholder(s, ir_vector_type(s->g->module, type, lanes));
-    return s->target->inst_cost(
-        s->target, op == IR_EXTRACT ? ir_extract(&b, vector, lane)
-                                    : ir_insert_lane(&b, vector, placeholder(s, type), lane));
+    uint64_t key = (((uint64_t)type->kind << 16 | type->bits) << 16 | lanes) << 16 | lane;
+    void **known =
+        table_slot(&s->g->facts, &s->g->lane_costs, 2 * key + (op == IR_EXTRACT), NULL, NULL);
+    if (!*known) {
+        IrBlock block = {0};
+        IrBuilder b = {.fn = &s->scratch, .block = &block};
+        IrValue *vector = placeholder(s, ir_vector_type(s->g->module, type, lanes));
+        int cost = s->target->inst_cost(
+            s->target, op == IR_EXTRACT ? ir_extract(&b, vector, lane)
+                                        : ir_insert_lane(&b, vector, placeholder(s, type), lane));
+        *known = COPY_ARRAY(&s->g->facts, int, &cost, 1);
+    }
+    return *(int *)*known;
 }
 
 /* The weight of the block where the bundle will be built, which is outside of the loops in which
@@ -279,7 +287,8 @@ static void price_packs(CostModel *s) {
             operand->cost = bundle_cost(s, operand);
             pack->cost.operand += operand->cost;
         }
-        arena_free(&s->scratch.arena);
+        if (s->scratch.arena.total > MOST_SCRATCH)
+            arena_free(&s->scratch.arena);
     }
     arena_free(&s->arena);
     s->shared = (Table){0};

@@ -177,8 +177,8 @@ static void add_run(Memory *m, Access **members, uint32_t count) {
     Graph *g = m->g;
     int64_t start = members[0]->address.offset, size = (int64_t)members[0]->address.size;
     uint32_t length = (uint32_t)((members[count - 1]->address.offset - start) / size) + 1;
-    IrValue **insts = NEW_ARRAY(&g->arena, IrValue *, length);
-    LoadRun *run = members[0]->writes ? NULL : NEW(&g->arena, LoadRun);
+    IrValue **insts = NEW_ARRAY(&g->facts, IrValue *, length);
+    LoadRun *run = members[0]->writes ? NULL : NEW(&g->facts, LoadRun);
     for (uint32_t i = 0; i < count; i++) {
         members[i]->index = (uint32_t)((members[i]->address.offset - start) / size);
         members[i]->run = run;
@@ -187,7 +187,7 @@ static void add_run(Memory *m, Access **members, uint32_t count) {
     if (run)
         *run = (LoadRun){.loads = insts, .count = length};
     else
-        VEC_PUSH(&g->arena, g->store_runs, (StoreRun){insts, length, members[0]->latest});
+        VEC_PUSH(&g->facts, g->store_runs, (StoreRun){insts, length, members[0]->latest});
 }
 
 static void cut_into_runs(Memory *m, Group *group) {
@@ -245,7 +245,7 @@ Access *slp_new_access(Graph *g, IrValue *inst) {
         if (slp_is_lane_type(type) && type->bits > 1)
             access.lane_key = (uint16_t)(type->bits << 8 | type->kind);
     }
-    return COPY_ARRAY(&g->arena, Access, &access, 1);
+    return COPY_ARRAY(&g->facts, Access, &access, 1);
 }
 
 static void find_cell_sizes(Memory *m) {

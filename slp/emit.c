@@ -8,7 +8,7 @@
  *
  * It walks each block and emits a pack as late as it can: when a store is due, a scalar wants a
  * lane, a load is about to be overwritten, or the block ends. That keeps values near their users.
- * The result is a copy, from which the scalars that nothing needs any more are removed. The
+ * The result is a copy, without the scalars that nothing needs any more. The
  * function itself ends as it began, so the facts about it serve the next strategy too. */
 #include "slp/emit.h"
 
@@ -164,15 +164,20 @@ static void fill_phi(Graph *g, const Pack *pack) {
     }
 }
 
-static void retire_scalars(Graph *g, const Pack *pack, const IrCopier *copier) {
-    for (uint32_t i = 0; i < pack->count && (pack->extracted || pack->kind == PACK_STORE); i++) {
-        IrValue *scalar = pack->lanes[i].scalar;
-        if (pack->kind == PACK_STORE)
-            ir_remove(ir_copy_of(copier, scalar));
-        else if (scalar && slp_state(g, scalar)->extracted && !slp_state(g, scalar)->kept &&
-                 !slp_stood_for(g, scalar).value)
-            ir_replace(ir_copy_of(copier, scalar), ir_copy_of(copier, pack->output.extracts[i]));
-    }
+/* Leaves out the scalars that are not kept. Their users take extracted lanes. */
+static IrFunction *copy_result(Graph *g) {
+    bool *omits = NEW_ARRAY(&g->arena, bool, g->fn->value_count);
+    for (uint32_t id = 1; id < g->uses.value_count; id++)
+        omits[id] = !g->states[id].kept;
+
+    IrCopier copier = ir_copy_function(g->fn, omits, &g->arena);
+    IR_EACH_BLOCK (block, copier.fn)
+        IR_EACH_INST (inst, block)
+            for (uint32_t n = 0; n < inst->arg_count; n++)
+                if (inst->args[n]->block && omits[inst->args[n]->id])
+                    inst->args[n] = ir_copy_of(&copier, slp_scalar_for(g, inst->args[n]));
+    ir_remove_dead_code(copier.fn);
+    return copier.fn;
 }
 
 IrFunction *slp_emit(Graph *g) {
@@ -193,14 +198,10 @@ IrFunction *slp_emit(Graph *g) {
         if (pack->kind == PACK_PHI)
             fill_phi(g, pack);
 
-    IrCopier copier = ir_copy_function(g->fn, &g->arena);
-    VEC_EACH (pack, live)
-        retire_scalars(g, pack, &copier);
-    ir_remove_dead_code(copier.fn);
-
+    IrFunction *result = copy_result(g);
     IR_EACH_BLOCK (block, g->fn)
         IR_EACH_INST (inst, block)
             if (inst->id >= g->uses.value_count)
                 ir_remove(inst);
-    return copier.fn;
+    return result;
 }

@@ -11,8 +11,15 @@ void slp_clear_graph(Graph *g) {
 
     g->fn->value_count = g->uses.value_count;
     memset(g->states, 0, g->fn->value_count * sizeof(ScalarState));
-    g->stand_ins.count = g->seeds.count = g->packs.count = g->order.count = 0;
     g->choices_met = g->widest_seed = 0;
+
+    arena_free(&g->arena);
+    VEC_FORGET(g->stand_ins);
+    VEC_FORGET(g->seeds);
+    VEC_FORGET(g->demands);
+    VEC_FORGET(g->packs);
+    VEC_FORGET(g->order);
+    VEC_FORGET(g->pool);
 }
 
 Bundle *slp_new_bundle(Graph *g, const IrType *type, uint32_t count, IrBlock *block) {

@@ -157,7 +157,7 @@ typedef struct Seed Seed;
 typedef struct Demand Demand;
 
 struct Graph {
-    Arena arena;
+    Arena facts, arena; /* The second holds the decisions, and lasts for one attempt. */
     IrFunction *fn;
     IrModule *module;
     const SlpOptions *options;
@@ -175,6 +175,7 @@ struct Graph {
     VEC(StoreRun) store_runs;
     ScalarInfo *info; /* By id. This and `states` have room for `value_capacity` values. */
     uint32_t value_capacity;
+    Table lane_costs; /* The memo of cost.c. */
 
     /* Decisions. */
     ScalarState *states;

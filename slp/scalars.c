@@ -21,7 +21,7 @@ static void measure(Graph *g, IrValue *inst) {
     if (inst->op == IR_PHI)
         mark_counter(g, inst);
     if (inst->op == IR_INSERT)
-        VEC_PUSH(&g->arena, g->inserts, inst);
+        VEC_PUSH(&g->facts, g->inserts, inst);
 
     ScalarInfo *info = slp_info(g, inst);
     if (inst->op == IR_PHI && !info->is_counter)
@@ -46,7 +46,7 @@ static void measure_block(Graph *g, const IrBlock *block) {
         info->position = position += inst->op != IR_PHI;
         info->barrier = barrier;
         if (ir_has_effect(inst)) {
-            VEC_PUSH(&g->arena, g->effects, inst);
+            VEC_PUSH(&g->facts, g->effects, inst);
             barrier = ir_is_plain_access(inst) ? barrier : position;
         }
         if (block->fallback)
@@ -62,15 +62,15 @@ static void measure_block(Graph *g, const IrBlock *block) {
 }
 
 void slp_measure_scalars(Graph *g) {
-    g->cfg = ir_analyze_cfg(g->fn, &g->arena);
-    g->uses = ir_find_uses(g->fn, &g->arena);
-    g->aliases = ir_analyze_aliases(g->fn, &g->arena);
-    g->ranges.arena = &g->arena;
+    g->cfg = ir_analyze_cfg(g->fn, &g->facts);
+    g->uses = ir_find_uses(g->fn, &g->facts);
+    g->aliases = ir_analyze_aliases(g->fn, &g->facts);
+    g->ranges.arena = &g->facts;
     /* The room for stand-ins bounds the work that padding and recomputing can cause. */
     g->value_capacity =
         g->fn->value_count + MIN(2 * g->fn->value_count, g->fn->value_count / 8 + 4096) + 16;
-    g->info = arena_take(&g->arena, g->value_capacity * sizeof(ScalarInfo));
-    g->states = arena_take(&g->arena, g->value_capacity * sizeof(ScalarState));
+    g->info = arena_take(&g->facts, g->value_capacity * sizeof(ScalarInfo));
+    g->states = arena_take(&g->facts, g->value_capacity * sizeof(ScalarState));
     memset(g->info, 0, g->fn->value_count * sizeof(ScalarInfo));
     memset(g->states, 0, g->fn->value_count * sizeof(ScalarState));
     VEC_EACH (block, g->cfg.order)

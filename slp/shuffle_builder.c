@@ -159,7 +159,7 @@ void slp_flat_mask(int32_t *mask, const Bundle *bundle, uint32_t unit) {
 
 /* Building the vector. */
 
-static IrValue *scalar_for(const Graph *g, IrValue *value) {
+IrValue *slp_scalar_for(const Graph *g, IrValue *value) {
     const ScalarState *state = slp_state(g, value);
     return state->home ? state->home->output.extracts[state->lane] : value;
 }
@@ -186,7 +186,7 @@ static IrValue *insert_scalars(Graph *g, IrBuilder *b, IrValue *vector, const Te
             int own = slp_weight(g, terms[i].value->block);
             heaviest = MAX(heaviest, own);
             if (own == weight)
-                vector = ir_insert_lane(b, vector, scalar_for(g, terms[i].value), i);
+                vector = ir_insert_lane(b, vector, slp_scalar_for(g, terms[i].value), i);
         }
     return vector;
 }
@@ -270,7 +270,7 @@ static IrValue *shuffle_sources(Graph *g, IrBuilder *b, const Bundle *bundle) {
     uint32_t starts[MAX_LANES], end = 0;
     for (uint32_t at = 0; at < count; at++) {
         Supply supply = bundle->sources.items[order[at]];
-        vectors[at] = supply.pack ? supply.pack->output.vector : scalar_for(g, supply.vector);
+        vectors[at] = supply.pack ? supply.pack->output.vector : slp_scalar_for(g, supply.vector);
         if (total > LONGEST_ROW)
             vectors[at] = trim(b, vectors[at], order[at], &trimmed);
         starts[order[at]] = end;
@@ -292,7 +292,7 @@ static IrValue *shuffle_sources(Graph *g, IrBuilder *b, const Bundle *bundle) {
 
 IrValue *slp_build_bundle(Graph *g, IrBuilder *b, const Bundle *bundle) {
     if (bundle->scalar)
-        return scalar_for(g, bundle->lanes[0].value);
+        return slp_scalar_for(g, bundle->lanes[0].value);
     if (!bundle->sources.count)
         return gather(g, b, bundle->type, bundle->lanes, bundle->count);
 

@@ -27,6 +27,8 @@ uint64_t slp_hash_shuffle(const Bundle *bundle);
 /* The bundle's mask into its sources laid end to end, each padded to a multiple of `unit` lanes. */
 void slp_flat_mask(int32_t *mask, const Bundle *bundle, uint32_t unit);
 
+/* The lane that has been extracted for a scalar with a home, or else the scalar itself. */
+IrValue *slp_scalar_for(const Graph *g, IrValue *value);
 /* The vector of a resolved bundle, before its signs. */
 IrValue *slp_build_bundle(Graph *g, IrBuilder *b, const Bundle *bundle);
 IrValue *slp_build_constants(Graph *g, const Bundle *bundle);

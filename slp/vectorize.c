@@ -99,7 +99,8 @@ static int64_t plan(Graph *g, bool stores_only) {
     return slp_weigh(g);
 }
 
-Outcome slp_try_strategy(Graph *g, const Strategy *strategy, SlpRecord *record) {
+Outcome slp_try_strategy(Graph *g, const Strategy *strategy, int64_t least_gain,
+                         SlpRecord *record) {
     Outcome outcome = {.needs_no_pricing = true};
     Graph rest = {0}; /* Of what has been emitted so far. */
     for (uint32_t retry = 0, bits = strategy->seed_bits; retry <= MOST_RETRIES && bits; retry++) {
@@ -112,7 +113,8 @@ Outcome slp_try_strategy(Graph *g, const Strategy *strategy, SlpRecord *record) 
         summarize(g, &outcome);
         bits = widest_failed_run(g) / 2;
 
-        bool emits = has_live_pack(g);
+        bool is_in_vain = !outcome.fn && !bits && outcome.gain < least_gain;
+        bool emits = has_live_pack(g) && !is_in_vain;
         if (record && (emits || retry == 0))
             slp_record_graph(g, record, retry > 0);
         IrFunction *copy = emits ? slp_emit(g) : NULL;
@@ -120,21 +122,21 @@ Outcome slp_try_strategy(Graph *g, const Strategy *strategy, SlpRecord *record) 
         if (!copy)
             continue;
 
-        arena_free(&rest.arena);
+        arena_free(&rest.facts);
         ir_free_function(outcome.fn);
         outcome.fn = copy;
         rest = slp_new_graph(copy, g->options);
         g = &rest;
     }
-    arena_free(&rest.arena);
+    arena_free(&rest.facts);
     return outcome;
 }
 
 void slp_run_strategy(IrFunction *fn, const Strategy *strategy, const SlpOptions *options,
                       SlpRecord *record) {
     Graph g = slp_new_graph(fn, options);
-    IrFunction *copy = slp_try_strategy(&g, strategy, record).fn;
-    arena_free(&g.arena);
+    IrFunction *copy = slp_try_strategy(&g, strategy, INT64_MIN, record).fn;
+    arena_free(&g.facts);
     if (copy)
         SWAP(*fn, *copy);
     ir_free_function(copy);

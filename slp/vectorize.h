@@ -17,12 +17,13 @@ typedef struct {
                             */
 } Outcome;
 
-/* A graph that knows nothing yet. The caller frees its arena. */
+/* A graph that knows nothing yet. The caller frees its `facts`. */
 static inline Graph slp_new_graph(IrFunction *fn, const SlpOptions *options) {
     return (Graph){.fn = fn, .module = fn->module, .options = options};
 }
-/* The first strategy on a graph finds the facts for all. `record` may be NULL. */
-Outcome slp_try_strategy(Graph *g, const Strategy *strategy, SlpRecord *record);
+/* The first strategy on a graph finds the facts for all. With less than `least_gain`, the outcome
+ * may have no `fn`. `record` may be NULL. */
+Outcome slp_try_strategy(Graph *g, const Strategy *strategy, int64_t least_gain, SlpRecord *record);
 /* Vectorizes `fn` in place. */
 void slp_run_strategy(IrFunction *fn, const Strategy *strategy, const SlpOptions *options,
                       SlpRecord *record);

@@ -5,7 +5,7 @@
 typedef enum { BY_OPERATION, BY_HEIGHT, BY_LEVEL, BY_SHAPE, BY_EXACT_SHAPE, BY_DEPTH } Key;
 
 static void measure_levels(Graph *g) {
-    g->levels = NEW_ARRAY(&g->arena, uint32_t, g->uses.value_count);
+    g->levels = NEW_ARRAY(&g->facts, uint32_t, g->uses.value_count);
     for (uint32_t rank = g->cfg.order.count; rank--;)
         IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank]) {
             uint32_t above = g->levels[inst->id] + (inst->op != IR_FNEG);

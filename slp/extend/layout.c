@@ -22,6 +22,7 @@ typedef struct {
     Graph *g;
     Arena scratch;
     uint32_t *sets;             /* The groups, of packs by id. */
+    Table tried;                /* Borders often ask for the same order. */
     int64_t steps;              /* What is left of the budget, in lanes visited. */
     int32_t unmoved[MAX_LANES]; /* The order that leaves a group as it stands. */
 } Search;
@@ -192,6 +193,10 @@ static void order_of_use(const Search *s, int32_t *order, const Group *group, co
 static void try_order(Search *s, const Group *group, const int32_t *order, int64_t *cost) {
     uint32_t count = group->members.items[0]->count;
     if (s->steps < 0 || ir_mask_is_identity(order, count, count))
+        return;
+
+    uint64_t attempt = hash_mix(group->members.items[0]->id, (uint64_t)*cost);
+    if (!table_add(&s->scratch, &s->tried, hash_bytes(attempt, order, count * sizeof *order)))
         return;
 
     int64_t estimate = border_cost(s, group, order, *cost);

@@ -81,7 +81,7 @@ static void find_shapes(const Graph *g, const IrValue *inst) {
 
 uint32_t slp_shape_at(Graph *g, const IrValue *value, uint32_t depth) {
     if (!g->shapes) {
-        g->shapes = NEW_ARRAY(&g->arena, uint32_t, (size_t)g->uses.value_count *SHAPE_DEPTHS);
+        g->shapes = NEW_ARRAY(&g->facts, uint32_t, (size_t)g->uses.value_count *SHAPE_DEPTHS);
         VEC_EACH (block, g->cfg.order)
             IR_EACH_INST (inst, block)
                 find_shapes(g, inst);

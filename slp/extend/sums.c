@@ -48,7 +48,7 @@ void slp_count_terms(Graph *g, IrValue *inst) {
     ScalarInfo *info = slp_info(g, inst);
     info->terms = count_terms(g, inst->args[0]) + count_terms(g, second_term(inst));
     if (info->terms >= SHORT_SUM)
-        VEC_PUSH(&g->arena, g->sums, inst);
+        VEC_PUSH(&g->facts, g->sums, inst);
 }
 
 uint32_t slp_flatten(Graph *g, IrValue *sum, Term *terms) {

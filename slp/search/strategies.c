@@ -8,8 +8,9 @@
 
 enum {
     WIDE = 2048,
-    NEAR_PERCENT = 65, /* Of the greatest gain by the table. A plan with less is not priced. */
-    CLEAR_MARGIN = 8,  /* One part in so many. */
+    NEAR_PERCENT = 65,      /* Of the greatest gain by the table. A plan with less is not priced. */
+    NEAR_LOOP_PERCENT = 88, /* The same, in a loop whose work that gain halves. */
+    CLEAR_MARGIN = 8,       /* One part in so many. */
     /* The budget of a search, in instructions planned or priced: so many, and more for each that
      * the best plan so far leaves. */
     FREE_WORK = 12000,
@@ -80,14 +81,25 @@ static int64_t best_gain(const Version *version) {
     return gain;
 }
 
-static bool is_pointless(const Version *version, const Strategy *strategy) {
-    bool halves_work = best_gain(version) >= (int64_t)version->size * COST_UNIT / 2;
-    if (strategy->keep_marginal && halves_work)
-        return true;
+static bool is_halved(const Version *version) {
+    return best_gain(version) >= (int64_t)version->size * COST_UNIT / 2;
+}
 
-    /* Where regrouping is a third behind, its variants will not catch up. */
-    if (strategy->regroup_bits && halves_work &&
-        3 * version->plans.items[0]->outcome.gain < 2 * best_gain(version))
+/* For a variant of the first strategy, which regroups. Where that one is behind, narrower seeds
+ * help only if the work is not halved, and other classes only if it is, and by a third at most. */
+static bool may_catch_up(const Version *version, const Strategy *variant) {
+    int64_t regrouped = version->plans.items[0]->outcome.gain, most = best_gain(version);
+    if (regrouped >= most)
+        return true;
+    if (variant->seed_bits < WIDE)
+        return !is_halved(version);
+    return is_halved(version) && 3 * regrouped >= 2 * most;
+}
+
+static bool is_pointless(const Version *version, const Strategy *strategy) {
+    if (strategy->keep_marginal && is_halved(version))
+        return true;
+    if (strategy->regroup_bits && !may_catch_up(version, strategy))
         return true;
 
     VEC_EACH (plan, version->plans)
@@ -96,11 +108,19 @@ static bool is_pointless(const Version *version, const Strategy *strategy) {
     return false;
 }
 
+/* A plan with less is far behind. In a halved loop, narrow seeds must gain the most. */
+static int64_t least_gain(const Version *version, const Strategy *strategy) {
+    int64_t most = best_gain(version), percent = NEAR_PERCENT;
+    if (is_halved(version) && version->plans.items[0]->outcome.is_in_loop)
+        percent = strategy->seed_bits < WIDE ? 100 : NEAR_LOOP_PERCENT;
+    return most > 0 ? percent * most / 100 : INT64_MIN;
+}
+
 /* Whether a plan is worth its price: it is new, not far behind, and not prepared in vain. */
 static bool has_a_chance(const Search *search, const Plan *plan) {
     const Version *version = plan->version;
-    int64_t gain = plan->outcome.gain, most = best_gain(version);
-    if (!plan->fn || (most > 0 && 100 * gain < NEAR_PERCENT * most))
+    int64_t gain = plan->outcome.gain;
+    if (!plan->fn || gain < least_gain(version, plan->strategy))
         return false;
 
     const Plan *best = search->best;
@@ -143,7 +163,8 @@ static bool is_new(const Version *version, Outcome outcome) {
 /* The plan keeps its code only if that is vectorized, and unlike that of the plans before. */
 static void try_strategy(Search *search, Version *version, Graph *g, const Strategy *strategy) {
     Plan *plan = NEW(search->arena, Plan);
-    *plan = (Plan){version, strategy, slp_try_strategy(g, strategy, NULL), .price = UNPRICED};
+    Outcome outcome = slp_try_strategy(g, strategy, least_gain(version, strategy), NULL);
+    *plan = (Plan){version, strategy, outcome, .price = UNPRICED};
     if (plan->outcome.fn && is_new(version, plan->outcome)) {
         plan->fn = plan->outcome.fn;
         search->least_left = MIN(search->least_left, instructions_left(plan));
@@ -217,7 +238,7 @@ void slp_run_search(Search *search) {
         IR_EACH_BLOCK (block, version->fn)
             IR_EACH_INST (inst, block)
                 version->weight += inst->op == IR_GEP ? 0 : slp_weight(&g, block);
-        arena_free(&g.arena);
+        arena_free(&g.facts);
     }
 
     choose_best(search);
