@@ -6,6 +6,8 @@
 #include "slp/grow.h"
 #include "slp/seeds.h"
 
+enum { RECENT_TRIPS = 4, TERM_DEPTH = 5, MOST_USERS = 8 };
+
 /* Takes whole registers, then powers of two. What is left is added as a scalar. */
 static void add_term_group(Graph *g, Pack *pack, Terms group) {
     uint32_t register_lanes = MIN(slp_register_lanes(g, pack->type), 16), at = 0;
@@ -28,27 +30,52 @@ static void add_term_group(Graph *g, Pack *pack, Terms group) {
         slp_add_scalar_operand(g, pack, group.items[at]);
 }
 
-/* Whether a value is computed from a phi that the sum `root` may feed, a trip before. */
-static bool waits_for_last_trip(const Graph *g, const IrValue *value, const IrValue *root) {
+/* If `value` is computed from a phi that the sum `root` may feed, what that phi gets for the next
+ * trip. Else NULL. */
+static const IrValue *feedback_of(const Graph *g, const IrValue *value, const IrValue *root) {
     const IrValue *phi = slp_info(g, value)->phi;
     for (uint32_t n = 0; phi && n < phi->arg_count; n++)
         if (slp_info(g, phi->args[n])->height >= slp_info(g, root)->height)
+            return phi->args[n];
+    return NULL;
+}
+
+/* Whether it is computed from one of the last few places that `feedback` has been stored to. */
+static bool reads_recent(const Graph *g, const IrValue *value, const IrValue *feedback, int depth) {
+    for (uint32_t n = 0; n < value->arg_count && depth && ir_op_is(value->op, OP_LANEWISE); n++)
+        if (reads_recent(g, value->args[n], feedback, depth - 1))
             return true;
+
+    const Access *load = slp_access(g, value);
+    for (uint32_t n = 0; load && n < MIN(ir_use_count(&g->uses, feedback), MOST_USERS); n++) {
+        const Access *store = slp_access(g, ir_user(&g->uses, feedback, n));
+        uint64_t reach = RECENT_TRIPS * load->address.size;
+        if (store && store->address.base == load->address.base &&
+            (uint64_t)store->address.offset - (uint64_t)load->address.offset + reach <= 2 * reach)
+            return true;
+    }
     return false;
 }
 
-/* In a recursive filter, one term is late. It stays scalar, so that the lanes need not wait. */
-static void split_off_late_term(Graph *g, Pack *pack, Terms *group, const IrValue *root) {
-    uint32_t late = 0, count = 0;
+/* In a recursive filter, one term waits for the trip before, and a vector load would have to wait
+ * for the stores of a few more. Those terms stay scalar. */
+static void split_off_late_terms(Graph *g, Pack *pack, Terms *group, const IrValue *root) {
+    const IrValue *feedback = NULL;
+    uint32_t count = 0, kept = 0;
     VEC_EACH (term, *group)
-        if (waits_for_last_trip(g, term.value, root)) {
-            late = term_index;
+        if (feedback_of(g, term.value, root)) {
+            feedback = feedback_of(g, term.value, root);
             count++;
         }
-    if (count != 1 || group->count == 1)
+    if (count != 1)
         return;
-    slp_add_scalar_operand(g, pack, group->items[late]);
-    group->items[late] = group->items[--group->count];
+
+    VEC_EACH (term, *group)
+        if (feedback_of(g, term.value, root) || reads_recent(g, term.value, feedback, TERM_DEPTH))
+            slp_add_scalar_operand(g, pack, term);
+        else
+            group->items[kept++] = term;
+    group->count = kept;
 }
 
 static Pack *pack_reduction(Graph *g, IrValue *root) {
@@ -64,7 +91,9 @@ static Pack *pack_reduction(Graph *g, IrValue *root) {
             classes = (TermGroups){&terms, 1, 1};
     }
     VEC_EACH (class, classes) {
-        split_off_late_term(g, pack, &class, root);
+        split_off_late_terms(g, pack, &class, root);
+        if (!class.count)
+            continue;
         TermGroups parts = slp_refine(g, class, slp_least_lanes(g, root->type));
         VEC_EACH (part, parts)
             add_term_group(g, pack, part);
