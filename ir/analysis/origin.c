@@ -102,8 +102,19 @@ static uint32_t start_of(IrField field) {
     return field.lane * field.source->type->bits + field.position;
 }
 
+/* Whether both load from one pointer, the first no more than the second, and at the same time. */
+static bool is_start_of(const IrValue *part, const IrValue *whole) {
+    if (part->op != IR_LOAD || whole->op != IR_LOAD || part->args[0] != whole->args[0] ||
+        part->type->lane != whole->type->lane || part->type->lanes > whole->type->lanes)
+        return false;
+    return (part->next == whole || whole->next == part) &&
+           !((part->flags | whole->flags) & FLAG_VOLATILE);
+}
+
 /* Joins a field to the one that follows it in the same vector. The trace ends there. */
 static bool join_halves(IrField *field, IrField low, IrField high, uint32_t wanted) {
+    if (low.source && high.source && is_start_of(low.source, high.source))
+        low.source = high.source;
     if (!low.source || high.source != low.source || low.is_signed ||
         start_of(low) + low.length != start_of(high) || (high.is_signed && field->length < wanted))
         return false;
@@ -133,6 +144,28 @@ static bool step_through_or(IrField *field, uint32_t wanted, uint32_t joins) {
                            wanted);
     }
     return false;
+}
+
+/* The lowest `shift` bits of the result are the highest of its second operand. */
+static bool step_through_funnel(IrField *field, uint32_t wanted, uint32_t joins) {
+    IrValue *funnel = field->source;
+    uint32_t bits = funnel->type->bits;
+    uint64_t shift = 0;
+    if (!ir_match_lane(funnel->args[2], field->lane, &shift))
+        return false;
+    shift = funnel->op == IR_FSHL ? shift % bits : bits - shift % bits;
+
+    IrField low = *field, high = *field;
+    low.position += bits - (uint32_t)shift;
+    low.length = field->position < shift ? MIN(field->length, shift - field->position) : 0;
+    high.position += low.length - (uint32_t)shift;
+    high.length -= low.length;
+    if (low.length && high.length)
+        return joins && join_halves(field, ir_trace_field(funnel->args[1], low, 0),
+                                    ir_trace_field(funnel->args[0], high, 0), wanted);
+    *field = low.length ? low : high;
+    field->source = funnel->args[low.length > 0];
+    return true;
 }
 
 static bool step(IrField *field, uint32_t wanted, uint32_t joins) {
@@ -166,6 +199,8 @@ static bool step(IrField *field, uint32_t wanted, uint32_t joins) {
                            .shift_bits = field->shift_bits};
         return true;
     case IR_OR: return joins && step_through_or(field, wanted, joins - 1);
+    case IR_FSHL:
+    case IR_FSHR: return step_through_funnel(field, wanted, joins);
     case IR_BITCAST: return step_through_bitcast(field);
     default: return ir_trace_lane(&field->source, &field->lane) && field->source;
     }
