@@ -252,9 +252,12 @@ static double combine(double a, double b) {
 
 /* `path` is the sum of the blocks' longest chains, and `carried` the chain between two runs. */
 static double cycles(const Core *core, const Work *work, double runs, double path, double carried) {
-    double ports = work->divider;
-    for (uint32_t i = 0; i < COUNT(port_groups); i++)
-        ports = MAX(ports, work->by_group[i] / __builtin_popcount(port_groups[i]));
+    double computing = work->divider, memory = 0;
+    for (uint32_t i = 0; i < COUNT(port_groups); i++) {
+        double *kind = port_groups[i] & (ADDRESS_PORTS | STORE_PORT) ? &memory : &computing;
+        *kind = MAX(*kind, work->by_group[i] / __builtin_popcount(port_groups[i]));
+    }
+    double ports = combine(computing, memory);
     double busy = combine(work->issued / ISSUE_WIDTH, ports) / core->throughput;
     busy = combine(busy, work->masked_stores * core->masked_store);
     double length = work->issued / runs, exposed = path * length / (length + core->window);
