@@ -40,6 +40,8 @@ static void pack_stores(Graph *g, const StoreRun *run, uint32_t first, uint32_t 
 static uint32_t plant_stores(Graph *g, const StoreRun *runs, uint32_t available) {
     const IrType *type = runs->stores[0]->args[0]->type;
     uint32_t width = MIN(MAX(g->strategy.seed_bits / type->bits, 2), MAX_PACK_LANES);
+    if (g->strategy.keeps_triples && width == 4 && runs->count % 4 && runs->count % 3 == 0)
+        width = 3;
     uint32_t joined = 1;
     if (slp_uses(g, TECHNIQUE_ROWS))
         joined = slp_count_joined_rows(g, runs, available, width);

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t regroup_bits; /* Unlike lanes are sorted into packs this wide; with 0, made alike. */
     bool deep;             /* Lanes count as unlike if they differ anywhere further down. */
     bool keep_marginal;    /* What loses a little by the table of costs is kept. */
+    bool keeps_triples;    /* A run of 6, 9 or 15 stores is cut into threes in place of fours. */
 } Strategy;
 
 /* Each is a bit of `choices_met`, which is set once that choice has had a say in a graph. */

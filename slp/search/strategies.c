@@ -22,7 +22,7 @@ static const Strategy strategies[] = {
     {"vectorized",                                 WIDE, 256, .deep = true},
     {"unlike lanes padded or alternated",          WIDE,   0, .deep = false},
     {"unlike lanes sorted by opcode alone",        WIDE, 256, .deep = false},
-    {"stores cut to 128 bits",                      128, 128, .deep = true},
+    {"stores cut to 128 bits",                      128, 128, .deep = true, .keeps_triples = true},
     {"close calls taken",                          WIDE,   0, .keep_marginal = true},
 };
 // clang-format on
