@@ -1,5 +1,6 @@
 /* Reductions. A ladder combines the upper half of a vector with the lower until one lane is left,
  * so each step runs at the narrowest width that holds its lanes. A few have shortcuts. */
+#include "ir/analysis/origin.h"
 #include "x86/legalize/legalize.h"
 
 typedef struct {
@@ -105,12 +106,35 @@ static IrValue *extreme(IrRewriter *r, const IrValue *inst, Rung step, IrValue *
     return found ? ir_binary_const(r->b, IR_XOR, found, flip) : found;
 }
 
+/* Whether a register of it would be put together from four loads or more. */
+static bool is_of_short_rows(IrValue *x) {
+    const IrValue *row = ir_lane_origin(x, 0).source;
+    return row && row->op == IR_LOAD && row->type->store_size <= 8;
+}
+
+/* Short rows can be loaded only into lower halves. Joining the halves of both operands, to part
+ * the result again, costs more than working on halves throughout. */
+static IrValue *distances_by_halves(IrRewriter *r, Rung step, const IrValue *x) {
+    const IrType *type = ir_int_vector(r->module, 64, 2);
+    IrValue *total = NULL;
+    for (uint32_t first = 0; first < x->args[0]->type->lanes; first += 16) {
+        IrValue *halves[] = {ir_slice(r->b, x->args[0], first, 1, 16),
+                             ir_slice(r->b, x->args[1], first, 1, 16)};
+        IrValue *sums = ir_build(r->b, IR_SUM_DIFFS, type, halves, 2);
+        total = total ? combine(r, step, total, sums) : sums;
+    }
+    return ladder(r, step, total);
+}
+
 static IrValue *shortcut(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
     uint32_t bits = x->type->bits;
     IrValue *result = NULL;
     bool has_bytes = bits == 8 || (x->op == IR_ZEXT && x->args[0]->type->bits == 8);
     if (step.op == IR_ADD && has_bytes && x->type->lanes >= 4)
         result = byte_sum(r, inst, step, x);
+    else if (x->op == IR_SUM_DIFFS && x->type->lanes % 4 == 0 && ir_user_count(r, x) == 1 &&
+             is_of_short_rows(x->args[0]) && is_of_short_rows(x->args[1]))
+        result = distances_by_halves(r, step, x);
     else if (step.op == IR_MUL && bits == 8 && x->type->lanes % 2 == 0)
         result = byte_product(r, inst, x);
     else if (ir_op_is(step.op, OP_MINIMUM | OP_MAXIMUM) && ir_is_int(x->type))

@@ -203,6 +203,7 @@ void x86_optimize(X86Function *fn) {
     bound_phis(fn);
     share_and_hoist(&o);
     share_all_loads(&o, false);
+    x86_derive_windows(fn);
 
     const uint32_t *use_counts = x86_count_uses(fn, &o.arena);
     x86_apply_peepholes(fn, use_counts);

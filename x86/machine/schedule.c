@@ -10,9 +10,10 @@ enum {
     STORES_PER_FENCE = 96, /* Bounds how many stores an access is compared with. */
     MIN_NODES = 16,
     HUGE_REGION = 4096, /* Tries only every other strategy. */
+    REGISTERS = 15,     /* Of either kind. */
+    SCRATCH_REGISTERS = 9, /* General ones that need not be saved. */
     NEVER = UINT32_MAX,
 };
-static const uint32_t register_counts[2] = {15, 15};
 
 typedef VEC(uint32_t) Indices;
 
@@ -45,6 +46,7 @@ typedef struct {
     Indices reads, writes, needs;
     uint32_t *follower_starts, *followers;
     Indices order, stack, eager;
+    uint32_t register_counts[2];
 } Scheduler;
 
 #define EACH(item, node, list)                                                                 \
@@ -267,7 +269,7 @@ static bool is_held(const Scheduler *s, const File *file, uint32_t index) {
 /* Returns the stores that it takes to find the value a register. */
 static uint32_t admit(Scheduler *s, File *file, uint32_t index) {
     Value *values = s->values.items;
-    if (file->count < register_counts[values[index].is_vector]) {
+    if (file->count < s->register_counts[values[index].is_vector]) {
         hold(s, file, file->count++, index);
         return 0;
     }
@@ -324,7 +326,12 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
     }
     make_nodes(s, first, end);
     uint32_t *read_after = NEW_ARRAY(&s->arena, uint32_t, s->reads.count), *best = NULL;
+    s->register_counts[0] = s->register_counts[1] = REGISTERS;
     uint64_t least = count_spills(s, NULL, read_after);
+    if (!least && s->fn->blocks.count == 1 && !s->fn->frame.has_calls) { /* It may do without pushes. */
+        s->register_counts[0] = SCRATCH_REGISTERS;
+        least = count_spills(s, NULL, read_after);
+    }
     if (!least)
         return;
     find_needs(s);

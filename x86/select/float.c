@@ -11,16 +11,20 @@ static const X86Op one_lane_forms[X86_OP_COUNT] = {
     ONE_LANE(VMIN),   ONE_LANE(VMAX),   ONE_LANE(VSQRT),   ONE_LANE(VROUND),
     ONE_LANE(VFMADD), ONE_LANE(VFMSUB), ONE_LANE(VFNMADD), ONE_LANE(VFNMSUB)};
 
+X86Op x86_one_lane_form(X86Op packed) {
+    return one_lane_forms[packed] ? one_lane_forms[packed] : packed;
+}
+
 static X86Op by_width(const IrType *type, X86Op single, X86Op twice) {
     return type->bits == 32 ? single : twice;
 }
 
 static X86Reg select_direct(X86Selector *s, const IrValue *inst) {
-    X86Op packed = x86_direct_op(inst), op = one_lane_forms[packed];
+    X86Op packed = x86_direct_op(inst), op = x86_one_lane_form(packed);
     X86Reg regs[3] = {0};
     for (uint32_t i = 0; i < inst->arg_count; i++) {
         IrValue *arg = inst->args[i];
-        bool is_whole_constant = !op && arg->op == IR_CONST;
+        bool is_whole_constant = op == packed && arg->op == IR_CONST;
         regs[i] = is_whole_constant ? x86_splat_constant(s, arg->bits, arg->type->bits, 16)
                                     : x86_reg(s, arg);
     }
@@ -28,7 +32,7 @@ static X86Reg select_direct(X86Selector *s, const IrValue *inst) {
     if (inst->op == IR_FMUL && inst->args[1]->op == IR_CONST && ir_float_value(inst->args[1]) == 2)
         return x86_op(s, by_width(inst->type, X86_VADDSS, X86_VADDSD), 16, regs[0], regs[0]);
     uint32_t immediate = inst->op == IR_MACHINE ? inst->immediate : 0;
-    return x86_add_inst(s, op ? op : packed, 16, regs[0], regs[1], regs[2], immediate)->result;
+    return x86_add_inst(s, op, 16, regs[0], regs[1], regs[2], immediate)->result;
 }
 
 static X86Reg move_in(X86Selector *s, uint32_t size, X86Reg bits) {

@@ -19,4 +19,5 @@ sources += files(
   'select.c',
   'vector.c',
   'wide.c',
+  'windows.c',
 )

@@ -98,6 +98,8 @@ X86Condition x86_compare_wide(X86Selector *s, IrPredicate predicate, IrValue *x,
 void x86_expand(X86Selector *s, IrValue *inst);
 
 /* float.c */
+/* The scalar form of a packed float instruction, if it has one; else that instruction. */
+X86Op x86_one_lane_form(X86Op packed);
 void x86_select_float(X86Selector *s, IrValue *inst);
 void x86_choose_float(X86Selector *s, IrValue *select);
 
