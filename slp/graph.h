@@ -94,6 +94,7 @@ typedef enum {
     /* Of extensions: */
     SWAP_SHAPE,
     SWAP_SIGN,
+    SWAP_SLIDE,
     SWAP_POSITION,
     SWAP_BUTTERFLY,
 } SwapReason;

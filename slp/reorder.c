@@ -128,12 +128,13 @@ typedef struct {
 
 // clang-format off
 static const Criterion criteria[] = {
-    {TECHNIQUE_SWAP,       keeps_splat,     SWAP_SPLAT},
-    {TECHNIQUE_ADJACENCY,  follows_load,    SWAP_ADJACENT},
-    {TECHNIQUE_SWAP,       keeps_opcode,    SWAP_OPCODE},
-    {TECHNIQUE_SHAPES,     slp_keeps_shape, SWAP_SHAPE},      /* An extension. */
-    {TECHNIQUE_LOOK_AHEAD, looks_alike,     SWAP_LOOK_AHEAD},
-    {TECHNIQUE_SIGNS,      slp_keeps_sign,  SWAP_SIGN},       /* An extension. */
+    {TECHNIQUE_SWAP,       keeps_splat,       SWAP_SPLAT},
+    {TECHNIQUE_ADJACENCY,  follows_load,      SWAP_ADJACENT},
+    {TECHNIQUE_SLIDES,     slp_keeps_sliding, SWAP_SLIDE},      /* An extension. */
+    {TECHNIQUE_SWAP,       keeps_opcode,      SWAP_OPCODE},
+    {TECHNIQUE_SHAPES,     slp_keeps_shape,   SWAP_SHAPE},      /* An extension. */
+    {TECHNIQUE_LOOK_AHEAD, looks_alike,       SWAP_LOOK_AHEAD},
+    {TECHNIQUE_SIGNS,      slp_keeps_sign,    SWAP_SIGN},       /* An extension. */
 };
 // clang-format on
 static_assert(COUNT(criteria) <= 8, "a score has a byte for each");
@@ -243,6 +244,7 @@ static uint32_t leading_lane(const Pack *pack, Row *rows, uint32_t width, const 
 void slp_reorder_operands(Graph *g, Pack *pack, Row *rows, uint32_t width, const bool *commuting) {
     uint32_t leader = leading_lane(pack, rows, width, commuting);
     Matching start = {.g = g, .width = width, .splat = find_splat(pack, rows, width, rows[leader])};
+    start.slides = slp_uses(g, TECHNIQUE_SLIDES) && width == 2 && slp_slides(pack, rows);
     follow(&start, rows[leader]);
 
     /* From the leader to the last lane, and then from the leader back to the first. */

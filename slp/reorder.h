@@ -22,6 +22,7 @@ typedef struct {
     uint32_t width;
     int direction;  /* 1, or -1 while the lanes are visited backwards. */
     IrValue *splat; /* A value that every lane has. */
+    bool slides;    /* Each lane has one value of the lane before. */
     Candidate above[MAX_TERMS];
     bool has_signs[MAX_TERMS];
 } Matching;

@@ -22,6 +22,7 @@ enum { EXTENSION, CORE };
     X(FLATTEN, "flatten", EXTENSION, "match the terms of whole sums, however they are grouped") \
     X(SHAPES, "shapes", EXTENSION, "order operands by hashes of their whole expressions") \
     X(BUTTERFLIES, "butterflies", EXTENSION, "cross the operands of x + y and x - y") \
+    X(SLIDES, "slides", EXTENSION, "keep each value and that of the lane before in operands of their own") \
     X(REGROUP, "regroup", EXTENSION, "sort unlike lanes into packs of like ones") \
     X(RECOMPUTE, "recompute", EXTENSION, "compute cheap lanes again instead of shuffling them") \
     X(LAYOUT, "layout", EXTENSION, "choose the order of lanes over the whole graph") \

@@ -81,6 +81,10 @@ bool slp_is_against_position(const Matching *m, const Candidate *row);
 int slp_compare_anchors(const Graph *g, const IrValue *a, const IrValue *b);
 void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count);
 
+/* slides.c. The first is for rows of two terms, and the second a criterion. */
+bool slp_slides(const Pack *pack, Row *rows);
+int slp_keeps_sliding(const Matching *m, uint32_t column, Candidate candidate);
+
 /* butterflies.c */
 void slp_cross_butterflies(Graph *g, Pack *pack, Row *rows, const bool *commuting);
 

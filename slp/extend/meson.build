@@ -13,5 +13,6 @@ sources += files(
   'scans.c',
   'shapes.c',
   'signs.c',
+  'slides.c',
   'sums.c',
 )

@@ -22,10 +22,20 @@ static void plant_classes(Graph *g, const char *kind, const Terms *values) {
     slp_grow(g);
 }
 
+/* Such a phi stays alone, to become a vector of partial sums. */
+static bool carries_reduction(const Graph *g, const IrValue *phi) {
+    for (uint32_t n = 0; n < phi->arg_count; n++) {
+        const Pack *home = phi->args[n]->block ? slp_state(g, phi->args[n])->home : NULL;
+        if (home && home->kind == PACK_REDUCTION)
+            return true;
+    }
+    return false;
+}
+
 static void plant_phis(Graph *g, IrBlock *block) {
     Terms phis = {0};
     IR_EACH_PHI (phi, block)
-        if (slp_can_seed(g, phi) && !ir_is_ptr(phi->type))
+        if (slp_can_seed(g, phi) && !ir_is_ptr(phi->type) && !carries_reduction(g, phi))
             VEC_PUSH(&g->arena, phis, (Term){phi, false});
     if (phis.count > 1)
         plant_classes(g, "phis", &phis);

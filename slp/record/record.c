@@ -158,6 +158,7 @@ static const Wording swap_reasons[] = {
     [SWAP_SHAPE] =
         {"shape", "its operands are then more like those of the lane before, as whole expressions"},
     [SWAP_SIGN] = {"sign", "that keeps the negated terms in one operand"},
+    [SWAP_SLIDE] = {"slide", "one operand is then the other, slid by a lane"},
     [SWAP_POSITION] =
         {"position",
          "its operands are then computed in the same order as those of the lane before"},
