@@ -146,8 +146,9 @@ static bool step_through_or(IrField *field, uint32_t wanted, uint32_t joins) {
     return false;
 }
 
-/* The lowest `shift` bits of the result are the highest of its second operand. */
-static bool step_through_funnel(IrField *field, uint32_t wanted, uint32_t joins) {
+/* The lowest `shift` bits of the result are the highest of its second operand. It counts as a join
+ * even if one operand is not read, as that one may make it poison. */
+static bool step_through_funnel(IrField *field, uint32_t wanted) {
     IrValue *funnel = field->source;
     uint32_t bits = funnel->type->bits;
     uint64_t shift = 0;
@@ -160,9 +161,11 @@ static bool step_through_funnel(IrField *field, uint32_t wanted, uint32_t joins)
     low.length = field->position < shift ? MIN(field->length, shift - field->position) : 0;
     high.position += low.length - (uint32_t)shift;
     high.length -= low.length;
-    if (low.length && high.length)
-        return joins && join_halves(field, ir_trace_field(funnel->args[1], low, 0),
-                                    ir_trace_field(funnel->args[0], high, 0), wanted);
+    if (low.length && high.length) {
+        IrField start = ir_trace_field(funnel->args[1], low, 0);
+        return start.length == low.length && /* Else zeros lie between the two. */
+               join_halves(field, start, ir_trace_field(funnel->args[0], high, 0), wanted);
+    }
     *field = low.length ? low : high;
     field->source = funnel->args[low.length > 0];
     return true;
@@ -200,7 +203,7 @@ static bool step(IrField *field, uint32_t wanted, uint32_t joins) {
         return true;
     case IR_OR: return joins && step_through_or(field, wanted, joins - 1);
     case IR_FSHL:
-    case IR_FSHR: return step_through_funnel(field, wanted, joins);
+    case IR_FSHR: return joins && step_through_funnel(field, wanted);
     case IR_BITCAST: return step_through_bitcast(field);
     default: return ir_trace_lane(&field->source, &field->lane) && field->source;
     }

@@ -26,7 +26,7 @@ typedef struct {
 } IrField;
 
 /* Follows the bits that `part` names in `value` back through shifts, masks, casts and shuffles.
- * `joins` is how many `or`s of two parts it may look through. */
+ * `joins` is how many `or`s of two parts it may look through; with none, no funnel shift either. */
 IrField ir_trace_field(IrValue *value, IrField part, uint32_t joins);
 /* The same for a whole lane, with no joins. */
 IrField ir_lane_origin(IrValue *value, uint32_t lane);

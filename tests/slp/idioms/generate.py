@@ -240,6 +240,16 @@ def straddling(f: Function, bits: int) -> Value:
     return f.op("and", joined, 1023) if f.random.random() < 0.3 else joined
 
 
+def funnelled(f: Function, bits: int) -> Value:
+    """Joins two parts of one value, perhaps with zeros between them."""
+    x, cut = f.load(32), f.random.choice((1, 4))
+    low = f.op("shl", x, f.near(cut)) if f.random.random() < 0.5 else f.op("and", x, (1 << 32 - cut) - 1)
+    operands = ", ".join(map(f.typed, (f.op("lshr", x, 32 - cut), low, f.constant(32, 5, f.near(7)))))
+    name = f.random.choice(("fshl", "fshl", "fshr"))
+    joined = f.emit(f"call {f.type(32)} @llvm.{name}.v{f.lanes}i32({operands})", 32)
+    return f.resize(f.resize(joined, 16), bits)
+
+
 def moved_bytes(f: Function, bits: int) -> Value:
     x, parts = f.load(bits), []
     for at in f.random.sample(range(0, bits, 8), 2):
@@ -297,7 +307,7 @@ def ladder(f: Function, bits: int) -> Value:
 SHAPES: tuple[Callable[[Function, int], Value], ...] = (
     plain, plain, plain, average, distance, product, fixed_point, fixed_point, by_255, signed_by,
     clamp, clamp, linear, linear, linear, packed, fields, flags, 
-    straddling, moved_bytes, taps, taps, permuted, ladder, ladder,
+    straddling, funnelled, moved_bytes, taps, taps, permuted, ladder, ladder,
 )  # fmt: skip
 
 
