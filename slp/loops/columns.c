@@ -1,4 +1,5 @@
-/* Finds whether the trips of a nest keep to columns of their own, so that its inner loops may store.
+/* Finds whether the trips of a nest keep to columns of their own, so that its inner loops may
+ * store.
  *
  *   for (i ...) for (j ...) a[j * n + i] += a[(j - 1) * n + i];
  *
@@ -106,7 +107,8 @@ static double most_trips(Walk *w, const IrLoop *inner) {
             return 0x1p32;
         if (exit.bound->type->bits == 64 && step <= LARGEST_COUNTER_STEP)
             return 2 + (magnitude(w, exit.counter.start) + magnitude(w, exit.bound) +
-                        fabs((double)exit.offset)) / step;
+                        fabs((double)exit.offset)) /
+                           step;
     }
     return INFINITY;
 }
@@ -127,9 +129,10 @@ static bool add_phi(Walk *w, Column *column, IrValue *phi, int64_t scale) {
     w->open = repeats ? phi : outer;
     for (uint32_t n = 0; n < phi->arg_count; n++) {
         Column gap = {0};
-        if (phi->args[n] != first && !(add_value(w, &gap, phi->args[n], scale) &&
-                                       add_value(w, &gap, repeats ? phi : first, -scale) &&
-                                       add_rows(w, column, &gap, repeats ? most_trips(w, inner) : 1)))
+        if (phi->args[n] != first &&
+            !(add_value(w, &gap, phi->args[n], scale) &&
+              add_value(w, &gap, repeats ? phi : first, -scale) &&
+              add_rows(w, column, &gap, repeats ? most_trips(w, inner) : 1)))
             return false;
     }
     w->open = outer;
@@ -148,7 +151,10 @@ static bool add_counter(Walk *w, Column *column, IrValue *phi, int64_t scale) {
 /* `factor` times the number of a row. */
 static bool add_product(Walk *w, Column *column, IrValue *factor, IrValue *number, int64_t scale) {
     Column row = {0};
-    if (!is_fixed(w, factor) || !add_value(w, &row, number, 1) || row.stride)
+    const IrValue *open = w->open;
+    bool is_row = is_fixed(w, factor) && add_value(w, &row, number, 1) && !row.stride;
+    w->open = open; /* The walk goes on, even if it has failed within a phi. */
+    if (!is_row)
         return false;
     w->wanders |= w->loop->varies[number->id];
     double count = row.reach + fabs((double)row.offset);
