@@ -7,21 +7,29 @@
 
 enum { MOST_FIELDS = 8 }; /* Of a record, or copies in a body that clang has unrolled. */
 
-/* Whether it would walk up an array, with `root` for the root of its address. */
-static bool would_walk(Loop *loop, IrAliases *aliases, const IrValue *load, IrValue *root) {
-    IrLinear own = ir_linear_form(ir_linears_of(aliases), load->args[0], false);
-    IrSum sum = *ir_linear_form(ir_linears_of(aliases), root, false).sum;
+/* A plain sum, since the pointer of an arm may be poison in the trips that do not choose it. */
+typedef struct {
+    IrSum sum;
+    int64_t offset;
+} Arm;
+
+/* Puts `root` for the root of a load's address. False unless it then walks up an array. */
+static bool find_arm(Loop *loop, IrLinears *linears, const IrValue *load, IrValue *root, Arm *arm) {
+    IrLinear own = ir_linear_form(linears, load->args[0], false);
+    IrLinear start = ir_linear_form(linears, root, false);
+    *arm = (Arm){*start.sum, (int64_t)((uint64_t)start.offset + (uint64_t)own.offset)};
+    if (!ir_add_terms(&arm->sum, own.sum, 1))
+        return false;
+
+    IrSum first = arm->sum;
     int64_t stride = 0;
-    return ir_add_terms(&sum, own.sum, 1) &&
-           ir_rewind_sum(ir_linears_of(aliases), &loop->cfg, loop->loop, &sum, &stride) &&
-           stride > 0 && (uint64_t)stride <= MOST_FIELDS * load->type->store_size;
+    return ir_rewind_sum(linears, &loop->cfg, loop->loop, &first, &stride) && stride > 0 &&
+           (uint64_t)stride <= MOST_FIELDS * load->type->store_size;
 }
 
-static IrValue *build_masked_load(IrBuilder *b, const IrValue *load, IrLinear address, IrValue *root,
+static IrValue *build_masked_load(IrBuilder *b, const IrValue *load, const Arm *arm,
                                   IrValue *mask) {
-    IrSum sum = *address.sum;
-    sum.root = root;
-    IrValue *operands[] = {ir_build_sum(b, &sum, address.offset), mask,
+    IrValue *operands[] = {ir_build_sum(b, &arm->sum, arm->offset), mask,
                            ir_const_zero(b->fn->module, load->type)};
     IrValue *masked = ir_build(b, IR_MASKED_LOAD, load->type, operands, COUNT(operands));
     masked->align = 1;
@@ -30,25 +38,24 @@ static IrValue *build_masked_load(IrBuilder *b, const IrValue *load, IrLinear ad
 }
 
 void slp_part_chosen_loads(Loop *loop) {
-    IrAliases *aliases = NULL;
+    IrLinears *linears = NULL;
     bool has_changed = false;
     VEC_EACH (inst, loop->insts) {
-        if (inst->op == IR_SELECT && ir_is_ptr(inst->type) && !aliases)
-            aliases = ir_analyze_aliases(loop->fn, &loop->arena);
-        if (!aliases || inst->op != IR_LOAD || !slp_has_masked_lanes(inst->type))
+        if (inst->op == IR_SELECT && ir_is_ptr(inst->type) && !linears)
+            linears = ir_linears_of(ir_analyze_aliases(loop->fn, &loop->arena));
+        if (!linears || inst->op != IR_LOAD || !slp_has_masked_lanes(inst->type))
             continue;
-        IrLinear address = ir_linear_form(ir_linears_of(aliases), inst->args[0], false);
-        IrValue *choice = address.sum->root;
+        IrValue *choice = ir_linear_form(linears, inst->args[0], false).sum->root;
+        Arm arms[2];
         if (choice->op != IR_SELECT || ir_is_invariant(&loop->cfg, loop->loop, choice) ||
-            !would_walk(loop, aliases, inst, choice->args[1]) ||
-            !would_walk(loop, aliases, inst, choice->args[2]))
+            !find_arm(loop, linears, inst, choice->args[1], &arms[0]) ||
+            !find_arm(loop, linears, inst, choice->args[2], &arms[1]))
             continue;
 
         IrBuilder b = ir_builder_before(loop->fn, inst);
         IrValue *test = choice->args[0];
-        IrValue *yes = build_masked_load(&b, inst, address, choice->args[1], test);
-        IrValue *no = build_masked_load(&b, inst, address, choice->args[2],
-                                        ir_binary_const(&b, IR_XOR, test, 1));
+        IrValue *yes = build_masked_load(&b, inst, &arms[0], test);
+        IrValue *no = build_masked_load(&b, inst, &arms[1], ir_binary_const(&b, IR_XOR, test, 1));
         ir_replace(inst, ir_select(&b, test, yes, no));
         has_changed = true;
     }

@@ -181,6 +181,9 @@ class Function:
     def chosen(self, array: Array) -> Value:
         """An element of one of two arrays."""
         other, test = self.pick(self.arrays), self.condition()
+        if self.chance(0.3):  # In the first trip, one arm is poison.
+            before = self.w.element(array.type, other.pointer, self.w.binary("sub", self.index, 1, "nuw"))
+            return self.w.select(test, self.address(array), before)
         if self.chance(0.5):
             return self.w.select(test, self.address(array), self.address(other))
         return self.w.element(array.type, self.w.select(test, array.pointer, other.pointer), self.index)
@@ -457,8 +460,15 @@ class Function:
         top = w.binary("mul", outer, fields)
         last, row = self.variable(self.operand(array.type)), self.variable(constant("i64", 0))
         cursor = self.variable(w.element(array.type, array.pointer, top))
+        skew = self.variable(constant("i32", 1)) if self.chance(0.15) else None
         header, end = w.label(), w.label()
         w.continue_in(header)
+        if skew:  # A number that is no counter picks the row, and shifts the column.
+            down = w.binary("mul", self.get(skew), self.fixed(self.few, "i32"), "nsw")
+            top = w.binary("add", w.binary("mul", w.convert(down, "i64", True), 64), top)
+            top = w.binary("add", top, w.convert(self.get(skew), "i64", True))
+            pitch = constant("i64", 0)
+            w.store(w.binary("xor", self.get(skew), 3), skew.slot)
 
         def cell(of: Array, down: int) -> Value:
             across = self.pick([-1, 1, 4, 9]) if self.chance(0.08) else self.random.randrange(fields)
