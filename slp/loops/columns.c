@@ -47,7 +47,7 @@ static double magnitude(Walk *w, IrValue *value) {
         return INFINITY;
     IrRange range = ir_range(&w->ranges, value);
     double most = MAX(-(double)range.smin, (double)range.smax);
-    if (most <= 0x1p34 || !is_fixed(w, value))
+    if (most <= 0x1p34 || !is_fixed(w, value) || ir_is_constant(value))
         return most;
 
     bool is_listed = false;

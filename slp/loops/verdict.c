@@ -32,7 +32,9 @@ static const char *describe_steps(Arena *arena, const LoopVerdict *verdict) {
     if (verdict->tests_indices)
         text_add(&text, ", unless a test finds that an index wraps");
     if (verdict->tests_pitch)
-        text_add(&text, ", unless a test finds that its rows are too short, or too large");
+        text_add(
+            &text,
+            ", unless a test finds that its pitch is too small or too large, or its rows too many");
     if (verdict->tests)
         text_format(&text, ", after %u test%s for overlap", verdict->tests,
                     verdict->tests > 1 ? "s" : "");

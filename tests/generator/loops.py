@@ -464,7 +464,9 @@ class Function:
         header, end = w.label(), w.label()
         w.continue_in(header)
         if skew:  # A number that is no counter picks the row, and shifts the column.
-            down = w.binary("mul", self.get(skew), self.fixed(self.few, "i32"), "nsw")
+            with self.before_loop():
+                often_zero = w.convert(w.binary("lshr", self.pitch, 6), "i32")
+            down = w.binary("mul", self.get(skew), often_zero, "nsw")
             top = w.binary("add", w.binary("mul", w.convert(down, "i64", True), 64), top)
             top = w.binary("add", top, w.convert(self.get(skew), "i64", True))
             pitch = constant("i64", 0)
