@@ -8,9 +8,10 @@ struct TableEntry {
     void *item; /* NULL in a free entry. */
 };
 
-/* Multiplied twice: after once, keys that lie a fixed stride apart can pile up. */
+/* Multiplied twice: after once, keys that lie a fixed stride apart can pile up. Hashes in a row
+ * stay in short rows, which saves cache misses in a large table. */
 static uint64_t first_index(uint64_t hash) {
-    return hash_mix(0, hash) * HASH_FACTOR >> 32;
+    return (hash_mix(0, hash / 8) * HASH_FACTOR >> 32) + hash % 8;
 }
 
 static inline struct TableEntry *probe(const Table *table, uint64_t hash, TableMatch *matches,

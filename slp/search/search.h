@@ -13,7 +13,7 @@ typedef struct Plan Plan;
 
 /* The scalar code, as it is or prepared. */
 typedef struct {
-    IrFunction *fn;
+    IrFunction *fn; /* A prepared one is freed once it is planned, unless it is to be explained. */
     const char *description;
     SlpTechniques preparations; /* Those that changed it. */
     uint32_t change_count;      /* How many of the search's changes it has. */
@@ -34,6 +34,7 @@ struct Plan {
 
 typedef struct {
     SlpOptions options; /* With no record. */
+    bool is_explained;
     Arena *arena;
     Plan scalar;
     Version versions[MOST_VERSIONS];
@@ -48,7 +49,7 @@ typedef struct {
     IrFunction *result; /* Of a loop: what `best` is a sketch of. */
 } Search;
 
-/* Neither `scalar` nor the versions are changed by a search. */
+/* A search does not change `scalar`. */
 Search *slp_new_search(IrFunction *scalar, const SlpOptions *options, Arena *arena);
 /* Adds a version, which the search then owns unless it is the scalar code itself. */
 Version *slp_add_version(Search *search, IrFunction *fn, const char *description);

@@ -29,8 +29,8 @@ static const Strategy strategies[] = {
 
 Search *slp_new_search(IrFunction *scalar, const SlpOptions *options, Arena *arena) {
     Search *search = NEW(arena, Search);
-    *search = (Search){*options, arena, .scalar = {.fn = scalar, .price = UNPRICED},
-                       .changes.arena = arena};
+    *search = (Search){*options, options->record != NULL, arena,
+                       .scalar = {.fn = scalar, .price = UNPRICED}, .changes.arena = arena};
     search->options.record = NULL;
     return search;
 }
@@ -239,6 +239,11 @@ void slp_run_search(Search *search) {
             IR_EACH_INST (inst, block)
                 version->weight += inst->op == IR_GEP ? 0 : slp_weight(&g, block);
         arena_free(&g.facts);
+
+        if (version->fn != search->scalar.fn && !search->is_explained) {
+            ir_free_function(version->fn);
+            version->fn = NULL;
+        }
     }
 
     choose_best(search);
