@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'optimization=2', 'debug=false', 'warning_level=2'],
+  default_options: ['c_std=gnu11', 'optimization=3', 'debug=false', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
@@ -12,6 +12,13 @@ cc = meson.get_compiler('c')
 add_project_arguments('-ffp-contract=off', '-Wshadow', '-Wvla', language: 'c')
 # No symbol of the library can be replaced from outside, so calls within a file may be inlined.
 add_project_arguments(cc.get_supported_arguments('-fno-semantic-interposition'), language: 'c')
+# Tuned for no core, GCC clears small structs with string instructions, which are slow to start.
+add_project_arguments(cc.get_supported_arguments('-mtune=skylake'), language: 'c')
+# Inlining across files. For that, clang would need an archiver and a linker of its own version.
+if cc.get_id() == 'gcc' and get_option('optimization') == '3'
+  add_project_arguments('-flto=auto', language: 'c')
+  add_project_link_arguments('-flto=auto', language: 'c')
+endif
 libm = [cc.find_library('m', required: false), cc.find_library('dl', required: false)]
 root = include_directories('.')
 
