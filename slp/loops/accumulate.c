@@ -15,7 +15,7 @@
 #include "ir/analysis/uses.h"
 #include "ir/transform/edges.h"
 
-enum { LARGEST_WEB = 64, SLOW_REGISTERS = 4 };
+enum { LARGEST_WEB = 64, SLOW_REGISTERS = 4, MOST_WHOLE_REGISTERS = 8 };
 
 typedef struct {
     IrFunction *fn;
@@ -25,6 +25,7 @@ typedef struct {
     IrRanges ranges;
     uint32_t vector_bits, block_count;
     bool *is_done; /* By id. */
+    Table wholes;  /* The phis that webs of fields share. */
 } Accumulator;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     const IrType *type; /* Of the vector parts. */
     IrValue *neutral;   /* A scalar that changes no result. */
     IrValues members, leaves;
+    const IrValue *field; /* If set, the vector parts hold whole records, and this picks from them. */
     Table vectors; /* By id: the vector part. */
 } Web;
 
@@ -76,7 +78,9 @@ static bool sum_fits(Accumulator *a, const IrValue *vector, bool is_signed) {
 /* The vector that a leaf reduces, or NULL if it is no leaf. */
 static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *value) {
     bool extends = value->op == IR_ZEXT || value->op == IR_SEXT;
-    bool is_cast = web->op == IR_ADD && (extends || value->op == IR_TRUNC);
+    bool keeps_order = ir_op_is(web->op, OP_MINIMUM | OP_MAXIMUM) &&
+                       (value->op == IR_SEXT || (extends && !ir_op_is(web->op, OP_SIGNED)));
+    bool is_cast = keeps_order || (web->op == IR_ADD && (extends || value->op == IR_TRUNC));
     const IrValue *reduction = is_cast ? value->args[0] : value;
     if (reduction->op != ir_reduction_of(web->op) || !is_inside(a, web, reduction->block))
         return NULL;
@@ -88,7 +92,7 @@ static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *va
         return NULL;
     if (vector->type->bits < 8 || vector->type->bits > 64 || !is_power_of_two(vector->type->bits))
         return NULL;
-    return !extends || sum_fits(a, vector, value->op == IR_SEXT) ? vector : NULL;
+    return !extends || keeps_order || sum_fits(a, vector, value->op == IR_SEXT) ? vector : NULL;
 }
 
 /* A vector with lanes of the leaf's type that has the same sum as the leaf's own. */
@@ -175,12 +179,49 @@ static IrValue **vector_part(Accumulator *a, Web *web, const IrValue *value) {
     return (IrValue **)table_slot(a->arena, &web->vectors, value->id, NULL, NULL);
 }
 
+/* A plain sum of one field of records adds up the records as they lie, and picks its lanes after
+ * the loop. The sums of the other fields then come for nothing. */
+static bool lift_field(Accumulator *a, Web *web, IrValue *phi) {
+    IrValue *leaf = web->leaves.items[0], *field = reduced_vector(a, web, leaf);
+    const IrValue *next = phi->args[web->latch];
+    uint32_t side = next->args[1] == phi;
+    if (next->op != web->op || next->args[side] != phi || next->args[!side] != leaf ||
+        field->op != IR_SHUFFLE || field->type->lane != phi->type ||
+        !is_inside(a, web, field->args[0]->block))
+        return false;
+    IrValue *records = field->args[0];
+    for (uint32_t i = 0; i < field->type->lanes; i++)
+        if ((uint32_t)field->mask[i] >= records->type->lanes)
+            return false;
+    if (records->type->store_size * 8 > (uint64_t)MOST_WHOLE_REGISTERS * a->vector_bits ||
+        records->type->lanes > 4 * field->type->lanes)
+        return false;
+
+    web->field = field;
+    web->type = records->type;
+    *vector_part(a, web, leaf) = records;
+    return true;
+}
+
+static IrValue *new_vector_phi(Accumulator *a, const Web *web, const IrValue *phi) {
+    IrValue *own = NULL, **slot = &own;
+    if (web->field) {
+        uint64_t key = (uint64_t)web->field->args[0]->id << 32 | (uint64_t)web->op << 24 | web->flags;
+        slot = (IrValue **)table_slot(a->arena, &a->wholes, key, NULL, NULL);
+    }
+    IrBuilder b = {.fn = a->fn, .block = phi->block, .span = phi->span};
+    return *slot ? *slot : (*slot = ir_phi(&b, web->type));
+}
+
 static void lift_leaves(Accumulator *a, Web *web, const IrType *lane) {
     uint32_t longest = 1, registers = slp_is_slow_sum(web->op, lane) ? SLOW_REGISTERS : 1;
     VEC_EACH (leaf, web->leaves) {
         IrBuilder b = ir_builder_before(a->fn, leaf);
         IrValue *terms = reduced_vector(a, web, leaf);
-        terms = web->op == IR_ADD ? resize_terms(a, &b, leaf, terms) : terms;
+        if (web->op == IR_ADD)
+            terms = resize_terms(a, &b, leaf, terms);
+        else if (ir_is_extension(leaf))
+            terms = ir_resize(&b, terms, lane->bits, leaf->op == IR_SEXT);
         *vector_part(a, web, leaf) = terms;
         longest = MAX(longest, terms->type->lanes);
     }
@@ -228,7 +269,9 @@ static void sum_up_for(Accumulator *a, const Web *web, IrValue *user, IrValue *m
         IrBuilder b = ir_builder_before(a->fn, place);
         b.span = member->span;
         bool has_start = web->op == IR_FADD || web->op == IR_FMUL;
-        IrValue *operands[] = {has_start ? web->neutral : part, part};
+        const IrValue *field = web->field;
+        IrValue *own = field ? ir_shuffle(&b, part, NULL, field->mask, field->type->lanes) : part;
+        IrValue *operands[] = {has_start ? web->neutral : own, own};
         IrValue *total =
             ir_build(&b, ir_reduction_of(web->op), member->type, operands, 1 + has_start);
         total->flags = web->flags;
@@ -237,13 +280,13 @@ static void sum_up_for(Accumulator *a, const Web *web, IrValue *user, IrValue *m
 }
 
 static void split_web(Accumulator *a, Web *web, IrValue *phi) {
-    lift_leaves(a, web, phi->type);
+    if (!lift_field(a, web, phi))
+        lift_leaves(a, web, phi->type);
     IrBuilder before = ir_builder_before(a->fn, phi->block->preds.items[!web->latch]->last);
     IrValue *start = ir_splat(&before, web->neutral, web->type->lanes);
     VEC_EACH (member, web->members)
         if (member->op == IR_PHI)
-            *vector_part(a, web, member) = ir_phi(
-                &(IrBuilder){.fn = a->fn, .block = phi->block, .span = member->span}, web->type);
+            *vector_part(a, web, member) = new_vector_phi(a, web, member);
 
     VEC_EACH (member, web->members) {
         IrValue *part = lift(a, web, member);
@@ -315,7 +358,7 @@ void slp_accumulate_in_vectors(IrFunction *fn, uint32_t vector_bits) {
                      {.arena = &arena},
                      vector_bits,
                      fn->blocks.count,
-                     NEW_ARRAY(&arena, bool, fn->value_count)};
+                     .is_done = NEW_ARRAY(&arena, bool, fn->value_count)};
 
     bool changed = false;
     for (uint32_t rank = a.cfg.order.count; rank--;) {

@@ -196,6 +196,10 @@ static bool choose_width(Loop *loop, uint32_t vector_bytes) {
         slowest = MAX(slowest, sizeof(uint32_t) * most_lanes_in_a_trip(loop));
     while (has_slow_chain(loop) && width * slowest < (uint64_t)REGISTERS_IN_FLIGHT * vector_bytes)
         width *= 2;
+    VEC_EACH (carry, loop->carries) /* The sum of one field fills a register too. */
+        while (carry.links.count && carry.phi->type->bits >= 32 &&
+               width * carry.links.count * carry.phi->type->store_size < vector_bytes)
+            width *= 2;
     uint64_t lanes = most_lanes_in_a_trip(loop);
     while (width > 1 &&
            (width * lanes > MOST_STEP_LANES || width * loop->insts.count > LONGEST_STEP))

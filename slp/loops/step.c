@@ -331,6 +331,7 @@ void slp_finish_step(Step *step) {
                  step->slots[carry_index], 1);
     VEC_EACH (kept, step->kept) {
         int64_t next = kept.offset + kept.access->area->stride * step->width;
+        if (kept.access->area->stride)
         ir_store(step->b, after_pending(step, kept.access, next, NULL),
                  kept.slot, 1);
     }

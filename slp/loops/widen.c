@@ -114,6 +114,25 @@ static bool is_stored_whole(const Loop *loop, const LoopAccess *load, int64_t of
     return is_whole;
 }
 
+static void keep_value(Widener *w, KeptValues *kept, const LoopAccess *load, int64_t offset) {
+    KeptValue value = {load, offset, ir_slot(&w->b, load->type)};
+    w->b.span = load->inst->span;
+    IrValue *pointer = ir_build_sum(&w->b, &load->area->start, offset);
+    ir_store(&w->b, ir_load(&w->b, load->type, pointer, 1), value.slot, 1);
+    VEC_PUSH(&w->loop->arena, *kept, value);
+}
+
+/* Only the tests know that no step writes to a fixed place, so later passes cannot hoist its load. */
+static void keep_fixed_values(Widener *w, KeptValues *kept) {
+    const Loop *loop = w->loop;
+    for (uint32_t i = 0; i < loop->accesses.count && loop->tests.count && !loop->is_nest; i++) {
+        const LoopAccess *load = &loop->accesses.items[i];
+        const Area *area = load->area;
+        if (load->inst->op == IR_LOAD && area->is_regular && !area->stride && !area->stored_bytes)
+            keep_value(w, kept, load, load->offset);
+    }
+}
+
 /* What one step stores and the next loads stays in a register. Only where no test is needed is it
  * certain that nothing else writes those bytes in between. */
 static KeptValues keep_stored_values(Widener *w) {
@@ -128,13 +147,8 @@ static KeptValues keep_stored_values(Widener *w) {
         for (uint32_t trip = 0; load->inst->op == IR_LOAD && !is_disturbed && trip < loop->width;
              trip++) {
             int64_t offset = load->offset + area->stride * trip;
-            if (!area->stride || !is_stored_whole(loop, load, offset + area->stride * loop->width))
-                continue;
-            KeptValue value = {load, offset, ir_slot(&w->b, load->type)};
-            w->b.span = load->inst->span;
-            IrValue *pointer = ir_build_sum(&w->b, &area->start, offset);
-            ir_store(&w->b, ir_load(&w->b, load->type, pointer, 1), value.slot, 1);
-            VEC_PUSH(&loop->arena, kept, value);
+            if (area->stride && is_stored_whole(loop, load, offset + area->stride * loop->width))
+                keep_value(w, &kept, load, offset);
         }
     }
     return kept;
@@ -144,6 +158,7 @@ static KeptValues keep_stored_values(Widener *w) {
 static void build_wide_loop(Widener *w, IrPredicate goes_on, IrValue *limit) {
     uint32_t width = w->loop->width;
     KeptValues kept = keep_stored_values(w);
+    keep_fixed_values(w, &kept);
     IrBlock *header = ir_new_block(w->b.fn, "wide");
     header->trips = (uint32_t)MIN(MAX(w->expected / width, 2), UINT32_MAX);
     continue_in(w, header);

@@ -280,6 +280,14 @@ class Function:
         self.accumulate(total.slot, total.type)
         return total
 
+    def reduction_by_field(self) -> None:
+        array, op = self.pick(self.arrays), self.pick(["add", "smin", "umax", "xor"])
+        type = self.pick(INTEGERS) if is_float(array.type) or self.chance(0.4) else array.type
+        for field in range(self.pick([2, 2, 3])):
+            total, own = self.carried(type), op if self.chance(0.9) else "smax"
+            term = self.w.convert(self.w.load(array.type, self.address(array, field)), type, self.chance(0.5))
+            self.w.store(self.w.binary(own, self.get(total), term), total.slot)
+
     def reduction_in_memory(self) -> None:
         self.accumulate(self.arrays[0].pointer, self.arrays[0].type)
 
@@ -497,7 +505,7 @@ class Function:
         mixable += ([self.conditional] * 4 + [self.guarded]) * can_mask
         mixable += [self.scan, self.sum_of_sums, self.polynomial, self.previous_value]
         mixable += [self.reduction_in_memory, self.last_value, self.early_exit, self.early_exit]
-        mixable += [self.tangle, self.second_counter, self.kept_load, self.find_last]
+        mixable += [self.reduction_by_field, self.tangle, self.second_counter, self.kept_load, self.find_last]
         choices = [self.extreme, self.extreme, self.extreme_by_index, self.find_last]
         kinds = self.pick([mixable] * 10 + [choices, [self.inner_loop], [self.column] * 5 + [self.map]])
         return [self.pick(kinds) for _ in range(self.pick([1, 1, 1, 1, 2, 2, 3]))] + [self.scatter] * self.chance(0.04)
@@ -576,7 +584,7 @@ class Function:
                 holds = self.join_tests(holds, stays)
             w.branch(holds, *((goes_on, self.exit) if stays else (self.exit, goes_on)))
 
-        self.choose_walks(0.06 if self.conditional in statements else 0.2)
+        self.choose_walks(0.06 if self.conditional in statements else 0.8 if self.reduction_by_field in statements else 0.2)
         counter, trip = self.variable(start), self.variable(constant("i64", 0))
         places = ["bottom", "next", "next", "next"] + ["top"] * 2 * {self.inner_loop, self.column}.isdisjoint(statements)
         header, self.exit, place = w.label(), w.label(), self.pick(places)
