@@ -447,10 +447,11 @@ int64_t slp_weigh(Graph *g) {
                    .scratch = {.module = g->module, .value_count = 1}};
     g->owners = arena_take(&g->arena, g->fn->value_count * sizeof(Pack *));
 
-    int64_t gain = 0;
+    int64_t gain = 0, first_gain = 0;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         price_packs(&s);
         gain = sum_parts(g);
+        first_gain = pass ? first_gain : gain;
 
         bool throttled = pass == 0 && throttle(&s);
         if (!throttled && !drop_losses(g) && !drop_riders(&s))
@@ -459,5 +460,6 @@ int64_t slp_weigh(Graph *g) {
         slp_find_live(g);
     }
     arena_free(&s.scratch.arena);
+    g->is_salvaged = gain > CLOSE_CALL && first_gain < -CLOSE_CALL;
     return gain;
 }

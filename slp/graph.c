@@ -12,6 +12,7 @@ void slp_clear_graph(Graph *g) {
     g->fn->value_count = g->uses.value_count;
     memset(g->states, 0, g->fn->value_count * sizeof(ScalarState));
     g->choices_met = g->widest_seed = 0;
+    g->is_salvaged = false;
 
     arena_free(&g->arena);
     VEC_FORGET(g->stand_ins);

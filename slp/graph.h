@@ -164,6 +164,7 @@ struct Graph {
     const SlpOptions *options;
     Strategy strategy;
     uint32_t choices_met;
+    bool is_salvaged;     /* As grown it clearly lost, and what is left of it clearly gains. */
     uint32_t widest_seed; /* The bits of the longest run of stores, rows joined. */
 
     /* Facts. */

@@ -65,6 +65,7 @@ static void summarize(const Graph *g, Outcome *outcome) {
     outcome->needs_no_pricing &= !(g->choices_met & (CHOICE_KEEP_MARGINAL | CHOICE_REGROUP));
 
     outcome->promising |= lanes * PROMISING_SHARE >= g->uses.value_count;
+    outcome->is_salvaged |= g->is_salvaged;
     outcome->choices_met |= g->choices_met;
     outcome->widest_seed = MAX(outcome->widest_seed, g->widest_seed);
 }

@@ -12,6 +12,7 @@ typedef struct {
     int64_t gain;         /* By the table of costs. */
     uint64_t fingerprint; /* Equal for equal graphs. */
     uint32_t choices_met, widest_seed; /* As in Graph. */
+    bool is_salvaged;                  /* As in Graph. */
     bool promising; /* Enough of the function came into packs to be worth another strategy. */
     bool needs_no_pricing; /* Every seed is vectorized, at a large gain and with no shuffle or loop.
                             */

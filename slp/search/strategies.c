@@ -97,7 +97,8 @@ static bool may_catch_up(const Version *version, const Strategy *variant) {
 }
 
 static bool is_pointless(const Version *version, const Strategy *strategy) {
-    if (strategy->keep_marginal && is_halved(version))
+    if (strategy->keep_marginal &&
+        (is_halved(version) || version->plans.items[0]->outcome.is_salvaged))
         return true;
     if (strategy->regroup_bits && !may_catch_up(version, strategy))
         return true;
