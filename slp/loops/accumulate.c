@@ -78,11 +78,13 @@ static bool sum_fits(Accumulator *a, const IrValue *vector, bool is_signed) {
 /* The vector that a leaf reduces, or NULL if it is no leaf. */
 static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *value) {
     bool extends = value->op == IR_ZEXT || value->op == IR_SEXT;
-    bool keeps_order = ir_op_is(web->op, OP_MINIMUM | OP_MAXIMUM) &&
-                       (value->op == IR_SEXT || (extends && !ir_op_is(web->op, OP_SIGNED)));
+    bool keeps_order = extends && ir_op_is(web->op, OP_MINIMUM | OP_MAXIMUM);
     bool is_cast = keeps_order || (web->op == IR_ADD && (extends || value->op == IR_TRUNC));
     const IrValue *reduction = is_cast ? value->args[0] : value;
-    if (reduction->op != ir_reduction_of(web->op) || !is_inside(a, web, reduction->block))
+    IrOp step = web->op;
+    if (keeps_order && value->op == IR_ZEXT) /* Its lanes have no sign. */
+        step = ir_op_is(step, OP_MINIMUM) ? IR_UMIN : IR_UMAX;
+    if (reduction->op != ir_reduction_of(step) || !is_inside(a, web, reduction->block))
         return NULL;
 
     IrValue *vector = reduction->args[reduction->arg_count - 1];
