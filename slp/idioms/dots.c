@@ -4,6 +4,8 @@
  * of its operands' costs, so that parts which several sums use stay shared. */
 #include "slp/idioms/dots.h"
 
+#include "ir/analysis/demand.h"
+
 static IrValue *build_term(Sums *s, SumTerm term) {
     IrValue *value = sums_build_factor(s, term.x, s->bits);
     if (term.y)
@@ -91,10 +93,17 @@ static bool realize(Sums *s, LinearForm original, IrValue **result) {
     return true;
 }
 
+/* As it stands, a sum of which only a word is read will be narrowed to words. */
+static uint32_t plain_bits(Sums *s, const IrValue *inst) {
+    if (s->bits > 16 && !s->demanded)
+        s->demanded = ir_demanded_bits(s->r->fn, &s->r->ranges);
+    return s->bits > 16 && s->demanded[inst->id] <= 16 ? 16 : s->bits;
+}
+
 static void price(Sums *s, IrValue *inst) {
     SumNode *node = &s->nodes[inst->id];
     measure(s, inst);
-    node->cost = sums_cost(s, inst->op == IR_MUL ? IR_MUL : IR_ADD, s->bits);
+    node->cost = sums_cost(s, inst->op == IR_MUL ? IR_MUL : IR_ADD, plain_bits(s, inst));
     for (uint32_t i = 0; i < inst->arg_count; i++)
         if (!ir_is_constant(inst->args[i]))
             node->cost +=

@@ -123,6 +123,10 @@ static int64_t cost_at(Narrowing *n, const IrValue *inst, uint32_t bits) {
         return combine_cost(r, IR_ADD, lanes, own, own);
     if (inst->op == IR_PHI || inst->op == IR_INSERT || inst->op == IR_EXTRACT)
         return 0;
+    /* In a loop, a sum of one register will be an accumulator, whose lanes must be wide again. */
+    if (inst->op == IR_REDUCE_ADD && r->cfg->info[inst->block->id].loop &&
+        inst->args[0]->type->store_size * 8 <= r->target->vector_bits)
+        return conversion_cost(n, inst->args[0]->type->lanes, own, inst->type->bits);
     if (bits > n->bits)
         return r->target->inst_cost(r->target, inst);
 

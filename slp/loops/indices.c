@@ -88,8 +88,41 @@ static void widen_address(Loop *loop, IrValue *access, IrAddress address) {
     *operand = ir_build_sum(&b, &sum, (int64_t)bytes);
 }
 
+/* clang writes the extension of an index that it has cut to 32 bits as a mask or as two shifts. */
+static IrValue *as_extension(IrFunction *fn, IrRanges *ranges, IrValue *inst) {
+    IrValue *x = inst->args[0];
+    uint64_t number = 0, shift = 0;
+    if (inst->type->bits != 64 || !ir_match_const(inst->args[1], &number))
+        return NULL;
+    IrBuilder b = ir_builder_before(fn, inst);
+    if (inst->op == IR_ASHR && number == WIDEST_INDEX && x->op == IR_SHL &&
+        ir_match_const(x->args[1], &shift) && shift >= WIDEST_INDEX && shift < 64)
+        x = ir_binary_const(&b, IR_SHL, x->args[0], shift - WIDEST_INDEX);
+    else if (inst->op != IR_AND ||
+             (number | low_bits(ir_low_zeros(ir_range(ranges, x)))) != low_bits(WIDEST_INDEX))
+        return NULL;
+    return ir_resize(&b, ir_resize(&b, x, WIDEST_INDEX, false), 64, inst->op == IR_ASHR);
+}
+
+static void expose_extensions(Loop *loop) {
+    IrRanges ranges = {.arena = &loop->arena};
+    bool has_changed = false;
+    VEC_EACH (inst, loop->insts) {
+        ir_resolve_args(inst);
+        bool may_be = (inst->op == IR_AND || inst->op == IR_ASHR) && inst->block &&
+                      ir_find_affine(&loop->cfg, loop->loop, inst->args[0], &(IrAffine){0});
+        IrValue *extension = may_be ? as_extension(loop->fn, &ranges, inst) : NULL;
+        if (extension)
+            ir_replace(inst, extension);
+        has_changed |= extension != NULL;
+    }
+    if (has_changed)
+        ir_apply_replacements(loop->fn);
+}
+
 /* If one index may wrap, all are widened, so that those into one array stay comparable. */
 void slp_assume_no_wrap(Loop *loop) {
+    expose_extensions(loop);
     IrAliases *aliases = ir_analyze_aliases(loop->fn, &loop->arena);
     IrValues accesses = {0};
     bool is_needed = false;
