@@ -104,7 +104,7 @@ static IrValue *as_extension(IrFunction *fn, IrRanges *ranges, IrValue *inst) {
     return ir_resize(&b, ir_resize(&b, x, WIDEST_INDEX, false), 64, inst->op == IR_ASHR);
 }
 
-static void expose_extensions(Loop *loop) {
+void slp_expose_extensions(Loop *loop) {
     IrRanges ranges = {.arena = &loop->arena};
     bool has_changed = false;
     VEC_EACH (inst, loop->insts) {
@@ -122,7 +122,6 @@ static void expose_extensions(Loop *loop) {
 
 /* If one index may wrap, all are widened, so that those into one array stay comparable. */
 void slp_assume_no_wrap(Loop *loop) {
-    expose_extensions(loop);
     IrAliases *aliases = ir_analyze_aliases(loop->fn, &loop->arena);
     IrValues accesses = {0};
     bool is_needed = false;
