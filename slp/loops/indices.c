@@ -104,17 +104,33 @@ static IrValue *as_extension(IrFunction *fn, IrRanges *ranges, IrValue *inst) {
     return ir_resize(&b, ir_resize(&b, x, WIDEST_INDEX, false), 64, inst->op == IR_ASHR);
 }
 
-void slp_expose_extensions(Loop *loop) {
+/* In a body that it has unrolled, it writes `c - i` as `i ^ c`, where i is a multiple of more than
+ * the bits that c has clear. */
+static IrValue *as_difference(IrFunction *fn, IrValue *inst, const IrAffine *index) {
+    uint64_t number = 0;
+    if (!ir_match_const(inst->args[1], &number) || index->first.term_count)
+        return NULL;
+    uint64_t clear = ~number & low_bits(inst->type->bits);
+    if (!clear || bit_length(clear) > trailing_zeros((uint64_t)(index->step | index->offset)))
+        return NULL;
+    IrBuilder b = ir_builder_before(fn, inst);
+    return ir_const_binary(&b, IR_SUB, number, inst->args[0]);
+}
+
+void slp_expose_indices(Loop *loop) {
     IrRanges ranges = {.arena = &loop->arena};
     bool has_changed = false;
     VEC_EACH (inst, loop->insts) {
         ir_resolve_args(inst);
-        bool may_be = (inst->op == IR_AND || inst->op == IR_ASHR) && inst->block &&
-                      ir_find_affine(&loop->cfg, loop->loop, inst->args[0], &(IrAffine){0});
-        IrValue *extension = may_be ? as_extension(loop->fn, &ranges, inst) : NULL;
-        if (extension)
-            ir_replace(inst, extension);
-        has_changed |= extension != NULL;
+        IrAffine index;
+        if ((inst->op != IR_AND && inst->op != IR_ASHR && inst->op != IR_XOR) || !inst->block ||
+            !ir_find_affine(&loop->cfg, loop->loop, inst->args[0], &index))
+            continue;
+        IrValue *plainer = inst->op == IR_XOR ? as_difference(loop->fn, inst, &index)
+                                              : as_extension(loop->fn, &ranges, inst);
+        if (plainer)
+            ir_replace(inst, plainer);
+        has_changed |= plainer != NULL;
     }
     if (has_changed)
         ir_apply_replacements(loop->fn);

@@ -195,7 +195,7 @@ uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
 void slp_reload(IrFunction *fn, uint64_t phis);
 
 /* indices.c */
-void slp_expose_extensions(Loop *loop);
+void slp_expose_indices(Loop *loop);
 void slp_assume_no_wrap(Loop *loop);
 /* Whether the index wraps within so many trips. */
 IrValue *slp_build_wrap_test(IrBuilder *b, const WideIndex *index, IrValue *trips);

@@ -276,7 +276,7 @@ bool slp_study_loop(Loop *loop, IrFunction *fn, LoopOptions options) {
         slp_expose_chains(loop);
         list_instructions(loop);
     }
-    slp_expose_extensions(loop); /* The old loop keeps this, so it must not rest on a guess. */
+    slp_expose_indices(loop); /* The old loop keeps this, so it must not rest on a guess. */
     if (options.guesses_strides)
         assume_strides(loop);
     slp_assume_no_wrap(loop);
