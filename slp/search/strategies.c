@@ -213,10 +213,14 @@ static void choose_best(Search *search) {
 static bool beats_scalar_code(Search *search) {
     Plan *best = search->best;
     const Outcome *outcome = &best->outcome;
-    bool halves_work = !outcome->is_in_loop && 2 * instructions_left(best) <= best->version->size;
-    if ((outcome->needs_no_pricing || halves_work) && best->version->fn == search->scalar.fn)
+    bool halves_work = 2 * instructions_left(best) <= best->version->size;
+    bool is_sure = outcome->needs_no_pricing || (halves_work && !outcome->is_in_loop);
+    if (is_sure && best->version->fn == search->scalar.fn)
         return true;
-    if (!spend(search, search->versions[0].size + instructions_left(best)))
+
+    /* A plan that gains less is priced even beyond the budget, since it may well lose. */
+    bool may_go_unpriced = halves_work || !slp_is_enabled(&search->options, TECHNIQUE_SEARCH);
+    if (!spend(search, search->versions[0].size + instructions_left(best)) && may_go_unpriced)
         return true;
     int64_t saved = slp_price(search, &search->scalar) - handicapped_price(search, best);
     return saved >= (int64_t)search->options.threshold * COST_UNIT;
