@@ -12,7 +12,7 @@ typedef struct {
     int threshold; /* Vectorize where the predicted gain, in instructions, exceeds this. */
     SlpTechniques disabled;
     bool seeds_any_store; /* Set for a wide loop that stores lane by lane. */
-    SlpRecord *record; /* Receives every decision about the function; may be NULL. */
+    SlpRecord *record;    /* Receives every decision about the function; may be NULL. */
 } SlpOptions;
 
 static inline bool slp_is_enabled(const SlpOptions *options, SlpTechnique technique) {

@@ -40,7 +40,9 @@ typedef struct {
 } Calls;
 
 /* A miss takes 16 cycles, and happens one time in four. */
-static const Calls usual_calls = {0.25, 4, 1}, predicted_calls = {0.25, 0, 0.75}, repeated_call = {1, 0, 1};
+static const Calls usual_calls = {0.25, 4, 1};
+static const Calls predicted_calls = {0.25, 0, 0.75};
+static const Calls repeated_call = {1, 0, 1};
 
 /* Sets of ports that can be the bottleneck. */
 static const uint8_t port_groups[] = {0x01, 0x02, 0x20, 0x40,       0x03,       0x22,         0x41,

@@ -1,4 +1,5 @@
-// A conditional store, whose condition soon holds nowhere; and one whose condition holds in long runs.
+// A conditional store, whose condition soon holds nowhere; and one whose condition holds in long
+// runs.
 #include "../kernels/kernel.h"
 
 void keep_larger(float *restrict peak, float *restrict late, const float *in, int n) {

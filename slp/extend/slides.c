@@ -14,7 +14,8 @@ static uint32_t count_shared(const Term *a, const Term *b) {
 
 bool slp_slides(const Pack *pack, Row *rows) {
     for (uint32_t i = 1; i < pack->count; i++)
-        if (count_shared(rows[i - 1], rows[i]) != 1 || (i > 1 && count_shared(rows[i - 2], rows[i])))
+        if (count_shared(rows[i - 1], rows[i]) != 1 ||
+            (i > 1 && count_shared(rows[i - 2], rows[i])))
             return false;
     return pack->count >= LEAST_LANES;
 }

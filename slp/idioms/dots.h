@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     IrRewriter *r;
-    SumNode *nodes; /* By value id. */
+    SumNode *nodes;           /* By value id. */
     const uint32_t *demanded; /* Likewise; NULL until it is needed. */
     /* Of the sum at hand: */
     uint32_t lanes, bits, filled_bits;

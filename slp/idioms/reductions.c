@@ -211,7 +211,8 @@ static bool plan_shortening(IrRewriter *r, IrValue *terms, uint32_t group, Short
 
     if (bits == 8 || plan_products(r, terms, plan))
         return bits > 8;
-    if (terms->op == IR_SELECT && terms->type->lanes * bits <= r->target->vector_bits && group == terms->type->lanes)
+    if (terms->op == IR_SELECT && terms->type->lanes * bits <= r->target->vector_bits &&
+        group == terms->type->lanes)
         return false; /* Packing its one mask would cost more than it saves. */
     *plan = (Shortening){.x = terms};
     if (combine_is_narrow(r, terms, 8, false))

@@ -36,7 +36,8 @@ typedef struct {
     const IrType *type; /* Of the vector parts. */
     IrValue *neutral;   /* A scalar that changes no result. */
     IrValues members, leaves;
-    const IrValue *field; /* If set, the vector parts hold whole records, and this picks from them. */
+    const IrValue
+        *field;    /* If set, the vector parts hold whole records, and this picks from them. */
     Table vectors; /* By id: the vector part. */
 } Web;
 
@@ -208,7 +209,8 @@ static bool lift_field(Accumulator *a, Web *web, IrValue *phi) {
 static IrValue *new_vector_phi(Accumulator *a, const Web *web, const IrValue *phi) {
     IrValue *own = NULL, **slot = &own;
     if (web->field) {
-        uint64_t key = (uint64_t)web->field->args[0]->id << 32 | (uint64_t)web->op << 24 | web->flags;
+        uint64_t key =
+            (uint64_t)web->field->args[0]->id << 32 | (uint64_t)web->op << 24 | web->flags;
         slot = (IrValue **)table_slot(a->arena, &a->wholes, key, NULL, NULL);
     }
     IrBuilder b = {.fn = a->fn, .block = phi->block, .span = phi->span};

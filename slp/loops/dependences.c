@@ -92,7 +92,8 @@ static void drop_needless_mask(Loop *loop, const LoopAccess *access) {
     IrValue *load = access->inst;
     LoopCause cause = LOOP_NONE;
     uint64_t trips = ir_constant_trip_count(&loop->exit);
-    if (load->op != IR_MASKED_LOAD || !trips || slp_readable_trips(loop, access->area, &cause) < trips)
+    if (load->op != IR_MASKED_LOAD || !trips ||
+        slp_readable_trips(loop, access->area, &cause) < trips)
         return;
     VEC_PUSH(&loop->arena, loop->unmasked, load);
     load->op = IR_LOAD;
@@ -109,7 +110,8 @@ bool slp_has_masked_lanes(const IrType *type) {
 static bool can_mask(Loop *loop, const LoopAccess *access) {
     const Area *area = access->area;
     int64_t size = (int64_t)access->type->store_size;
-    if (!slp_has_masked_lanes(access->type) || !area->is_regular || area->stride <= 0 || loop->is_nest)
+    if (!slp_has_masked_lanes(access->type) || !area->is_regular || area->stride <= 0 ||
+        loop->is_nest)
         return false;
 
     VEC_EACH (other, loop->accesses)
@@ -308,7 +310,8 @@ static bool check_pair(Loop *loop, const LoopAccess *store, const LoopAccess *ot
     const Area *written = store->area;
     if (loop->stores_at_once)
         return check_jammed_pair(loop, store, other);
-    if (other->stores && (written == other->area || !(written->is_regular || other->area->is_regular)))
+    if (other->stores &&
+        (written == other->area || !(written->is_regular || other->area->is_regular)))
         return true; /* A step keeps these in order. */
     if (written == other->area)
         return written->is_regular ? check_known_distance(loop, store, other)

@@ -33,7 +33,7 @@ typedef struct {
     bool is_column;  /* It moves so too, but also from row to row in an inner loop. */
     IrSum start;
     int64_t stride;
-    int64_t low, high; /* Its accesses in one trip lie between these offsets. */
+    int64_t low, high;            /* Its accesses in one trip lie between these offsets. */
     uint64_t bytes, stored_bytes; /* The sum of their sizes, and of those of the stores. */
     bool is_masked, has_masked_store;
 } Area;
@@ -126,12 +126,12 @@ typedef struct {
     const IrLoop *loop;
     IrAliases *aliases;
     IrBlocks blocks;
-    uint32_t latch;   /* The index of the back edge among the header's predecessors. */
-    IrValues insts;   /* All of the loop's, in order. */
-    bool is_nest;     /* It has inner loops, which all trips of a step go through together. */
+    uint32_t latch;      /* The index of the back edge among the header's predecessors. */
+    IrValues insts;      /* All of the loop's, in order. */
+    bool is_nest;        /* It has inner loops, which all trips of a step go through together. */
     bool stores_at_once; /* A nest whose inner loops store cannot put its stores off. */
-    bool *varies;     /* Of a nest, by id: the value differs from trip to trip. */
-    bool *takes_data; /* By id: it takes counters as lanes of a ramp. */
+    bool *varies;        /* Of a nest, by id: the value differs from trip to trip. */
+    bool *takes_data;    /* By id: it takes counters as lanes of a ramp. */
     VEC(CounterUse) counter_uses;
     IrCountedExit exit;
     IrBlocks early_exits;
@@ -145,10 +145,10 @@ typedef struct {
     StrideGuesses guesses; /* Until the loop is widened, their numbers are second operands. */
     VEC(WideIndex) wide_indices;
     VEC(OldPointer) old_pointers;
-    IrValues unmasked; /* Masked loads that are plain ones until the loop is widened. */
-    IrValue *unit;         /* A pitch that is known only at run time is a multiple of this, */
-    uint64_t units_a_trip; /* which must be at least so much for each trip of a step. */
-    IrValues small_numbers; /* These and the unit must lie from 0 to LARGEST_UNIT. */
+    IrValues unmasked;           /* Masked loads that are plain ones until the loop is widened. */
+    IrValue *unit;               /* A pitch that is known only at run time is a multiple of this, */
+    uint64_t units_a_trip;       /* which must be at least so much for each trip of a step. */
+    IrValues small_numbers;      /* These and the unit must lie from 0 to LARGEST_UNIT. */
     uint32_t width, least_width; /* Of its widest step and its narrowest. */
     bool is_map;       /* No trip needs a result of another, so a trip may be done twice. */
     bool keeps_stores; /* A step loads just what the step before has stored. */
@@ -194,7 +194,7 @@ uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
                           IrAliases *aliases);
 void slp_reload(IrFunction *fn, uint64_t phis);
 
-/* indices.c */
+/* indices.c. The first undoes the forms in which clang hides that an index moves evenly. */
 void slp_expose_indices(Loop *loop);
 void slp_assume_no_wrap(Loop *loop);
 /* Whether the index wraps within so many trips. */

@@ -132,7 +132,8 @@ static uint64_t pace_of(const Area *area) {
 
 /* Whether most of the bytes that it passes are used. */
 static bool is_dense(const Area *area) {
-    return (area->is_regular || area->is_column) && area->stride && 2 * area->bytes >= pace_of(area);
+    return (area->is_regular || area->is_column) && area->stride &&
+           2 * area->bytes >= pace_of(area);
 }
 
 bool slp_stores_with_gaps(const Loop *loop) {

@@ -41,8 +41,8 @@ static IrValue *copy_instruction(Step *step, const IrValue *inst, uint32_t trip)
     return copy;
 }
 
-/* What a load at `offset` gives once the stores that have been put off are made, if it gives `value`
- * now. That may be NULL, and stays so unless one of them is sure to be made. */
+/* What a load at `offset` gives once the stores that have been put off are made, if it gives
+ * `value` now. That may be NULL, and stays so unless one of them is sure to be made. */
 static IrValue *after_pending(Step *step, const LoopAccess *load, int64_t offset, IrValue *value) {
     VEC_EACH (store, step->stores) {
         IrValue *inst = store.access->inst, *mask = slp_mask_of(inst);
@@ -332,7 +332,6 @@ void slp_finish_step(Step *step) {
     VEC_EACH (kept, step->kept) {
         int64_t next = kept.offset + kept.access->area->stride * step->width;
         if (kept.access->area->stride)
-        ir_store(step->b, after_pending(step, kept.access, next, NULL),
-                 kept.slot, 1);
+            ir_store(step->b, after_pending(step, kept.access, next, NULL), kept.slot, 1);
     }
 }

@@ -10,7 +10,8 @@ typedef struct {
     uint32_t trip;
 } PendingStore;
 
-/* A load of what the step before has stored, or of what none changes, which takes it from a slot instead. */
+/* A load of what the step before has stored, or of what none changes, which takes it from a slot
+ * instead. */
 typedef struct {
     const LoopAccess *access;
     int64_t offset;

@@ -122,7 +122,8 @@ static void keep_value(Widener *w, KeptValues *kept, const LoopAccess *load, int
     VEC_PUSH(&w->loop->arena, *kept, value);
 }
 
-/* Only the tests know that no step writes to a fixed place, so later passes cannot hoist its load. */
+/* Only the tests know that no step writes to a fixed place, so later passes cannot hoist its load.
+ */
 static void keep_fixed_values(Widener *w, KeptValues *kept) {
     const Loop *loop = w->loop;
     for (uint32_t i = 0; i < loop->accesses.count && loop->tests.count && !loop->is_nest; i++) {
@@ -270,8 +271,7 @@ static IrValue *has_unfit_pitch(Widener *w) {
     IrValue *unit = frozen_word(w, w->loop->unit);
     IrValue *trips = ir_binary(&w->b, IR_UMIN, w->trips, number(w, w->loop->width));
     IrValue *least = ir_binary_const(&w->b, IR_MUL, trips, w->loop->units_a_trip);
-    return ir_binary(&w->b, IR_OR, ir_compare(&w->b, ICMP_ULT, unit, least),
-                     is_large(w, unit));
+    return ir_binary(&w->b, IR_OR, ir_compare(&w->b, ICMP_ULT, unit, least), is_large(w, unit));
 }
 
 static void build_guards(Widener *w) {

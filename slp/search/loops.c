@@ -130,7 +130,8 @@ static IrFunction *widen(const Search *search, const IrFunction *body, WidenMode
                          uint64_t trips, Candidate *c) {
     LoopVerdict *verdict = &c->verdict;
     LoopOptions options = {search->options.target->vector_bits,
-                           slp_is_enabled(&search->options, TECHNIQUE_OVERLAP), c->guesses_strides, c->scatters};
+                           slp_is_enabled(&search->options, TECHNIQUE_OVERLAP), c->guesses_strides,
+                           c->scatters};
     Loop loop;
     IrFunction *fn = ir_clone_function(body);
     bool can = slp_study_loop(&loop, fn, options);
@@ -144,7 +145,7 @@ static IrFunction *widen(const Search *search, const IrFunction *body, WidenMode
                                      .leaves_rest = slp_leaves_rest(&loop),
                                      .guesses_strides = loop.guesses.count > 0,
                                      .tests_indices = loop.wide_indices.count > 0,
- .tests_pitch = loop.units_a_trip || loop.small_numbers.count};
+                                     .tests_pitch = loop.units_a_trip || loop.small_numbers.count};
         slp_widen_loop(&loop, mode, trips);
     }
     *verdict = loop.verdict;
@@ -175,7 +176,7 @@ static IrFunction *search_loop(Search *search, uint64_t trips, Candidate *c) {
     if (c->reloads)
         slp_reload(body, c->reloads);
 
-    /* An inner loop that would leave room for few trips in a step is unrolled only if it must be. */
+    /* An inner loop that would leave room for few trips is unrolled only if it must be. */
     straighten(search, body, LONGEST_STEP / IR_FEW_TRIPS);
     IrFunction *sketch = widen(search, body, WIDEN_SKETCH, trips, c);
     if (!sketch && c->loop->size > 1 && straighten(search, body, LONGEST_STEP))
@@ -185,7 +186,8 @@ static IrFunction *search_loop(Search *search, uint64_t trips, Candidate *c) {
                                                verdict->width, verdict->width > 1 ? "s" : "");
         slp_add_version(search, sketch, description)->must_gain = true;
         slp_prepare_versions(search, slp_only(TECHNIQUE_EVEN_SUMS) | slp_only(TECHNIQUE_TABLES));
-        if (c->known_trips) /* The back end sees it in the sketch, but not past a guess or an early exit. */
+        /* The back end sees the count in the sketch, but not past a guess or an early exit. */
+        if (c->known_trips)
             outlined_header(search->scalar.fn)->trips = (uint32_t)MIN(c->known_trips, UINT32_MAX);
         if (c->keeps_stores)
             charge_forwarding(search, trips / verdict->width);
@@ -245,8 +247,9 @@ static bool may_blame_stride(IrOutliner *outliner, const Candidate *c) {
                .count;
 }
 
-/* Guesses that strides leave no gaps, or else stores lane by lane. These come last, since a loop that
- * walks a column is best done by the loop around it. The verdict stays as it was unless one wins. */
+/* Guesses that strides leave no gaps, or else stores lane by lane. These come last, since a loop
+ * that walks a column is best done by the loop around it. The verdict stays as it was unless one
+ * wins. */
 static Search *try_last_resorts(IrOutliner *outliner, const SlpOptions *options, Candidate *c) {
     Candidate resorts[] = {*c, *c};
     resorts[0].guesses_strides =
@@ -255,8 +258,9 @@ static Search *try_last_resorts(IrOutliner *outliner, const SlpOptions *options,
                           (c->verdict.cause == LOOP_SCATTER || c->stores_with_gaps);
 
     for (Candidate *resort = resorts; resort < resorts + COUNT(resorts); resort++) {
-        Search *search =
-            resort->guesses_strides || resort->scatters ? try_loop(outliner, options, resort) : NULL;
+        Search *search = resort->guesses_strides || resort->scatters
+                             ? try_loop(outliner, options, resort)
+                             : NULL;
         if (search) {
             *c = *resort;
             return search;
@@ -286,7 +290,7 @@ void slp_plan_loops(IrOutliner *outliner, const SlpOptions *options, bool *taken
 
     for (Candidate *c = all; c < all + count; c++) {
         bool is_open = c->loop->size == 1 && !taken[c->loop->header->id];
- Search *search = is_open ? try_last_resorts(outliner, options, c) : NULL;
+        Search *search = is_open ? try_last_resorts(outliner, options, c) : NULL;
         if (search)
             take(outliner->arena, c, search, taken, searches);
     }

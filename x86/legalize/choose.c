@@ -3,18 +3,27 @@
 
 enum { MOST_CHOICES = 24 };
 
+/* These two see an operation before it is lowered, or after. */
+static bool has_no_sign(const IrValue *x) {
+    const IrValue *bound = x->op == IR_MACHINE && x->opcode == X86_VANDPS ? x->args[1] : x;
+    uint64_t bits = 0;
+    return x->op == IR_FABS || (ir_match_const(bound, &bits) && !(bits & vector_sign_bit(x->type)));
+}
+
+static bool is_choice(const IrValue *x) {
+    if (x->op == IR_MACHINE)
+        return x->opcode == X86_VMAXPS || x->opcode == X86_VMAXPD;
+    return x->op == IR_PHI || x->op == IR_SELECT;
+}
+
 /* Whether it is always one of some absolute values, as a running maximum of them is. */
 static bool is_absolute(IrValue *value) {
     IrValue *seen[MOST_CHOICES] = {value};
     for (uint32_t next = 0, count = 1; next < count; next++) {
         const IrValue *x = seen[next];
-        bool is_machine = x->op == IR_MACHINE;
-        uint64_t bits = 0;
-        if (x->op == IR_FABS || (ir_match_const(is_machine && x->opcode == X86_VANDPS ? x->args[1] : x, &bits) &&
-                                 !(bits & vector_sign_bit(x->type))))
+        if (has_no_sign(x))
             continue;
-        if (x->op != IR_PHI && x->op != IR_SELECT &&
-            !(is_machine && (x->opcode == X86_VMAXPS || x->opcode == X86_VMAXPD)))
+        if (!is_choice(x))
             return false;
 
         for (uint32_t n = x->op == IR_SELECT; n < x->arg_count; n++) {

@@ -9,8 +9,8 @@
 enum {
     STORES_PER_FENCE = 96, /* Bounds how many stores an access is compared with. */
     MIN_NODES = 16,
-    HUGE_REGION = 4096, /* Tries only every other strategy. */
-    REGISTERS = 15,     /* Of either kind. */
+    HUGE_REGION = 4096,    /* Tries only every other strategy. */
+    REGISTERS = 15,        /* Of either kind. */
     SCRATCH_REGISTERS = 9, /* General ones that need not be saved. */
     NEVER = UINT32_MAX,
 };
@@ -328,7 +328,8 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
     uint32_t *read_after = NEW_ARRAY(&s->arena, uint32_t, s->reads.count), *best = NULL;
     s->register_counts[0] = s->register_counts[1] = REGISTERS;
     uint64_t least = count_spills(s, NULL, read_after);
-    if (!least && s->fn->blocks.count == 1 && !s->fn->frame.has_calls) { /* It may do without pushes. */
+    /* A leaf may even do without pushes. */
+    if (!least && s->fn->blocks.count == 1 && !s->fn->frame.has_calls) {
         s->register_counts[0] = SCRATCH_REGISTERS;
         least = count_spills(s, NULL, read_after);
     }

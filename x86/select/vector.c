@@ -142,8 +142,10 @@ static X86Lanes *compute(X86Selector *s, IrValue *inst, X86Op op) {
         for (uint32_t i = 0; i < inst->arg_count; i++)
             regs[i] = register_at(s, operands[i], i && has_count ? 0 : step * operand_share,
                                   operand_share * size / 32);
-        bool is_one_lane = size_of(inst) - step * share == inst->type->bits / 8; /* Folds its load. */
-        X86Inst *made = x86_add_inst(s, is_one_lane ? x86_one_lane_form(op) : op, size, regs[0], regs[1], regs[2], immediate);
+        /* The scalar form can fold the load of a last, single lane. */
+        bool is_one_lane = size_of(inst) - step * share == inst->type->bits / 8;
+        X86Inst *made = x86_add_inst(s, is_one_lane ? x86_one_lane_form(op) : op, size, regs[0],
+                                     regs[1], regs[2], immediate);
         made->origin = x86_origin_of_piece(s, inst, step * share, share * size / 32);
         results[step] = made->result;
     }

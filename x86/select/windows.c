@@ -14,7 +14,8 @@ typedef struct {
 
 static X86Inst *find_window(const Windows *windows, const X86Inst *like, int32_t offset) {
     for (X86Inst *const *load = windows->loads; load < windows->loads + windows->count; load++)
-        if ((*load)->op == X86_VLOAD && (*load)->place.offset == offset && x86_same_base(*load, like))
+        if ((*load)->op == X86_VLOAD && (*load)->place.offset == offset &&
+            x86_same_base(*load, like))
             return *load;
     return NULL;
 }
