@@ -95,8 +95,10 @@ static void add_inst(const X86Function *fn, Work *work, const X86Inst *inst, dou
     bool splits = inst->folded && count && inst->size >= 16 &&
                   (inst->uses[USE_INDEX] || form.operands[0].letter == 'i');
     work->issued += weight * (MAX(count, loads) + stores + splits);
-    if (inst->op == X86_VMASKSTORED || inst->op == X86_VMASKSTOREQ)
-        work->masked_stores += weight * inst->size / 16;
+    if (inst->op == X86_VMASKSTORED || inst->op == X86_VMASKSTOREQ) {
+        const X86Loop *loop = inst->block->loop; /* `mixed_masks` says how many trips skip it. */
+        work->masked_stores += (loop ? loop->header->frequency : weight) * inst->size / 16;
+    }
     work->divider += weight * form.divider * (inst->size == 32 ? 1.8 : 1);
 }
 

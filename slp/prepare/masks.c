@@ -4,8 +4,7 @@
  *
  * If-conversion first gives each access a mask of its own. The one for all stands where the last
  * stood, and what needs an earlier load waits until after it. The data and the mask are built lane
- * by lane, and so are seeds. A masked store is slow whatever its mask, so an empty mask skips it,
- * and a full one takes a plain store. */
+ * by lane, and so are seeds. A masked store is slow whatever its mask, so an empty mask skips it. */
 #include "base/bits.h"
 #include "ir/analysis/alias.h"
 #include "ir/transform/edges.h"
@@ -181,19 +180,21 @@ static void leave_if_even(IrFunction *fn, IrBlock *from, const IrValue *store, b
         SWAP(from->succs.items[0], from->succs.items[1]);
 }
 
-static void branch_around(IrFunction *fn, IrValue *store) {
+static void branch_around(IrFunction *fn, IrValue *store, bool expects_runs) {
     IrBlock *head = store->block, *rest = ir_split_block(fn, store->next);
     IrBlock *some = ir_split_block(fn, store);
-    ir_split_block(fn, store);
     leave_if_even(fn, head, store, false, rest);
+    if (!expects_runs)
+        return;
 
+    ir_split_block(fn, store);
     IrBuilder b = {.fn = fn, .block = ir_new_block(fn, "whole"), .span = store->span};
     ir_store(&b, store->args[0], store->args[1], 1);
     ir_jump(&b, rest);
     leave_if_even(fn, some, store, true, b.block);
 }
 
-void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id) {
+void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id, bool expects_runs) {
     Arena arena = {0};
     IrValues stores = {0};
     IR_EACH_BLOCK (block, fn)
@@ -201,7 +202,7 @@ void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id) {
             if (inst->op == IR_MASKED_STORE && inst->id >= first_id)
                 VEC_PUSH(&arena, stores, inst);
     while (stores.count) /* Backwards, so that each instruction moves once. */
-        branch_around(fn, VEC_POP(stores));
+        branch_around(fn, VEC_POP(stores), expects_runs);
     arena_free(&arena);
 }
 
@@ -215,7 +216,7 @@ static bool join_all(IrFunction *fn, uint32_t first_new_id, SlpChanges *changes)
     arena_free(&arena);
 
     if (joined)
-        slp_skip_idle_stores(fn, first_new_id);
+        slp_skip_idle_stores(fn, first_new_id, false);
     return joined;
 }
 

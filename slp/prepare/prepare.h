@@ -76,8 +76,9 @@ bool slp_mask_accesses(IrFunction *fn, SlpChanges *changes);
 /* The same where that takes a test for overlap, as below. */
 bool slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes);
 bool slp_has_conditional_row(IrFunction *fn);
-/* Branches around each masked store from that id on, for when its mask is empty or full. */
-void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id);
+/* Branches around each masked store from that id on, for when its mask is empty. Where
+ * conditions may hold in long runs, as over a loop's trips, a full mask takes a plain store. */
+void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id, bool expects_runs);
 
 /* Where pointers that may overlap keep adjacent accesses apart, tests them at run time and runs a
  * copy in which they do not. The original becomes a block marked `fallback`. */

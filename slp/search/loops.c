@@ -199,7 +199,7 @@ static IrFunction *search_loop(Search *search, uint64_t trips, Candidate *c) {
         full = widen(search, body, WIDEN_FULLY, trips, c);
         slp_prepare(full, search->best->version->preparations);
         slp_run_strategy(full, search->best->strategy, &search->options, NULL);
-        slp_skip_idle_stores(full, 0);
+        slp_skip_idle_stores(full, 0, true);
     }
     ir_free_function(body);
     return full;
