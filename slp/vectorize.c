@@ -54,6 +54,7 @@ static void summarize(const Graph *g, Outcome *outcome) {
 
         scalar_cost += pack->cost.scalar;
         outcome->changed = true;
+        outcome->extracts |= pack->cost.extract > 0;
         outcome->is_in_loop |= g->cfg.info[pack->block->id].loop != NULL;
         outcome->needs_no_pricing &= is_plainly_good(pack);
         outcome->fingerprint += hash_pack(pack); /* A sum, so that their order does not count. */

@@ -11,6 +11,7 @@ enum {
     NEAR_PERCENT = 65,      /* Of the greatest gain by the table. A plan with less is not priced. */
     NEAR_LOOP_PERCENT = 88, /* The same, in a loop whose work that gain halves. */
     CLEAR_MARGIN = 8,       /* One part in so many. */
+    SLIGHT_MARGIN = 128,    /* Likewise. */
     /* The budget of a search, in instructions planned or priced: so many, and more for each that
      * the best plan so far leaves. */
     FREE_WORK = 12000,
@@ -222,7 +223,10 @@ static bool beats_scalar_code(Search *search) {
     bool may_go_unpriced = halves_work || !slp_is_enabled(&search->options, TECHNIQUE_SEARCH);
     if (!spend(search, search->versions[0].size + instructions_left(best)) && may_go_unpriced)
         return true;
-    int64_t saved = slp_price(search, &search->scalar) - handicapped_price(search, best);
+    int64_t scalar = slp_price(search, &search->scalar);
+    int64_t saved = scalar - handicapped_price(search, best);
+    if (outcome->extracts) /* The price sees little of what they add to a chain across blocks. */
+        saved -= scalar / SLIGHT_MARGIN;
     return saved >= (int64_t)search->options.threshold * COST_UNIT;
 }
 
