@@ -229,12 +229,12 @@ static void choose_least_width(Loop *loop, uint32_t vector_bytes) {
     }
 }
 
-/* Doing trips twice pays only where a step is cheap, which it is not if it works lane by lane. It
- * also takes arrays that lie wholly apart, where others need only be a step apart. That is too much
- * to ask of two parts of one array, or for the sake of a long loop's rest. */
+/* Doing trips twice pays only where a step is cheap, which it is not if it works lane by lane or
+ * stores under a mask. It also takes arrays that lie wholly apart, where others need only be a step
+ * apart. That is too much to ask of two parts of one array, or for a long loop's rest. */
 static bool is_worth_repeating(const Loop *loop) {
     VEC_EACH (area, loop->areas)
-        if (!area->is_regular && (!loop->is_nest || area->stored_bytes))
+        if (area->has_masked_store || (!area->is_regular && (!loop->is_nest || area->stored_bytes)))
             return false;
     uint64_t trips = ir_constant_trip_count(&loop->exit);
     VEC_EACH (test, loop->tests)
