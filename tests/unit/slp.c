@@ -47,6 +47,7 @@ static Graph *set_up(Fixture *f, SlpTechniques disabled) {
 }
 
 static void tear_down(Fixture *f) {
+    arena_free(&f->g.facts);
     arena_free(&f->g.arena);
     x86_free_backend(f->backend);
     ir_free_module(&f->module);
