@@ -9,7 +9,7 @@ typedef struct {
     bool changed;
     IrFunction *fn;       /* The vectorized copy, which the caller frees; NULL unless `changed`. */
     bool is_in_loop;      /* Some pack is, so latency may count for more than work. */
-    bool extracts; /* Scalar code takes lanes of its vectors. */
+    bool extracts;        /* Scalar code takes lanes of its vectors. */
     int64_t gain;         /* By the table of costs. */
     uint64_t fingerprint; /* Equal for equal graphs. */
     uint32_t choices_met, widest_seed; /* As in Graph. */

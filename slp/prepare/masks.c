@@ -4,7 +4,8 @@
  *
  * If-conversion first gives each access a mask of its own. The one for all stands where the last
  * stood, and what needs an earlier load waits until after it. The data and the mask are built lane
- * by lane, and so are seeds. A masked store is slow whatever its mask, so an empty mask skips it. */
+ * by lane, and so are seeds. A masked store is slow whatever its mask, so an empty mask skips it.
+ */
 #include "base/bits.h"
 #include "ir/analysis/alias.h"
 #include "ir/transform/edges.h"
