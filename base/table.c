@@ -50,9 +50,26 @@ void **table_slot(Arena *arena, Table *table, uint64_t hash, TableMatch *matches
     return &entry->item;
 }
 
+void *table_get(const Table *table, uint64_t key) {
+    return table_find(table, key, NULL, NULL);
+}
+
+void **table_at(Arena *arena, Table *table, uint64_t key) {
+    return table_slot(arena, table, key, NULL, NULL);
+}
+
+void table_put(Arena *arena, Table *table, uint64_t key, const void *item) {
+    *table_at(arena, table, key) = (void *)item;
+}
+
+void *table_record(Arena *arena, Table *table, uint64_t key, size_t size) {
+    void **slot = table_at(arena, table, key);
+    return *slot = *slot ? *slot : arena_alloc(arena, size);
+}
+
 bool table_add(Arena *arena, Table *table, uint64_t key) {
     uint32_t before = table->count;
-    *table_slot(arena, table, key, NULL, NULL) = table;
+    table_put(arena, table, key, table);
     return table->count > before;
 }
 

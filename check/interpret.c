@@ -261,8 +261,7 @@ static bool respects_classes(Machine *m, const Step *step, uint64_t address) {
         return true;
 
     for (uint32_t i = 0; i < step->type.bits / 8; i++) {
-        void **slot = table_slot(&now->arena, &now->classes, address + i, NULL, NULL);
-        IrClasses *seen = *slot = *slot ? *slot : NEW_ARRAY(&now->arena, IrClasses, 2);
+        IrClasses *seen = table_record(&now->arena, &now->classes, address + i, 2 * sizeof *seen);
         if (ir_classes_differ(own, seen[true]) || (stores && ir_classes_differ(own, seen[false])))
             return check_stop(m->run, RUN_UNDEFINED, "touches a byte that its metadata rules out");
         seen[stores] = check_unite(seen[stores], own);

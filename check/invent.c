@@ -208,7 +208,7 @@ uint64_t check_invent_contents(Inventor *inventor, Piece type, uint64_t address)
     if (type.kind == TYPE_PTR)
         VEC_PUSH(inventor->draft.arena, inventor->draft.holders, address);
     for (uint32_t at = 0; inventor->lead && type.kind != TYPE_PTR && at < type.bits; at += 8) {
-        const uint64_t *byte = table_find(inventor->lead, address + at / 8, NULL, NULL);
+        const uint64_t *byte = table_get(inventor->lead, address + at / 8);
         if (byte)
             word = (word & ~((uint64_t)0xff << at)) | *byte << at;
     }
@@ -237,8 +237,7 @@ void check_invent_arguments(Inventor *inventor, RunInput *input) {
 
         Promise promise = check_read_param(param);
         VEC_EACH (piece, check_pieces(inventor->program, param->type)) {
-            const uint64_t *led =
-                inventor->lead ? table_find(inventor->lead, at, NULL, NULL) : NULL;
+            const uint64_t *led = inventor->lead ? table_get(inventor->lead, at) : NULL;
             uint64_t bits = invent_taped(inventor, piece, param->type->kind == TYPE_INT);
             uint64_t mask = low_bits(piece.bits), length = (promise.high - promise.low) & mask;
             if (promise.has_range && length)

@@ -28,14 +28,14 @@ void check_write_cells(Cell *cells, uint32_t size, Lane lane) {
 }
 
 Object *check_object_at(const Run *run, uint64_t address) {
-    return table_find(&run->by_region, region_of(address), NULL, NULL);
+    return table_get(&run->by_region, region_of(address));
 }
 
 static Object *add_object(Run *run, uint64_t lower, uint64_t size) {
     Object *object = check_object_at(run, lower);
     if (!object) {
         object = NEW(run->arena, Object);
-        *table_slot(run->arena, &run->by_region, region_of(lower), NULL, NULL) = object;
+        table_put(run->arena, &run->by_region, region_of(lower), object);
         if (region_of(lower) < FIRST_STACK_REGION)
             VEC_PUSH(run->arena, run->objects, object);
     }

@@ -14,7 +14,7 @@ static void add_pieces(Arena *arena, Pieces *pieces, const IrType *type, uint32_
 
 Pieces check_pieces(Program *program, const IrType *type) {
     Arena *arena = &program->arena;
-    void **known = table_slot(arena, &program->pieces, (uintptr_t)type, NULL, NULL);
+    void **known = table_at(arena, &program->pieces, (uintptr_t)type);
     if (!*known)
         add_pieces(arena, *known = NEW(arena, Pieces), type, 0);
     return *(Pieces *)*known;

@@ -88,7 +88,7 @@ Promise check_read_param(const IrParam *param) {
 }
 
 Promise check_read_instruction(const IrFunction *fn, const IrValue *inst) {
-    return read_hints(table_find(&fn->hints, (uintptr_t)inst, NULL, NULL));
+    return read_hints(table_get(&fn->hints, (uintptr_t)inst));
 }
 
 static bool has_hint(const IrParam *param, const char *text) {

@@ -79,7 +79,7 @@ static void add_constant(Splitter *s, Slots *slots, IrValue *constant) {
 static Slots slots_of(Splitter *s, IrValue *value) {
     if (!ir_is_constant(value))
         return s->values[value->id];
-    void **known = table_slot(s->arena, &s->constants, (uintptr_t)value, NULL, NULL);
+    void **known = table_at(s->arena, &s->constants, (uintptr_t)value);
     if (*known)
         return *(Slots *)*known;
 
@@ -714,7 +714,7 @@ static void expand_atomics(IrFunction *fn) {
 
 const Routine *check_routine(Program *program, IrFunction *fn) {
     Arena *arena = &program->arena;
-    void **known = table_slot(arena, &program->routines, (uintptr_t)fn, NULL, NULL);
+    void **known = table_at(arena, &program->routines, (uintptr_t)fn);
     if (!*known) {
         Routine *routine = *known = NEW(arena, Routine);
         routine->fn = fn;

@@ -49,14 +49,12 @@ static void number_lanes(Explanation *function, Arena *arena, const SlpLane *lan
     for (const SlpLane *lane = lanes; lane < lanes + count; lane++) {
         if (!lane->span.length)
             continue;
-        void **copy =
-            table_slot(arena, &function->copies, copy_key(lane->span, lane->id), NULL, NULL);
-        if (*copy)
-            continue;
-
-        void **total = table_slot(arena, &function->copy_counts, lane->span.start, NULL, NULL);
-        uint32_t number = *total ? *(uint32_t *)*total + 1 : 1;
-        *copy = *total = COPY_ARRAY(arena, uint32_t, &number, 1);
+        uint32_t *copy =
+            table_record(arena, &function->copies, copy_key(lane->span, lane->id), sizeof *copy);
+        uint32_t *total =
+            table_record(arena, &function->copy_counts, lane->span.start, sizeof *total);
+        if (!*copy)
+            *copy = ++*total;
     }
 }
 
@@ -69,8 +67,8 @@ void report_number_copies(Explanation *function, Arena *arena) {
 }
 
 uint32_t report_copy(const Explanation *function, Span span, uint32_t id) {
-    const uint32_t *number = table_find(&function->copies, copy_key(span, id), NULL, NULL);
-    const uint32_t *total = table_find(&function->copy_counts, span.start, NULL, NULL);
+    const uint32_t *number = table_get(&function->copies, copy_key(span, id));
+    const uint32_t *total = table_get(&function->copy_counts, span.start);
     return number && *total > 1 ? *number : 0;
 }
 

@@ -62,11 +62,10 @@ static uint32_t class_of_type(Classifier *c, Span type, uint32_t depth) {
 /* Many accesses share a node, so each is read once. */
 static uint32_t read_once(Classifier *c, Table *memo, Span node,
                           uint32_t (*read)(Classifier *c, Span node)) {
-    Arena *arena = &c->r->body.locals.arena;
     node = resolve_metadata(c->r, node);
-    uint32_t *known = table_find(memo, node.start, NULL, NULL);
+    uint32_t *known = table_get(memo, node.start);
     if (!known) {
-        known = *table_slot(arena, memo, node.start, NULL, NULL) = NEW(arena, uint32_t);
+        known = table_record(&c->r->body.locals.arena, memo, node.start, sizeof *known);
         *known = read(c, node);
     }
     return *known;

@@ -18,14 +18,13 @@ void note_metadata(Reader *r, Span name, Span contents) {
     if (span_starts_with(r, name, "!llvm.module.flags"))
         r->module_flags = contents;
     else if (is_numbered(r, name))
-        *table_slot(&r->arena, &r->metadata, number_in(r, name), NULL, NULL) =
-            COPY_ARRAY(&r->arena, Span, &contents, 1);
+        *(Span *)table_record(&r->arena, &r->metadata, number_in(r, name), sizeof(Span)) = contents;
 }
 
 Span resolve_metadata(const Reader *r, Span node) {
     if (!is_numbered(r, node))
         return node;
-    const Span *contents = table_find(&r->metadata, number_in(r, node), NULL, NULL);
+    const Span *contents = table_get(&r->metadata, number_in(r, node));
     return contents ? *contents : (Span){0};
 }
 
@@ -154,11 +153,10 @@ static uint64_t fingerprint(Reader *r, Span node, uint32_t depth) {
     if (!span_starts_with(r, node, "!{") || depth > LIMIT_NESTING)
         return hash_bytes(0, r->chars + node.start, node.length);
 
-    uint64_t *hash = table_find(&r->fingerprints, node.start, NULL, NULL);
+    uint64_t *hash = table_get(&r->fingerprints, node.start);
     if (hash)
         return *hash;
-    hash = *table_slot(&r->arena, &r->fingerprints, node.start, NULL, NULL) =
-        NEW(&r->arena, uint64_t);
+    hash = table_record(&r->arena, &r->fingerprints, node.start, sizeof *hash);
     for (Span items = metadata_items(r, node); items.length;)
         *hash = hash_mix(*hash + 1, fingerprint(r, take_item(r, &items), depth + 1));
     return *hash;
@@ -194,7 +192,7 @@ void keep_attachments(Reader *r, const Node *modifiers, const IrHint **hints) {
 
 static const IrFile *read_file(Reader *r, Span node) {
     node = resolve_metadata(r, node);
-    void **known = table_slot(&r->arena, &r->debug_files, node.start, NULL, NULL);
+    void **known = table_at(&r->arena, &r->debug_files, node.start);
     if (!*known) {
         IrFile *file = *known = NEW(&r->module->arena, IrFile);
         *file = (IrFile){r->module->files.count, text_field(r, node, "filename:"),
@@ -211,7 +209,7 @@ static const IrLocation *read_place(Reader *r, Span node, uint32_t depth) {
     node = resolve_metadata(r, node);
     if (!node.length || depth > LIMIT_NESTING)
         return NULL;
-    void **known = table_slot(&r->arena, &r->debug_places, node.start, NULL, NULL);
+    void **known = table_at(&r->arena, &r->debug_places, node.start);
     if (*known)
         return ((IrLocation *)*known)->file ? *known : NULL; /* With no file, it is in a cycle. */
     IrLocation *result = *known = NEW(&r->module->arena, IrLocation);
@@ -252,8 +250,7 @@ void read_location(Reader *r, const Node *modifiers, Span span) {
         if (!place)
             place = read_place(r, (is_function ? node->next : node->argument)->span, 0);
         if (place)
-            *table_slot(&r->module->arena, &r->module->locations, span.start, NULL, NULL) =
-                (void *)place;
+            table_put(&r->module->arena, &r->module->locations, span.start, place);
     }
 }
 
@@ -290,7 +287,6 @@ void read_variables(Reader *r) {
             value && value->op == IR_ALLOCA && span_starts_with(r, record, "#dbg_value");
         if (value && *text && !only_points && is_in_reach(r, variable, value) &&
             !ir_variable_at(r->module, value->span))
-            *table_slot(&r->module->arena, &r->module->variables, value->span.start, NULL, NULL) =
-                (void *)text;
+            table_put(&r->module->arena, &r->module->variables, value->span.start, text);
     }
 }

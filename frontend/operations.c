@@ -323,6 +323,6 @@ IrValue *read_operation(Reader *r, const Node *node) {
     if (hints && result->id < first_id) /* They must not come to hold for an operand. */
         result = ir_select(at, ir_const(r->module, ir_int_type(r->module, 1), 1), result, result);
     if (hints)
-        *table_slot(&at->fn->arena, &at->fn->hints, (uintptr_t)result, NULL, NULL) = (void *)hints;
+        table_put(&at->fn->arena, &at->fn->hints, (uintptr_t)result, hints);
     return result;
 }

@@ -22,7 +22,7 @@ typedef struct IrLocation {
 
 /* For the span of an instruction or of a function's global. NULL if the input gives none. */
 static inline const IrLocation *ir_location_at(const IrModule *module, Span span) {
-    return span.length ? table_find(&module->locations, span.start, NULL, NULL) : NULL;
+    return span.length ? table_get(&module->locations, span.start) : NULL;
 }
 
 /* The innermost place that has a line. Code that clang merged from several lines has none, but the
@@ -37,7 +37,7 @@ static inline const IrLocation *ir_line_at(const IrModule *module, Span span) {
 /* For the span of an instruction or a parameter: the C variable that holds its value, or that an
  * alloca is the home of. NULL if there is none. */
 static inline const char *ir_variable_at(const IrModule *module, Span span) {
-    return span.length ? table_find(&module->variables, span.start, NULL, NULL) : NULL;
+    return span.length ? table_get(&module->variables, span.start) : NULL;
 }
 
 #endif

@@ -85,10 +85,8 @@ static void count_repeated_edges(IrNames *names, Arena *arena) {
     IR_EACH_BLOCK (block, names->fn)
         VEC_EACH (succ, block->succs) {
             if (last_from[succ->id] == block) {
-                void **slot = table_slot(arena, &names->repeated_edges,
-                                         (uint64_t)block->id << 32 | succ->id, NULL, NULL);
-                *slot = *slot ? *slot : NEW(arena, uint32_t);
-                ++*(uint32_t *)*slot;
+                uint64_t edge = (uint64_t)block->id << 32 | succ->id;
+                ++*(uint32_t *)table_record(arena, &names->repeated_edges, edge, sizeof(uint32_t));
             }
             last_from[succ->id] = block;
         }

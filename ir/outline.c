@@ -121,7 +121,7 @@ static IrValue *import(Copier *c, IrValue *value, uint32_t depth) {
         return value;
     if (lies_inside(c, value))
         return c->outliner->copies[value->id];
-    IrValue *copy = table_find(&c->imports, value->id, NULL, NULL);
+    IrValue *copy = table_get(&c->imports, value->id);
     if (copy)
         return copy;
 
@@ -133,7 +133,7 @@ static IrValue *import(Copier *c, IrValue *value, uint32_t depth) {
     } else {
         copy = new_parameter(c, value);
     }
-    *table_slot(c->outliner->arena, &c->imports, value->id, NULL, NULL) = copy;
+    table_put(c->outliner->arena, &c->imports, value->id, copy);
     return copy;
 }
 
@@ -188,7 +188,7 @@ static void copy_edges(Copier *c, IrBlock *block) {
 
     Table exits = {0};
     VEC_EACH (succ, block->succs) {
-        void **target = table_slot(c->outliner->arena, &exits, succ->id, NULL, NULL);
+        void **target = table_at(c->outliner->arena, &exits, succ->id);
         if (!*target)
             *target = leaves(c, succ) ? build_exit(c, (IrEdge){block, succ}) : twins[succ->id];
         VEC_PUSH(arena, twin->succs, *target);

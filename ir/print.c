@@ -315,8 +315,8 @@ static void print_intrinsic(Text *out, const IrNames *names, const IrValue *inst
 static void print_phi(Text *out, const IrNames *names, const IrValue *phi) {
     ir_print_type(out, phi->type);
     VEC_EACH (pred, phi->block->preds) {
-        const uint32_t *repeats = table_find(&names->repeated_edges,
-                                             (uint64_t)pred->id << 32 | phi->block->id, NULL, NULL);
+        const uint32_t *repeats =
+            table_get(&names->repeated_edges, (uint64_t)pred->id << 32 | phi->block->id);
         for (uint32_t i = 0; i <= (repeats ? *repeats : 0) && pred_index < phi->arg_count; i++) {
             text_add(out, pred_index || i ? ", [ " : " [ ");
             ir_print_operand(out, names, phi->args[pred_index]);

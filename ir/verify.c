@@ -132,11 +132,10 @@ static bool check_cases(Verifier *v) {
     for (uint32_t i = 1; i < inst->arg_count; i++) {
         if (!expect_operand(v, i, inst->args[0]->type))
             return false;
-        void **slot = table_slot(&v->scratch, &seen, (uintptr_t)inst->args[i], NULL, NULL);
-        if (inst->args[i]->op != IR_CONST || *slot)
+        bool is_new = table_add(&v->scratch, &seen, (uintptr_t)inst->args[i]);
+        if (inst->args[i]->op != IR_CONST || !is_new)
             return complain(v, "case %u of this switch %s", i,
-                            *slot ? "repeats an earlier one" : "is no constant");
-        *slot = inst->args[i];
+                            is_new ? "is no constant" : "repeats an earlier one");
     }
     return true;
 }

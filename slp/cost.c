@@ -106,8 +106,7 @@ static int block_cost(CostModel *s, const IrBlock *block) {
 /* Of moving a scalar into or out of one lane of a vector. */
 static int lane_cost(CostModel *s, IrOp op, const IrType *type, uint32_t lanes, uint32_t lane) {
     uint64_t key = (((uint64_t)type->kind << 16 | type->bits) << 16 | lanes) << 16 | lane;
-    void **known =
-        table_slot(&s->g->facts, &s->g->lane_costs, 2 * key + (op == IR_EXTRACT), NULL, NULL);
+    void **known = table_at(&s->g->facts, &s->g->lane_costs, 2 * key + (op == IR_EXTRACT));
     if (!*known) {
         IrBlock block = {0};
         IrBuilder b = {.fn = &s->scratch, .block = &block};

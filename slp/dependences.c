@@ -56,7 +56,7 @@ static bool is_store(const Access *access) {
 static uint64_t cells_of(const Memory *m, const Access *access, uint64_t *first) {
     if (!access->address.base)
         return 0;
-    const uint64_t *sizes = table_find(&m->cell_sizes, access->address.base->id, NULL, NULL);
+    const uint64_t *sizes = table_get(&m->cell_sizes, access->address.base->id);
     uint32_t shift = trailing_zeros(*sizes);
     *first =
         (uint64_t)(access->address.offset >> shift) + ((uint64_t)access->address.base->id << 40);
@@ -68,7 +68,7 @@ static const Access *nearest_conflict(Memory *m, const Sweep *sweep, const Acces
     const IrBase *base = access->address.base;
     uint64_t first = 0, cells = cells_of(m, access, &first);
     for (uint64_t i = 0; i < cells; i++)
-        nearest = nearer(sweep, nearest, table_find(&sweep->cells, first + i, NULL, NULL));
+        nearest = nearer(sweep, nearest, table_get(&sweep->cells, first + i));
     for (uint32_t i = 0; i < sweep->base_count; i++) {
         const IrBase *other = sweep->bases[i].base;
         if (nearness(sweep, sweep->bases[i].nearest) > nearness(sweep, nearest) &&
@@ -101,7 +101,7 @@ static void remember(Memory *m, Sweep *sweep, Access *access) {
     }
     remember_base(sweep, access);
     for (uint64_t i = 0; i < cells; i++) {
-        void **slot = table_slot(&m->scratch, &sweep->cells, first + i, NULL, NULL);
+        void **slot = table_at(&m->scratch, &sweep->cells, first + i);
         if (nearness(sweep, *slot) < nearness(sweep, access))
             *slot = access;
     }
@@ -140,7 +140,7 @@ static void find_touched_cells(Memory *m) {
     VEC_EACH (access, m->accesses) {
         uint64_t first = 0, cells = cells_of(m, access, &first);
         for (uint64_t i = 0; i < cells; i++)
-            *table_slot(&m->scratch, &m->touched, first + i, NULL, NULL) = access;
+            table_put(&m->scratch, &m->touched, first + i, access);
     }
 }
 
@@ -150,7 +150,7 @@ static bool is_touched(Memory *m, const Access *near, IrAddress bytes) {
         find_touched_cells(m);
     uint64_t first = 0, cells = cells_of(m, &(Access){.address = bytes}, &first);
     for (uint64_t i = 0; i < cells; i++) {
-        const Access *other = table_find(&m->touched, first + i, NULL, NULL);
+        const Access *other = table_get(&m->touched, first + i);
         uint64_t byte = (uint64_t)bytes.offset + i * (bytes.size / cells);
         if (!other || other->address.base != bytes.base ||
             byte - (uint64_t)other->address.offset >= other->address.size ||
@@ -221,7 +221,7 @@ static void find_runs(Memory *m, bool of_stores) {
             continue;
         uint64_t phase = (uint64_t)access->address.offset & (access->address.size - 1);
         uint64_t key = (uint64_t)access->address.base->id << 24 | phase << 16 | access->lane_key;
-        Group **group = (Group **)table_slot(&m->scratch, &open, key, NULL, NULL);
+        Group **group = (Group **)table_at(&m->scratch, &open, key);
         if (!*group || !can_join(*group, access)) {
             *group = NEW(&m->scratch, Group);
             (*group)->limit = UINT32_MAX;
@@ -252,11 +252,9 @@ static void find_cell_sizes(Memory *m) {
     VEC_EACH (access, m->accesses) {
         if (!access->address.base)
             continue;
-        void **sizes =
-            table_slot(&m->scratch, &m->cell_sizes, access->address.base->id, NULL, NULL);
-        if (!*sizes)
-            *sizes = NEW(&m->scratch, uint64_t);
-        *(uint64_t *)*sizes |= (uint64_t)access->address.offset | access->address.size | MAX_CELLS;
+        uint64_t *sizes =
+            table_record(&m->scratch, &m->cell_sizes, access->address.base->id, sizeof *sizes);
+        *sizes |= (uint64_t)access->address.offset | access->address.size | MAX_CELLS;
     }
 }
 

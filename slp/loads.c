@@ -73,7 +73,7 @@ static Pack *load_for(Graph *g, const Bundle *bundle, const ValueSet *scalars,
     if (low == high)
         return NULL;
 
-    void **known = table_slot(&g->arena, &run->windows, (uint64_t)low << 32 | high, NULL, NULL);
+    void **known = table_at(&g->arena, &run->windows, (uint64_t)low << 32 | high);
     if (!*known)
         *known = new_load(g, run->loads + low, high - low + 1);
     return *known;

@@ -40,8 +40,7 @@ static uint64_t class_of(const World *w, Address address) {
 }
 
 static Log *log_of(World *w, Address address) {
-    void **slot = table_slot(&w->scratch, &w->side->logs, class_of(w, address), NULL, NULL);
-    return *slot = *slot ? *slot : NEW(&w->scratch, Log);
+    return table_record(&w->scratch, &w->side->logs, class_of(w, address), sizeof(Log));
 }
 
 static const Term *pointer_of(Terms *t, Address address) {
@@ -73,9 +72,8 @@ static Byte initial_byte(World *w, Address address) {
 }
 
 static Bytes *stores_at(World *w, Side *side, Address address) {
-    uint64_t key = pointer_of(&w->terms, address)->id;
-    void **slot = table_slot(&w->scratch, &side->stores, key, NULL, NULL);
-    return *slot = *slot ? *slot : NEW(&w->scratch, Bytes);
+    return table_record(&w->scratch, &side->stores, pointer_of(&w->terms, address)->id,
+                        sizeof(Bytes));
 }
 
 /* The name of a list of stores says where they went, how many went there before, and whether one

@@ -246,12 +246,11 @@ static const Term *with_liberties(Meaning *m, const IrOperation *does, const Ter
         result = wrap(t, NAME_ANY_ZERO, result, bits);
 
     uint64_t key = is_partial ? UINT64_MAX : read_float(t, result, bits).size->id;
-    uint32_t *allowed = table_find(&m->liberties, key, NULL, NULL);
+    uint32_t *allowed = table_get(&m->liberties, key);
     if (m->is_target && flags & ~(allowed ? *allowed : 0))
         return term_unknown(t, name_with(NAME_OPEN, t->count), 64, NULL, 0);
     if (!m->is_target && !allowed)
-        *table_slot(&t->arena, &m->liberties, key, NULL, NULL) =
-            arena_copy(&t->arena, &flags, sizeof flags);
+        table_put(&t->arena, &m->liberties, key, arena_copy(&t->arena, &flags, sizeof flags));
     else if (!m->is_target)
         *allowed &= flags;
     return result;
@@ -261,7 +260,7 @@ const Term *check_fenced(Meaning *m, const Term *value, uint32_t bits) {
     if (bits != 32 && bits != 64)
         return value;
     const Term *size = read_float(m->terms, value, bits).size;
-    const uint32_t *allowed = table_find(&m->liberties, size->id, NULL, NULL);
+    const uint32_t *allowed = table_get(&m->liberties, size->id);
     bool has_liberties = is_regrouped(size) || (allowed && *allowed);
     return has_liberties ? wrap(m->terms, NAME_FENCED, value, bits) : value;
 }

@@ -11,9 +11,9 @@ static bool gather_causes(World *w, Arena *arena, Table *causes, const Term *tru
     while (stack.count) {
         const Term *term = VEC_POP(stack);
         w->terms.work++;
-        if (table_find(&w->causes, term->id, NULL, NULL))
+        if (table_get(&w->causes, term->id))
             continue;
-        void **seen = table_slot(arena, causes, term->id, NULL, NULL);
+        void **seen = table_at(arena, causes, term->id);
         for (uint32_t i = 0; !*seen && term->op == TERM_EITHER && i < term->count; i++)
             VEC_PUSH(arena, stack, term->args[i]);
         known &= *seen || term->op == TERM_EITHER;
@@ -25,9 +25,9 @@ static bool gather_causes(World *w, Arena *arena, Table *causes, const Term *tru
 static bool is_excused(World *w, const Goal *goal) {
     if (term_is(goal->fault, 0) || term_is(goal->excuse, 1) || goal->fault == goal->excuse)
         return true;
-    if (!table_find(&w->causes, w->sides[0].undefined->id, NULL, NULL))
+    if (!table_get(&w->causes, w->sides[0].undefined->id))
         gather_causes(w, &w->scratch, &w->causes, w->sides[0].undefined);
-    if (table_find(&w->causes, goal->fault->id, NULL, NULL) || term_is(w->sides[0].undefined, 1))
+    if (table_get(&w->causes, goal->fault->id) || term_is(w->sides[0].undefined, 1))
         return true;
 
     Arena arena = {0};
@@ -44,7 +44,7 @@ void check_require(World *w, Goal goal) {
         return;
 
     /* A fault that comes up again, as in each longer run of a loop, needs both excuses. */
-    void **slot = table_slot(&t->arena, &w->goal_numbers, goal.fault->id, NULL, NULL);
+    void **slot = table_at(&t->arena, &w->goal_numbers, goal.fault->id);
     if (!*slot)
         *slot = arena_copy(&t->arena, &w->goals.count, sizeof w->goals.count);
     uint32_t number = *(uint32_t *)*slot;

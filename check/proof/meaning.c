@@ -44,8 +44,7 @@ static const Term *frozen(Meaning *m, Symbolic x, uint32_t bits) {
     Terms *t = m->terms;
     x.bits = check_fenced(m, x.bits, bits);
     uint64_t key = (uint64_t)x.bits->id << 1 | m->is_target;
-    void **count = table_slot(&t->arena, &m->frozen, key, NULL, NULL);
-    uint64_t *earlier = *count = *count ? *count : NEW(&t->arena, uint64_t);
+    uint64_t *earlier = table_record(&t->arena, &m->frozen, key, sizeof *earlier);
     const Term *args[] = {x.bits, term_const(t, ++*earlier)};
     return term_select(t, x.poison, term_unknown(t, IR_FREEZE, 64, args, 2), x.bits);
 }

@@ -111,8 +111,7 @@ static bool find_goals(Prover *p) {
 
 static void forget_goals(World *w, uint32_t kept) {
     for (; w->goals.count > kept; w->goals.count--)
-        *table_slot(&w->terms.arena, &w->goal_numbers, VEC_LAST(w->goals).fault->id, NULL, NULL) =
-            NULL;
+        table_put(&w->terms.arena, &w->goal_numbers, VEC_LAST(w->goals).fault->id, NULL);
 }
 
 static void add_given(World *w, const Term *truth) {

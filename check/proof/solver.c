@@ -344,8 +344,7 @@ bool check_find_leads(Terms *t, Goals goals, uint32_t count_piece, Arena *arena,
         if (*line != '=' || strncmp(end, "\n#x", 3) != 0 || !leads->count)
             continue;
         uint64_t value = strtoull(end + 3, NULL, 16);
-        *table_slot(arena, &VEC_LAST(*leads), key, NULL, NULL) =
-            arena_copy(arena, &value, sizeof value);
+        table_put(arena, &VEC_LAST(*leads), key, arena_copy(arena, &value, sizeof value));
     }
     text_free(&w.out);
     arena_free(&w.arena);

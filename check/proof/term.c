@@ -338,7 +338,7 @@ static const Term *reduce_atom(Terms *t, const Term *atom, uint32_t bits) {
 
 const Term *term_reduce(Terms *t, const Term *a, uint32_t bits) {
     uint64_t key = (uint64_t)a->id << 7 | bits;
-    const Term *result = table_find(&t->reduced, key, NULL, NULL);
+    const Term *result = table_get(&t->reduced, key);
     if (result || bits == 64 || t->depth >= MOST_DEPTH)
         return result ? result : a;
     t->depth++;
@@ -352,7 +352,7 @@ const Term *term_reduce(Terms *t, const Term *a, uint32_t bits) {
     }
     result = close_cut(t, sum, bits, true);
     t->depth--;
-    *table_slot(&t->arena, &t->reduced, key, NULL, NULL) = (void *)result;
+    table_put(&t->arena, &t->reduced, key, result);
     return result;
 }
 

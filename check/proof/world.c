@@ -46,7 +46,7 @@ typedef struct {
 typedef VEC(Gap) Gaps;
 
 static const Gaps *gaps_between(World *w, const Term *a, const Term *b) {
-    void **slot = table_slot(&w->scratch, &w->gaps, (uint64_t)a->id << 32 | b->id, NULL, NULL);
+    void **slot = table_at(&w->scratch, &w->gaps, (uint64_t)a->id << 32 | b->id);
     if (*slot)
         return *slot;
 
@@ -85,8 +85,7 @@ bool check_are_distinct(World *w, Address a, Address b) {
         return a.offset != b.offset;
     if (a.region != b.region && MIN(a.region, b.region) >= FIRST_GLOBAL_REGION)
         return true;
-    if (differ_by_class(table_find(&w->habits, a.base->id, NULL, NULL),
-                        table_find(&w->habits, b.base->id, NULL, NULL)))
+    if (differ_by_class(table_get(&w->habits, a.base->id), table_get(&w->habits, b.base->id)))
         return true;
     VEC_EACH (gap, *gaps_between(w, a.base, b.base))
         if (((int64_t)(gap.offset + gap.sign * (b.offset - a.offset)) < gap.limit) != gap.is_below)
@@ -151,7 +150,7 @@ const Term *check_is_outside(World *w, const Term *pointer) {
 }
 
 static void note_habit(World *w, Address address, bool writes, const Term *when) {
-    void **slot = table_slot(&w->scratch, &w->habits, address.base->id, NULL, NULL);
+    void **slot = table_at(&w->scratch, &w->habits, address.base->id);
     if (!*slot)
         *slot = arena_copy(&w->scratch, &(Habit){.classes = w->step_classes}, sizeof(Habit));
 

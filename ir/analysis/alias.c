@@ -77,7 +77,7 @@ static IrValue *behind_parameter(const IrAliases *aliases, IrValue *pointer) {
 static IrValue *object_of(IrAliases *aliases, IrValue *root) {
     if (!passes_pointer_on(root))
         return behind_parameter(aliases, root);
-    void **slot = table_slot(aliases->arena, &aliases->objects, (uintptr_t)root, NULL, NULL);
+    void **slot = table_at(aliases->arena, &aliases->objects, (uintptr_t)root);
     if (!*slot)
         *slot = behind_parameter(aliases, trace_object(aliases, root));
     return *slot;
@@ -92,13 +92,13 @@ IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
     uint16_t scope = access->scope, group = access->group;
     IrLinear form = ir_linear_form(aliases->linears, access->args[stores], false);
     uint64_t key = (uint64_t)form.sum->id << 32 | (uint32_t)scope << 16 | group;
-    IrBase *base = table_find(&aliases->bases, key, NULL, NULL);
+    IrBase *base = table_get(&aliases->bases, key);
     if (!base) {
         base = NEW(aliases->arena, IrBase);
         *base = (IrBase){
             aliases->bases.count, object_of(aliases, form.sum->root), scope, group, form.sum,
             access->classes};
-        *table_slot(aliases->arena, &aliases->bases, key, NULL, NULL) = base;
+        table_put(aliases->arena, &aliases->bases, key, base);
     }
     base->classes = ir_merge_classes(base->classes, access->classes);
     return (IrAddress){base, form.offset, ir_data_type(access)->store_size};
@@ -130,7 +130,7 @@ static void find_escapes(IrAliases *aliases) {
                     continue;
                 IrValue *object = object_of(aliases, root_of(aliases, pointer));
                 if (is_local(aliases, object) && lets_escape(aliases, inst, i, object))
-                    *table_slot(aliases->arena, &aliases->escaped, object->id, NULL, NULL) = object;
+                    table_put(aliases->arena, &aliases->escaped, object->id, object);
             }
     aliases->knows_escapes = true;
 }
@@ -141,7 +141,7 @@ bool ir_is_private(IrAliases *aliases, const IrBase *base) {
         return false;
     if (!aliases->knows_escapes)
         find_escapes(aliases);
-    return !table_find(&aliases->escaped, base->object->id, NULL, NULL);
+    return !table_get(&aliases->escaped, base->object->id);
 }
 
 /* Whether what is known of `a`'s object keeps it from the different object of `b`. */

@@ -125,10 +125,8 @@ typedef struct {
 } RecentShuffles;
 
 IrValue *ir_merge_shuffles(IrRewriter *r, IrValue *shuffle) {
-    void **slot = table_slot(r->arena, &r->memo, hash_operands(shuffle), NULL, NULL);
-    if (!*slot)
-        *slot = NEW(r->arena, RecentShuffles);
-    RecentShuffles *recent = *slot;
+    RecentShuffles *recent =
+        table_record(r->arena, &r->memo, hash_operands(shuffle), sizeof *recent);
 
     for (uint32_t i = 0; i < MIN(recent->count, RECENT_SHUFFLES); i++) {
         IrValue *earlier = recent->items[i];

@@ -51,7 +51,7 @@ static TermGroups split(Graph *g, const Terms *values, uint32_t key, uint32_t mo
     Table numbers = {0};
     TermGroups parts = {0};
     VEC_EACH (term, *values) {
-        void **number = table_slot(&scratch, &numbers, key_of(g, term.value, key), NULL, NULL);
+        void **number = table_at(&scratch, &numbers, key_of(g, term.value, key));
         if (!*number) {
             *number = COPY_ARRAY(&scratch, uint32_t, &parts.count, 1);
             VEC_PUSH(&g->arena, parts, (Terms){0});

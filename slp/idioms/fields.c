@@ -160,7 +160,7 @@ IrValue *combine_pick_fields(IrRewriter *r, IrValue *inst) {
     if (lanes < 4 || !is_power_of_two(bits) || (bits < 8 && !is_mask))
         return NULL;
     /* A gather's sources may hold fields too, and fetching those would take a gather again. */
-    if (table_find(&r->memo, inst->id, NULL, NULL))
+    if (table_get(&r->memo, inst->id))
         return NULL;
 
     LaneFields fields;

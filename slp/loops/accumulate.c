@@ -179,7 +179,7 @@ static IrValue *fit_length(IrBuilder *b, const Web *web, IrValue *terms) {
 }
 
 static IrValue **vector_part(Accumulator *a, Web *web, const IrValue *value) {
-    return (IrValue **)table_slot(a->arena, &web->vectors, value->id, NULL, NULL);
+    return (IrValue **)table_at(a->arena, &web->vectors, value->id);
 }
 
 /* A plain sum of one field of records adds up the records as they lie, and picks its lanes after
@@ -211,7 +211,7 @@ static IrValue *new_vector_phi(Accumulator *a, const Web *web, const IrValue *ph
     if (web->field) {
         uint64_t key =
             (uint64_t)web->field->args[0]->id << 32 | (uint64_t)web->op << 24 | web->flags;
-        slot = (IrValue **)table_slot(a->arena, &a->wholes, key, NULL, NULL);
+        slot = (IrValue **)table_at(a->arena, &a->wholes, key);
     }
     IrBuilder b = {.fn = a->fn, .block = phi->block, .span = phi->span};
     return *slot ? *slot : (*slot = ir_phi(&b, web->type));
@@ -242,8 +242,7 @@ static void lift_leaves(Accumulator *a, Web *web, const IrType *lane) {
 
 /* The vector part of a value, or NULL if it has none. Recurses within the web alone. */
 static IrValue *lift(Accumulator *a, Web *web, IrValue *value) {
-    IrValue *known =
-        ir_is_constant(value) ? NULL : table_find(&web->vectors, value->id, NULL, NULL);
+    IrValue *known = ir_is_constant(value) ? NULL : table_get(&web->vectors, value->id);
     if (known || !contains(&web->members, value))
         return known;
 

@@ -89,8 +89,7 @@ IrValue *slp_counter_lane(Step *step, const IrValue *value, const IrType *type, 
     if (uses * step->width < 2 || uses * step->width > MOST_STEP_LANES)
         return NULL;
 
-    void **ramp =
-        table_slot(&loop->arena, &step->ramps, (uint64_t)own.counter << 8 | type->bits, NULL, NULL);
+    void **ramp = table_at(&loop->arena, &step->ramps, (uint64_t)own.counter << 8 | type->bits);
     if (!*ramp)
         *ramp = build_ramp(step, own.counter, type);
     return ir_extract(step->b, *ramp, trip * uses + lane);

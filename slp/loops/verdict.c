@@ -17,7 +17,7 @@ static const struct {
 } causes[] = {LOOP_CAUSES(AS_ROW)};
 
 static void *find_at(const Table *table, Span span) {
-    return span.length ? table_find(table, span.start, NULL, NULL) : NULL;
+    return span.length ? table_get(table, span.start) : NULL;
 }
 
 static SlpRemark remark_for(LoopCause cause) {
@@ -184,9 +184,9 @@ void slp_record_loops(SlpRecord *record, const IrCfg *cfg, LoopVerdicts verdicts
         IR_EACH_INST (inst, block) {
             if (!inst->span.length)
                 continue;
-            *table_slot(arena, &instructions, inst->span.start, NULL, NULL) = inst;
-            *table_slot(arena, &record->loop_at, inst->span.start, NULL, NULL) =
-                &record->loops.items[loop->number];
+            table_put(arena, &instructions, inst->span.start, inst);
+            table_put(arena, &record->loop_at, inst->span.start,
+                      &record->loops.items[loop->number]);
         }
     }
 

@@ -16,14 +16,11 @@ void slp_number_copies(const Recorder *r) {
         IR_EACH_INST (inst, block) {
             if (!inst->name || block->fallback)
                 continue;
-            void **count = table_slot(&r->g->arena, &counts, (uintptr_t)inst->name, NULL, NULL);
-            if (!*count) {
-                *count = NEW(&r->g->arena, uint32_t);
-                continue;
-            }
-            ++*(uint32_t *)*count;
-            *table_slot(r->arena, numbers, inst->id, NULL, NULL) =
-                COPY_ARRAY(r->arena, uint32_t, *count, 1);
+            uint32_t *count =
+                table_record(&r->g->arena, &counts, (uintptr_t)inst->name, sizeof *count);
+            if (*count)
+                table_put(r->arena, numbers, inst->id, COPY_ARRAY(r->arena, uint32_t, count, 1));
+            ++*count;
         }
 }
 
@@ -55,7 +52,7 @@ static const char *spell(const Recorder *r, const IrValue *value, const char *va
     else
         text_format(&text, "(%s)", value->block ? ir_op_info[value->op].spelling : "earlier");
 
-    const uint32_t *copy = table_find(&r->record->piece.copy_numbers, value->id, NULL, NULL);
+    const uint32_t *copy = table_get(&r->record->piece.copy_numbers, value->id);
     if (copy)
         text_format(&text, "'%u", *copy);
     return text_finish(&text, r->arena);

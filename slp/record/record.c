@@ -33,7 +33,7 @@ static int32_t node_of(Recorder *r, const Pack *user, Supply supply) {
 
     uint32_t id = supply.pack ? supply.pack->id : ~supply.vector->id;
     uint64_t key = (uint64_t)set_of(r->sets, user->id) << 32 | id;
-    void **known = table_slot(&r->g->arena, &r->leaves, key, NULL, NULL);
+    void **known = table_at(&r->g->arena, &r->leaves, key);
     if (!*known) {
         *known = COPY_ARRAY(&r->g->arena, uint32_t, &r->record->nodes.count, 1);
         SlpNode node = supply.pack ? record_pack(r, supply.pack) : record_input_vector(r, supply);
@@ -317,7 +317,7 @@ static bool is_fair_guess(const Graph *g, const Bundle *lanes, const Pack *root)
 }
 
 static bool *split_flag(const Recorder *r, uint32_t store_id) {
-    return table_find(&r->record->piece.refused_runs, store_id, NULL, NULL);
+    return table_get(&r->record->piece.refused_runs, store_id);
 }
 
 static bool is_part_of_split_run(const Recorder *r, const Pack *stores) {
@@ -379,8 +379,7 @@ static void record_seed(const Recorder *r, Seed seed) {
         return;
     bool *is_split = NEW(r->arena, bool);
     for (uint32_t i = 0; i < entry.lane_count; i++)
-        *table_slot(r->arena, &r->record->piece.refused_runs, entry.lanes[i].id, NULL, NULL) =
-            is_split;
+        table_put(r->arena, &r->record->piece.refused_runs, entry.lanes[i].id, is_split);
 }
 
 static void note_scalars(const Recorder *r, const Pack *pack) {

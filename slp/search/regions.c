@@ -119,7 +119,7 @@ static uint32_t *find_reaches(IrAliases *aliases, const IrBlock *block, uint32_t
         if (!ir_is_plain_access(inst))
             continue;
         uintptr_t object = (uintptr_t)ir_address_of(aliases, inst).base->object;
-        void **first = table_slot(arena, &first_accesses, object, NULL, NULL);
+        void **first = table_at(arena, &first_accesses, object);
         *first = *first ? *first : inst;
         reaches[positions[((IrValue *)*first)->id]] = positions[inst->id];
     }

@@ -60,7 +60,7 @@ static uint64_t unknown_value(Chain *c, const Term *term, const uint64_t *args) 
 }
 
 static uint64_t evaluate(Chain *c, const Term *term) {
-    const uint64_t *known = table_find(&c->known, term->id, NULL, NULL);
+    const uint64_t *known = table_get(&c->known, term->id);
     if (known) {
         c->opaque |= known[1];
         return known[0];
@@ -89,8 +89,8 @@ static uint64_t evaluate(Chain *c, const Term *term) {
     if (!c->opaque &&
         ((int64_t)value < term->low || (int64_t)value > term->high || (value & ~term->ones)))
         ck_abort_msg("a term of kind %u is out of its range", term->op);
-    *table_slot(&c->terms.arena, &c->known, term->id, NULL, NULL) =
-        arena_copy(&c->terms.arena, (uint64_t[]){value, c->opaque}, 16);
+    table_put(&c->terms.arena, &c->known, term->id,
+              arena_copy(&c->terms.arena, (uint64_t[]){value, c->opaque}, 16));
     c->opaque |= was_opaque;
     return value;
 }

@@ -18,12 +18,12 @@ static uint32_t longest_run(uint64_t stride) {
     uintptr_t *places = NEW_ARRAY(&arena, uintptr_t, KEYS), step = UINTPTR_MAX;
     table_reserve(&arena, &table, KEYS);
     for (uint32_t i = 0; i < KEYS; i++) {
-        void **slot = table_slot(&arena, &table, i * stride, NULL, NULL);
+        void **slot = table_at(&arena, &table, i * stride);
         *slot = &places[i];
         places[i] = (uintptr_t)slot;
     }
     for (uint32_t i = 0; i < KEYS; i++)
-        ck_assert_ptr_eq(table_find(&table, i * stride, NULL, NULL), &places[i]);
+        ck_assert_ptr_eq(table_get(&table, i * stride), &places[i]);
     sort_items(places, KEYS, sizeof *places, compare_places, NULL);
     for (uint32_t i = 1; i < KEYS; i++)
         step = MIN(step, places[i] - places[i - 1]);

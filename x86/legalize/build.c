@@ -87,5 +87,5 @@ IrValue *vector_machine_imm(IrRewriter *r, X86Op op, const IrType *type, IrValue
 
 IrValue **vector_request(IrRewriter *r, const IrValue *value, uint32_t form) {
     uint64_t key = (uint64_t)value->id << 32 | form;
-    return (IrValue **)table_slot(r->arena, &r->memo, key, NULL, NULL);
+    return (IrValue **)table_at(r->arena, &r->memo, key);
 }

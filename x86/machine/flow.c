@@ -55,12 +55,12 @@ static void split_critical_edges(X86Function *fn, Arena *arena) {
             x86_insert(edge, NULL, x86_new_inst(fn, X86_JUMP, 0, 0));
             VEC_PUSH(&fn->arena, edge->preds, from);
             VEC_PUSH(&fn->arena, edge->succs, to);
-            *table_slot(arena, &edges, edge_key(from, to), NULL, NULL) = edge;
+            table_put(arena, &edges, edge_key(from, to), edge);
         }
     }
     VEC_EACH (from, fn->blocks) {
         VEC_EACH (to, from->succs) {
-            X86Block *edge = table_find(&edges, edge_key(from, to), NULL, NULL);
+            X86Block *edge = table_get(&edges, edge_key(from, to));
             if (edge)
                 from->succs.items[to_index] = edge;
         }

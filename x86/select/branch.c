@@ -162,7 +162,7 @@ static X86Reg check_bounds(X86Selector *s, const Switch *sw, const Range *ranges
 }
 
 static uint32_t table_successor(X86Selector *s, Table *known, X86Block *target) {
-    uint32_t **index = (uint32_t **)table_slot(s->arena, known, (uintptr_t)target, NULL, NULL);
+    uint32_t **index = (uint32_t **)table_at(s->arena, known, (uintptr_t)target);
     if (!*index) {
         *index = COPY_ARRAY(s->arena, uint32_t, &s->block->succs.count, 1);
         x86_add_edge(s->fn, s->block, target);
@@ -279,10 +279,10 @@ static bool jump_by_index(X86Selector *s, const IrValue *inst) {
     table_successor(s, &known, landing(s, inst, 0));
     for (uint32_t i = 1; i < inst->arg_count; i++) {
         table_successor(s, &known, landing(s, inst, i));
-        *table_slot(s->arena, &targets, inst->args[i]->bits, NULL, NULL) = landing(s, inst, i);
+        table_put(s->arena, &targets, inst->args[i]->bits, landing(s, inst, i));
     }
     for (uint32_t i = 0; i < labels->arg_count; i++) {
-        X86Block *target = table_find(&targets, labels->args[i]->bits, NULL, NULL);
+        X86Block *target = table_get(&targets, labels->args[i]->bits);
         VEC_PUSH(&s->fn->arena, s->block->table, target ? table_successor(s, &known, target) : 0);
     }
     jump_to_entry(s, x86_reg(s, load->args[0]->args[1]));

@@ -52,7 +52,7 @@ static void reduce_product(Reducer *r, const IrLoop *loop, IrValue *product) {
         return;
 
     uint64_t key = (uint64_t)counter.phi->id << 32 | factor->id;
-    IrValue **scaled = (IrValue **)table_slot(&r->arena, &r->products, key, NULL, NULL);
+    IrValue **scaled = (IrValue **)table_at(&r->arena, &r->products, key);
     IrBuilder before = builder_before_loop(r, loop), here = ir_builder_before(r->fn, product);
     if (!*scaled && take_register(r, loop)) {
         IrValue *start = ir_binary(&before, IR_MUL, factor, counter.start);
@@ -115,7 +115,7 @@ static bool count_bytes(Reducer *r, const IrLoop *loop, const IrSum *sum, Split 
         return false;
 
     uint64_t key = (uint64_t)stride << 32 | loop->header->id;
-    IrValue **counter = (IrValue **)table_slot(&r->arena, &r->strides, key, NULL, NULL);
+    IrValue **counter = (IrValue **)table_at(&r->arena, &r->strides, key);
     if (!*counter && take_register(r, loop)) {
         const IrType *word = ir_int_type(r->fn->module, 64);
         IrValue *step = ir_const(r->fn->module, word, (uint64_t)stride);
@@ -145,7 +145,7 @@ static void reduce_address(Reducer *r, const IrLoop *loop, IrValue *access) {
         return;
 
     uint64_t key = (uint64_t)form.sum->id << 32 | loop->header->id;
-    IrValue **base = (IrValue **)table_slot(&r->arena, &r->bases, key, NULL, NULL);
+    IrValue **base = (IrValue **)table_at(&r->arena, &r->bases, key);
     IrBuilder before = builder_before_loop(r, loop), here = ir_builder_before(r->fn, access);
     if (!*base && (counts_bytes || take_register(r, loop)))
         *base = ir_build_sum(&before, &split.fixed, 0);

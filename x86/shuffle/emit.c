@@ -136,7 +136,7 @@ static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node
     const X86Place *place = &demand->store->place;
     if (network->nodes.items[node].move == &x86_moves[MOVE_VINSERTI128] && size == WIDTH &&
         !place->is_volatile &&
-        !table_find(&emitter->s->shuffles->loaded_regions, (uintptr_t)place->region, NULL, NULL))
+        !table_get(&emitter->s->shuffles->loaded_regions, (uintptr_t)place->region))
         delivery = (Delivery){{{node, 0, HALF}, {node, HALF, HALF}}, 2};
 
     for (Delivery earlier = delivery;; delivery = earlier)

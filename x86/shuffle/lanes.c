@@ -123,8 +123,7 @@ static X86Lanes *load_volatile(X86Selector *s, X86Address address, uint32_t size
 X86Lanes *x86_lanes_of_memory(X86Selector *s, X86Address address, uint32_t size) {
     if (address.place.is_volatile)
         return load_volatile(s, address, size);
-    *table_slot(s->arena, &state(s)->loaded_regions, (uintptr_t)address.place.region, NULL, NULL) =
-        s;
+    table_put(s->arena, &state(s)->loaded_regions, (uintptr_t)address.place.region, s);
     X86Lanes *row = new_row(s, size);
     Origin origin = {0};
 
@@ -243,8 +242,7 @@ static void record(X86Selector *s, const Part *part, X86Inst *placeholder,
 
     Demand *demand = NEW(s->arena, Demand);
     *demand = (Demand){part, placeholder, store, NULL};
-    Siblings **family =
-        (Siblings **)table_slot(s->arena, &state(s)->families_by_sources, key, NULL, NULL);
+    Siblings **family = (Siblings **)table_at(s->arena, &state(s)->families_by_sources, key);
     if (!*family || (*family)->first->placeholder->block != placeholder->block) {
         *family = NEW(s->arena, Siblings);
         (*family)->first = demand;

@@ -229,8 +229,7 @@ static Choice compare_tilings(Planner *planner, const Goal *goals, uint32_t coun
 }
 
 static const Choice *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
-    void **slot = table_slot(planner->arena, &planner->tilings, hash_shape(planner, goals, count),
-                             NULL, NULL);
+    void **slot = table_at(planner->arena, &planner->tilings, hash_shape(planner, goals, count));
     if (!*slot) {
         Choice choice = compare_tilings(planner, goals, count);
         *slot = COPY_ARRAY(planner->arena, Choice, &choice, 1);

@@ -66,7 +66,7 @@ static void find_plan(Planner *planner, Group *group) {
             hash = hash_mix(hash, (uint64_t)goal->at[i] << 32 | (uint32_t)goal->at[HALF + i]);
 
     hash = hash_mix(hash, 2 * planner->unit + planner->is_rough);
-    void **slot = table_slot(planner->arena, &planner->plans, hash, NULL, NULL);
+    void **slot = table_at(planner->arena, &planner->plans, hash);
     if (!*slot) {
         BestSplit *plan = *slot = NEW(planner->arena, BestSplit);
         Step step;
