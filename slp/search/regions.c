@@ -1,12 +1,14 @@
 /* A region is as much code as a graph can usefully span. Vectors do not live across calls, so a
- * region ends with each block that calls, and takes in a loop only whole and free of calls. */
+ * region ends with each block that calls, and takes in a loop only whole and free of calls. A long
+ * one ends at a join, so that what its plans work on stays in the cache. */
 #include "slp/search/regions.h"
 
 #include "ir/transform/edges.h"
 
 enum {
-    LEAST_PART = 32,   /* Instructions that are worth a region of their own. */
-    LEAST_REPEATS = 3, /* Of one operation on integers, as in a sum of four. */
+    LEAST_PART = 32,    /* Instructions that are worth a region of their own. */
+    LONG_REGION = 4096, /* Instructions, beside which moving lanes out and in costs little. */
+    LEAST_REPEATS = 3,  /* Of one operation on integers, as in a sum of four. */
 };
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     bool *ends_region, *stands_alone; /* By block id. */
     bool *is_broken;                  /* By loop number: it cannot lie within one region. */
     uint32_t *numbers;                /* By block id: that of its region from 1, or 0. */
+    uint32_t *sizes;                  /* By the number of a region: its instructions. */
     IrRegions regions;
 } Divider;
 
@@ -60,10 +63,22 @@ static bool follows_cut(const IrBlock *block) {
     return block->preds.count == 1 && block->preds.items[0]->last->op == IR_JUMP;
 }
 
+/* Where ways meet, a long region can end without losing its seeds: the phis before are seeds too.
+ */
+static bool ends_long_region(const Divider *d, const IrBlock *block, uint32_t number) {
+    const IrLoop *loop = d->cfg->info[block->id].loop;
+    return d->sizes[number] >= LONG_REGION && block->last_phi &&
+           (!loop || d->is_broken[loop->number]);
+}
+
 IrRegions slp_find_regions(const IrCfg *cfg, const bool *taken, Arena *arena) {
     uint32_t count = cfg->order.count;
-    Divider d = {cfg, NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, bool, count),
-                 NEW_ARRAY(arena, bool, count), .numbers = NEW_ARRAY(arena, uint32_t, count)};
+    Divider d = {cfg,
+                 NEW_ARRAY(arena, bool, count),
+                 NEW_ARRAY(arena, bool, count),
+                 NEW_ARRAY(arena, bool, count),
+                 NEW_ARRAY(arena, uint32_t, count),
+                 .sizes = NEW_ARRAY(arena, uint32_t, count + 1)};
     VEC_EACH (block, cfg->order)
         survey(&d, block, taken[block->id]);
 
@@ -71,13 +86,15 @@ IrRegions slp_find_regions(const IrCfg *cfg, const bool *taken, Arena *arena) {
         if (d.stands_alone[block->id])
             continue;
         uint32_t number = follows_cut(block) ? 0 : region_to_join(&d, block);
-        if (!number) {
+        if (!number || ends_long_region(&d, block, number)) {
             bool starts_loop =
                 heads_whole_loop(&d, block) && ir_loop_entry(cfg, cfg->info[block->id].loop);
             VEC_PUSH(arena, d.regions, (IrRegion){.starts_loop = starts_loop});
             number = d.regions.count;
         }
         d.numbers[block->id] = number;
+        IR_EACH_INST (inst, block)
+            d.sizes[number]++;
         VEC_PUSH(arena, d.regions.items[number - 1].blocks, block);
     }
     return d.regions;
