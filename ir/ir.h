@@ -343,6 +343,11 @@ static inline bool ir_is_constant(const IrValue *value) {
 static inline bool ir_is_undefined(const IrValue *value) {
     return value->op == IR_UNDEF || value->op == IR_POISON;
 }
+/* A stack slot of a fixed size, in the entry block. */
+static inline bool ir_is_static_slot(const IrValue *value) {
+    return value->op == IR_ALLOCA && value->block && value->block->id == 0 &&
+           value->args[0]->op == IR_CONST;
+}
 /* The type of the value that a store writes, or of any other instruction's result. */
 static inline const IrType *ir_data_type(const IrValue *inst) {
     return (inst->op == IR_STORE ? inst->args[0] : inst)->type;

@@ -29,10 +29,6 @@ IrOutliner ir_new_outliner(IrFunction *fn, Arena *arena) {
     return outliner;
 }
 
-bool ir_is_static_slot(const IrValue *value) {
-    return value->op == IR_ALLOCA && value->block->id == 0 && value->args[0]->op == IR_CONST;
-}
-
 bool ir_can_outline(const IrValue *inst) {
     if (inst->op == IR_CALL)
         return !(inst->flags & FLAG_MUSTTAIL) &&
@@ -91,9 +87,7 @@ static IrParam declare_pointer(Copier *c, IrValue *pointer) {
         c->outliner->is_input[object->id] = true;
         const IrValue *owner = import(c, object, 0);
         param.derived_from = 1 + owner->index;
-    } else if (object->op == IR_ALLOCA ||
-               c->outliner->fn->signature->params[object->index].attributes &
-                   (ATTR_NOALIAS | ATTR_BYVAL)) {
+    } else if (ir_is_local(aliases, object)) {
         param.attributes = ATTR_NOALIAS;
         param.escapes = !ir_is_private(aliases, &(IrBase){.object = object});
     }

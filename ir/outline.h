@@ -57,6 +57,5 @@ void ir_graft_all(IrOutliner *outliner);
 
 /* For ir/graft.c: the exit stores to offset 0, and output `n` to 1 + n times this. */
 enum { IR_OUTPUT_SPACING = 1 << 16 };
-bool ir_is_static_slot(const IrValue *value);
 
 #endif

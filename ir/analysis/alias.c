@@ -88,9 +88,8 @@ IrValue *ir_object_of(IrAliases *aliases, IrValue *pointer) {
 }
 
 IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
-    bool stores = access->op == IR_STORE;
     uint16_t scope = access->scope, group = access->group;
-    IrLinear form = ir_linear_form(aliases->linears, access->args[stores], false);
+    IrLinear form = ir_linear_form(aliases->linears, access->args[ir_is_store(access)], false);
     uint64_t key = (uint64_t)form.sum->id << 32 | (uint32_t)scope << 16 | group;
     IrBase *base = table_get(&aliases->bases, key);
     if (!base) {
@@ -101,14 +100,12 @@ IrAddress ir_address_of(IrAliases *aliases, const IrValue *access) {
         table_put(aliases->arena, &aliases->bases, key, base);
     }
     base->classes = ir_merge_classes(base->classes, access->classes);
-    return (IrAddress){base, form.offset, ir_data_type(access)->store_size};
+    return (IrAddress){base, form.offset, ir_accessed_type(access)->store_size};
 }
 
-static bool is_local(const IrAliases *aliases, const IrValue *object) {
-    if (object->op == IR_PARAM)
-        return aliases->fn->signature->params[object->index].attributes &
-               (ATTR_NOALIAS | ATTR_BYVAL);
-    return object->op == IR_ALLOCA;
+bool ir_is_local(const IrAliases *aliases, const IrValue *object) {
+    const IrParam *param = declaration_of(aliases, object);
+    return param ? param->attributes & (ATTR_NOALIAS | ATTR_BYVAL) : object->op == IR_ALLOCA;
 }
 
 static bool is_variable(const IrValue *object) {
@@ -118,7 +115,7 @@ static bool is_variable(const IrValue *object) {
 static bool lets_escape(IrAliases *aliases, IrValue *user, uint32_t operand, IrValue *object) {
     if (user->op == IR_LOAD || user->op == IR_ICMP || user->op == IR_STORE)
         return user->op == IR_STORE && operand == 0;
-    return !passes_pointer_on(user) || object_of(aliases, root_of(aliases, user)) != object;
+    return !passes_pointer_on(user) || ir_object_of(aliases, user) != object;
 }
 
 static void find_escapes(IrAliases *aliases) {
@@ -128,8 +125,8 @@ static void find_escapes(IrAliases *aliases) {
                 IrValue *pointer = inst->args[i];
                 if (!pointer || pointer->type->kind != TYPE_PTR || ir_is_constant(pointer))
                     continue;
-                IrValue *object = object_of(aliases, root_of(aliases, pointer));
-                if (is_local(aliases, object) && lets_escape(aliases, inst, i, object))
+                IrValue *object = ir_object_of(aliases, pointer);
+                if (ir_is_local(aliases, object) && lets_escape(aliases, inst, i, object))
                     table_put(aliases->arena, &aliases->escaped, object->id, object);
             }
     aliases->knows_escapes = true;
@@ -137,7 +134,7 @@ static void find_escapes(IrAliases *aliases) {
 
 bool ir_is_private(IrAliases *aliases, const IrBase *base) {
     const IrParam *param = declaration_of(aliases, base->object);
-    if (!is_local(aliases, base->object) || (param && param->escapes))
+    if (!ir_is_local(aliases, base->object) || (param && param->escapes))
         return false;
     if (!aliases->knows_escapes)
         find_escapes(aliases);
@@ -148,7 +145,7 @@ bool ir_is_private(IrAliases *aliases, const IrBase *base) {
 static bool stands_apart(IrAliases *aliases, const IrBase *a, const IrValue *other) {
     if (is_variable(a->object))
         return a->object->global->constant || is_variable(other);
-    if (!is_local(aliases, a->object))
+    if (!ir_is_local(aliases, a->object))
         return false;
     const IrParam *param = declaration_of(aliases, other);
     return (param && !param->is_opaque) || other->op == IR_ALLOCA || other->op == IR_ADDRESS ||
@@ -172,12 +169,10 @@ bool ir_may_alias(IrAliases *aliases, IrAddress a, IrAddress b) {
 }
 
 uint64_t ir_known_size(const IrAliases *aliases, const IrValue *root) {
-    if (root->op == IR_PARAM) {
-        const IrParam *param = &aliases->fn->signature->params[root->index];
+    const IrParam *param = declaration_of(aliases, root);
+    if (param)
         return param->attributes & ATTR_BYVAL ? param->pointee->size : param->dereferenceable;
-    }
-    if (root->op == IR_ALLOCA && root->block == aliases->fn->blocks.items[0] &&
-        root->args[0]->op == IR_CONST)
+    if (ir_is_static_slot(root))
         return root->args[0]->bits * root->element->size;
     if (is_variable(root) && root->global->linkage != LINK_EXTERN_WEAK && !root->global->tls)
         return root->global->type->size;

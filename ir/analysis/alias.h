@@ -39,7 +39,10 @@ static inline bool ir_is_access(const IrValue *inst) {
 static inline bool ir_is_plain_access(const IrValue *inst) {
     return (inst->op == IR_LOAD || inst->op == IR_STORE) && !(inst->flags & FLAG_VOLATILE);
 }
-/* The bytes that a LOAD or a STORE touches. */
+static inline const IrType *ir_accessed_type(const IrValue *access) {
+    return (ir_is_store(access) ? access->args[0] : access)->type;
+}
+/* The bytes that an access touches, if all of its mask is true. */
 IrAddress ir_address_of(IrAliases *aliases, const IrValue *access);
 /* What a pointer points into, as in IrBase. */
 IrValue *ir_object_of(IrAliases *aliases, IrValue *pointer);
@@ -48,6 +51,8 @@ uint64_t ir_known_size(const IrAliases *aliases, const IrValue *root);
 /* Whether accesses through two different bases, one of them a write, can ever share a byte. */
 bool ir_bases_may_alias(IrAliases *aliases, const IrBase *a, const IrBase *b);
 bool ir_may_alias(IrAliases *aliases, IrAddress a, IrAddress b);
+/* Whether it is a stack slot or a noalias parameter. */
+bool ir_is_local(const IrAliases *aliases, const IrValue *object);
 /* Whether only this function's loads and stores reach the object, so that no call touches it. */
 bool ir_is_private(IrAliases *aliases, const IrBase *base);
 /* Whether these bytes can be read anywhere in the function without a fault. */

@@ -178,14 +178,19 @@ static void find_loops(IrCfg *cfg, Search *search, uint32_t block_count, Arena *
         }
     }
     uint32_t next_outermost = 0, *next_within = NEW_ARRAY(scratch, uint32_t, loops.count);
-    while (loops.count)
-        number_loop(VEC_POP(loops), &next_outermost, next_within);
+    cfg->loops.items = NEW_ARRAY(arena, IrLoop *, loops.count);
+    cfg->loops.count = loops.count;
+    while (loops.count) {
+        IrLoop *loop = VEC_POP(loops);
+        number_loop(loop, &next_outermost, next_within);
+        cfg->loops.items[loop->number] = loop;
+    }
 }
 
 IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
     IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
-                 NEW_ARRAY(arena, IrBlockInfo, count)};
+                 .info = NEW_ARRAY(arena, IrBlockInfo, count)};
     Search search = {.blocks = fn->blocks.items};
     copy_succs(&search, fn);
     search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);
@@ -197,6 +202,13 @@ IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     find_loops(&cfg, &search, count, arena);
     arena_free(&search.arena);
     return cfg;
+}
+
+void ir_list_loop_blocks(const IrCfg *cfg, Arena *arena) {
+    VEC_EACH (block, cfg->order)
+        for (IrLoop *loop = cfg->info[block->id].loop; loop && loop->size <= IR_LARGEST_NEST;
+             loop = loop->parent)
+            VEC_PUSH(arena, loop->blocks, block);
 }
 
 bool ir_dominates(const IrCfg *cfg, const IrBlock *a, const IrBlock *b) {

@@ -11,6 +11,7 @@ typedef struct IrLoop {
     uint32_t depth; /* 1 for an outermost loop. */
     /* It and the loops within it are numbered from `number` up; an innermost one has size 1. */
     uint32_t number, size;
+    IrBlocks blocks; /* See ir_list_loop_blocks. */
 } IrLoop;
 
 typedef struct {
@@ -23,11 +24,16 @@ typedef struct {
 
 /* A snapshot: it holds until a block or an edge changes. */
 typedef struct {
-    IrBlocks order;    /* The reachable blocks in reverse postorder. */
-    IrBlockInfo *info; /* By block id. */
+    IrBlocks order;      /* The reachable blocks in reverse postorder. */
+    IrBlockInfo *info;   /* By block id. */
+    VEC(IrLoop *) loops; /* By number. */
 } IrCfg;
 
 IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena);
+/* Gives each loop its blocks in reverse postorder, with those of the loops within it. A loop whose
+ * size is over IR_LARGEST_NEST gets none. */
+enum { IR_LARGEST_NEST = 8 };
+void ir_list_loop_blocks(const IrCfg *cfg, Arena *arena);
 /* A block dominates itself; no other dominates an unreachable one. */
 bool ir_dominates(const IrCfg *cfg, const IrBlock *a, const IrBlock *b);
 bool ir_loop_contains(const IrCfg *cfg, const IrLoop *loop, const IrBlock *block);

@@ -82,21 +82,11 @@ void ir_simplify(IrFunction *fn) {
 /* Where one loop leads straight into the next, what leaves the second needs a block between. */
 static bool separate_loops(IrFunction *fn, const IrCfg *cfg) {
     uint32_t count = fn->blocks.count;
-    IrBlocks entries = {0}, headers = {0};
-    Arena scratch = {0};
-    VEC_EACH (block, cfg->order) {
-        const IrLoop *loop = cfg->info[block->id].loop;
-        IrBlock *entry = loop && loop->header == block ? ir_loop_entry(cfg, loop) : NULL;
-        if (entry && entry->succs.count <= MAX_TARGETS &&
-            cfg->info[entry->id].loop != loop->parent) {
-            VEC_PUSH(&scratch, entries, entry);
-            VEC_PUSH(&scratch, headers, block);
-        }
+    VEC_EACH (loop, cfg->loops) {
+        IrBlock *entry = ir_loop_entry(cfg, loop);
+        if (entry && entry->succs.count <= MAX_TARGETS && cfg->info[entry->id].loop != loop->parent)
+            ir_split_edge(fn, entry, loop->header);
     }
-
-    VEC_EACH (entry, entries)
-        ir_split_edge(fn, entry, headers.items[entry_index]);
-    arena_free(&scratch);
     return fn->blocks.count > count;
 }
 

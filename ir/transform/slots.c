@@ -79,7 +79,7 @@ static void find_slots(SlotSplitter *s, const IrCfg *cfg) {
     s->slots.count = 0;
     Slot **targets = NEW_ARRAY(&s->arena, Slot *, s->fn->value_count); /* Of pointers, by id. */
     IR_EACH_INST (inst, s->fn->blocks.items[0])
-        if (inst->op == IR_ALLOCA && inst->args[0]->op == IR_CONST) {
+        if (ir_is_static_slot(inst)) {
             Slot *slot = targets[inst->id] = NEW(&s->arena, Slot);
             slot->alloca = inst;
             VEC_PUSH(&s->arena, s->slots, slot);

@@ -24,7 +24,6 @@ IrValue *slp_mask_of(const IrValue *access) {
 
 IrAddress slp_address_of(IrAliases *aliases, const IrValue *access) {
     IrValue plain = *access;
-    plain.op = ir_is_store(access) ? IR_STORE : IR_LOAD;
     plain.scope = 0; /* What an earlier test found holds within one trip only. */
     return ir_address_of(aliases, &plain);
 }
@@ -59,8 +58,7 @@ static bool add_access(Loop *loop, IrValue *inst) {
     area->is_masked |= slp_mask_of(inst) != NULL;
     area->has_masked_store |= inst->op == IR_MASKED_STORE;
     VEC_PUSH(&loop->arena, loop->accesses,
-             (LoopAccess){inst, area, address.offset, stores ? inst->args[0]->type : inst->type,
-                          .stores = stores});
+             (LoopAccess){inst, area, address.offset, ir_accessed_type(inst), .stores = stores});
     loop->stores_at_once |= stores && loop->is_nest && inst->block != loop->exit.block;
     return true;
 }

@@ -9,10 +9,11 @@
  *   else the old loop
  *
  * What passes between steps goes through stack slots, which the clean-ups turn into phis. */
+#include "ir/clone.h"
 #include "ir/transform/edges.h"
 #include "ir/transform/simplify.h"
 #include "slp/loops/step.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 typedef struct {
     Loop *loop;

@@ -7,7 +7,7 @@
  * The tests become a vector that is built lane by lane, and the sum a reduction. Both are seeds. */
 #include "base/bits.h"
 #include "slp/loops/step.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { LEAST_LINKS = 4, MOST_LINKS = 64 };
 
@@ -213,9 +213,9 @@ static uint32_t find_step(const IrValue *select) {
     return 0;
 }
 
-static uint32_t count_steps(const IrValue *x, uint32_t most) {
+static uint32_t count_steps(const IrValue *x) {
     uint32_t count = 0;
-    for (; count < most && find_step(x); count++)
+    for (; find_step(x); count++)
         x = x->args[3 - find_step(x)];
     return count;
 }
@@ -244,7 +244,7 @@ static void mark_inner(const Chain *chain, bool *is_inner) {
 }
 
 /* Goes backwards, and so meets a chain at its outermost link. */
-bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes) {
+void slp_break_select_chains(IrFunction *fn, SlpChanges *changes) {
     Arena arena = {0};
     IrValues selects = {0};
     IR_EACH_BLOCK (block, fn)
@@ -252,35 +252,23 @@ bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes) {
             if (inst->op == IR_SELECT && !block->fallback)
                 VEC_PUSH(&arena, selects, inst);
 
-    bool *is_inner = NEW_ARRAY(&arena, bool, fn->value_count), changed = false;
+    bool *is_inner = NEW_ARRAY(&arena, bool, fn->value_count);
     while (selects.count) {
         IrValue *root = VEC_POP(selects);
-        SlpChange change = {.kind = CHANGE_SEARCH, .span = root->span};
         Chain chain;
         if (!root->block || is_inner[root->id])
             continue;
 
-        bool searches = find_chain(fn->module, root, &chain);
-        if (!searches && count_steps(root, LEAST_LINKS) < LEAST_LINKS)
-            continue;
-        changed = true;
-        if (slp_only_asks(changes))
-            break;
-
-        if (searches) {
+        if (find_chain(fn->module, root, &chain)) {
+            slp_report(changes, (SlpChange){CHANGE_SEARCH, root->span, .count = chain.count});
             mark_inner(&chain, is_inner);
             IrBuilder b = ir_builder_before(fn, root);
             ir_replace(root, build_search(&b, &chain, root->type));
-            change.count = chain.count;
-        } else {
-            change.kind = CHANGE_CONDITIONAL_SUM;
-            change.count = count_steps(root, UINT32_MAX);
+        } else if (count_steps(root) >= LEAST_LINKS) {
+            slp_report(changes,
+                       (SlpChange){CHANGE_CONDITIONAL_SUM, root->span, .count = count_steps(root)});
             make_steps_unconditional(fn, root);
         }
-        slp_report(changes, change);
     }
-    if (changed)
-        ir_apply_replacements(fn);
     arena_free(&arena);
-    return changed;
 }

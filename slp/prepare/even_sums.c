@@ -6,9 +6,10 @@
  * down to the leaves, and the sum is written again as a vector of leaves, scaled and reduced. */
 #include "base/bits.h"
 #include "ir/analysis/linear.h"
+#include "ir/analysis/origin.h"
 #include "ir/analysis/range.h"
 #include "ir/analysis/uses.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { LEAST_LEAVES = 8, MOST_LEAVES = 128, MOST_ROOTS = 8, STEPS_PER_INST = 12 };
 
@@ -93,15 +94,11 @@ static void find_bit(Sums *s, Leaf *leaf) {
         (x->op != IR_AND && x->op != IR_LSHR && x->op != IR_SHL))
         return;
     leaf->weight *= leaf->extension == IR_SEXT ? (uint64_t)sign_extend(bit, x->type->bits) : bit;
-    if (x->op == IR_AND && ir_is_const(x->args[1], bit))
-        x = x->args[0];
-    if (x->op == IR_LSHR && ir_match_const(x->args[1], &number) &&
-        number + bit_length(bit) <= x->type->bits)
-        x = x->args[0], bit <<= number;
-    else if (x->op == IR_SHL && ir_match_const(x->args[1], &number) && number < bit_length(bit))
-        x = x->args[0], bit >>= number;
-    if (x->op == IR_ZEXT && bit_length(bit) <= x->args[0]->type->bits)
-        x = x->args[0];
+    IrField field = ir_trace_field(x, (IrField){.position = trailing_zeros(bit), .length = 1}, 0);
+    if (!ir_is_vector(field.source->type)) {
+        x = field.source;
+        bit = (uint64_t)1 << field.position;
+    }
     s->is_uneven |= x != leaf->value;
     *leaf = (Leaf){x, leaf->weight, IR_ZEXT, false, bit};
 }
@@ -212,55 +209,49 @@ typedef struct {
 } LongSum;
 
 /* Where there are many long sums, they are better side by side, a lane each. */
-static bool even_out_block(Sums *s, IrBlock *block, SlpChanges *changes) {
+static void even_out_block(Sums *s, IrBlock *block, SlpChanges *changes) {
     LongSum found[MOST_ROOTS];
     uint32_t count = 0;
     bool any_uneven = false;
-    s->budget = 0;
-    IR_EACH_INST (inst, block)
-        s->budget += STEPS_PER_INST;
     IR_EACH_INST (inst, block) {
         if (!is_root(s, inst))
             continue;
         s->is_uneven = false;
         Leaves leaves = find_leaves(s, inst);
         if (s->budget < 0)
-            return false;
+            return;
         if (leaves.count < LEAST_LEAVES || leaves.count > 2 * MOST_LEAVES ||
             count_alike(leaves, leaves.items[leaves.count / 2]) < LEAST_LEAVES)
             continue;
         if (count == MOST_ROOTS)
-            return false;
+            return;
         found[count++] = (LongSum){inst, leaves};
         any_uneven |= s->is_uneven;
     }
-    for (uint32_t i = 0; any_uneven && !slp_only_asks(changes) && i < count; i++) {
-        slp_report(changes, (SlpChange){.kind = CHANGE_EVEN_SUM,
-                                        .span = found[i].root->span,
+    for (uint32_t i = 0; any_uneven && i < count; i++) {
+        slp_report(changes, (SlpChange){CHANGE_EVEN_SUM, found[i].root->span,
                                         .count = found[i].leaves.count});
         rebuild(s, found[i].root, found[i].leaves);
     }
-    return any_uneven;
 }
 
-bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes) {
+void slp_even_out_sums(IrFunction *fn, SlpChanges *changes) {
     Sums s = {.fn = fn};
     s.ranges.arena = &s.arena;
-    bool changed = false;
     IR_EACH_BLOCK (block, fn) {
         uint32_t adds = 0;
-        IR_EACH_INST (inst, block)
+        s.budget = 0;
+        IR_EACH_INST (inst, block) {
             adds += inst->type->kind == TYPE_INT && (inst->op == IR_ADD || inst->op == IR_OR);
+            s.budget += STEPS_PER_INST;
+        }
         if (adds < LEAST_LEAVES - 1 || block->fallback)
             continue;
         if (!s.pending) {
             s.uses = ir_find_uses(fn, &s.arena);
             s.pending = NEW_ARRAY(&s.arena, Leaf, fn->value_count);
         }
-        changed |= even_out_block(&s, block, changes);
+        even_out_block(&s, block, changes);
     }
-    if (changed && !slp_only_asks(changes))
-        ir_apply_replacements(fn);
     arena_free(&s.arena);
-    return changed;
 }

@@ -6,11 +6,11 @@
 #include "ir/analysis/cfg.h"
 #include "ir/transform/edges.h"
 #include "ir/transform/simplify.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 #include "slp/prepare/shortcut.h"
 #include "slp/prepare/speculate.h"
 
-enum { MAX_CONJUNCTS = 8, LEAST_SEARCH_BLOCKS = 4, MAX_TOSS_UP = 8 };
+enum { LEAST_SEARCH_BLOCKS = 4, MAX_TOSS_UP = 8 };
 enum { STARTS_REGION = 1, ENDS_REGION = 2, LINKS_REGIONS = 3 };
 
 typedef struct {
@@ -19,29 +19,9 @@ typedef struct {
     uint32_t first_id; /* Of the values made here. */
 } Converter;
 
-static bool is_conjunction(const IrValue *value) {
-    return value->op == IR_AND || (value->op == IR_SELECT && ir_is_const(value->args[2], 0));
-}
-
-/* Whether `test` can only hold if `x` is the integer `constant`. */
-static bool implies_equal(IrValue *test, const IrValue *x, const IrValue *constant) {
-    IrValue *parts[MAX_CONJUNCTS] = {test};
-    for (uint32_t next = 0, count = 1; next < count && constant->op == IR_CONST; next++) {
-        const IrValue *part = parts[next];
-        if (part->op == IR_ICMP && part->predicate == ICMP_EQ && part->args[0] == x &&
-            part->args[1] == constant)
-            return ir_is_int(x->type);
-        if (is_conjunction(part) && count + 2 <= MAX_CONJUNCTS) {
-            parts[count++] = part->args[0];
-            parts[count++] = part->args[1];
-        }
-    }
-    return false;
-}
-
 /* An arm that is NULL is never taken. Nested selects with a common arm become one. */
 static IrValue *choose(Converter *c, IrValue *test, IrValue *yes, IrValue *no) {
-    if (!yes || !no || yes == no || implies_equal(test, no, yes))
+    if (!yes || !no || yes == no)
         return no ? no : yes;
     yes = yes == test ? ir_const(c->b.fn->module, test->type, 1) : yes;
     no = no == test ? ir_const(c->b.fn->module, test->type, 0) : no;
@@ -272,7 +252,7 @@ static bool is_toss_up(const IrBlock *block) {
 
 typedef enum { STRAIGHT_CODE, MASKED_CODE, LOOP_BODY, TOSS_UPS } Purpose;
 
-static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
+static void convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
     Arena scratch = {0};
     IrCfg cfg = ir_analyze_cfg(fn, &scratch);
     IrAliases *aliases = ir_analyze_aliases(fn, &scratch);
@@ -299,8 +279,7 @@ static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
         if (purpose != LOOP_BODY && purpose != TOSS_UPS && !is_in_row &&
             count_results(region) < 2 && !is_search(region))
             continue;
-        slp_report(changes, (SlpChange){.kind = CHANGE_IF_CONVERTED,
-                                        .span = region->blocks[0]->last->span,
+        slp_report(changes, (SlpChange){CHANGE_IF_CONVERTED, region->blocks[0]->last->span,
                                         .count = region->count});
         convert(fn, region);
         changed = true;
@@ -312,15 +291,14 @@ static bool convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
             slp_drop_shortcuts(fn);
     }
     arena_free(&scratch);
-    return changed;
 }
 
-bool slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
-    return convert_all(fn, STRAIGHT_CODE, changes);
+void slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
+    convert_all(fn, STRAIGHT_CODE, changes);
 }
 
-bool slp_convert_loop_body(IrFunction *fn, SlpChanges *changes) {
-    return convert_all(fn, LOOP_BODY, changes);
+void slp_convert_loop_body(IrFunction *fn, SlpChanges *changes) {
+    convert_all(fn, LOOP_BODY, changes);
 }
 
 void slp_convert_toss_ups(IrFunction *fn) {
@@ -328,9 +306,9 @@ void slp_convert_toss_ups(IrFunction *fn) {
     IR_EACH_BLOCK (block, fn)
         has_any |= is_toss_up(block);
     if (has_any)
-        convert_all(fn, TOSS_UPS, NULL);
+        convert_all(fn, TOSS_UPS, &(SlpChanges){.arena = &fn->arena});
 }
 
-bool slp_convert_with_masks(IrFunction *fn, SlpChanges *changes) {
-    return convert_all(fn, MASKED_CODE, changes);
+void slp_convert_with_masks(IrFunction *fn, SlpChanges *changes) {
+    convert_all(fn, MASKED_CODE, changes);
 }

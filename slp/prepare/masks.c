@@ -10,7 +10,7 @@
 #include "ir/analysis/alias.h"
 #include "ir/transform/edges.h"
 #include "slp/loops/step.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { LEAST_LANES = 4, MOST_LANES = 64, LONGEST_WAIT = 2048 /* In instructions. */ };
 
@@ -21,25 +21,13 @@ typedef struct {
     IrValues waiting; /* The members and what depends on them, up to the last. */
 } Group;
 
-static bool is_masked_scalar(const IrValue *inst) {
-    return (inst->op == IR_MASKED_STORE && !ir_is_vector(inst->args[0]->type)) ||
-           (inst->op == IR_MASKED_LOAD && !ir_is_vector(inst->type));
-}
-
 static bool has_address(const IrValue *inst) {
-    return ir_is_plain_access(inst) || inst->op == IR_MASKED_STORE || inst->op == IR_MASKED_LOAD;
+    return ir_is_access(inst) && !(inst->flags & FLAG_VOLATILE);
 }
 
-/* The bytes that it touches if its whole mask is true. */
-static IrAddress address_of(IrAliases *aliases, const IrValue *inst) {
-    IrValue plain = *inst;
-    plain.op = ir_is_store(inst) ? IR_STORE : IR_LOAD;
-    plain.classes = (IrClasses){0};
-    return ir_address_of(aliases, &plain);
-}
-
-static const IrType *type_of(const IrValue *access) {
-    return ir_is_store(access) ? access->args[0]->type : access->type;
+static bool is_masked_scalar(const IrValue *inst) {
+    return (inst->op == IR_MASKED_STORE || inst->op == IR_MASKED_LOAD) &&
+           !ir_is_vector(ir_accessed_type(inst));
 }
 
 static bool touches_memory(const IrValue *inst) {
@@ -52,16 +40,16 @@ static bool may_pass(IrAliases *aliases, const IrValue *a, const IrValue *b) {
     if (!has_address(a) || !has_address(b))
         return false;
     return (!ir_is_store(a) && !ir_is_store(b)) ||
-           !ir_may_alias(aliases, address_of(aliases, a), address_of(aliases, b));
+           !ir_may_alias(aliases, ir_address_of(aliases, a), ir_address_of(aliases, b));
 }
 
 static void find_members(Group *group, IrAliases *aliases, IrValue *first) {
-    IrAddress start = address_of(aliases, first);
+    IrAddress start = ir_address_of(aliases, first);
     IrValue *inst = first;
     for (uint32_t step = 0; inst && step < LONGEST_WAIT; step++, inst = inst->next) {
-        if (inst->op != first->op || type_of(inst) != type_of(first))
+        if (inst->op != first->op || ir_accessed_type(inst) != ir_accessed_type(first))
             continue;
-        IrAddress address = address_of(aliases, inst);
+        IrAddress address = ir_address_of(aliases, inst);
         uint64_t distance = (uint64_t)address.offset - (uint64_t)start.offset;
         uint64_t lane = distance / start.size;
         if (address.base != start.base || distance % start.size || lane >= MOST_LANES ||
@@ -114,7 +102,7 @@ static void join_members(IrFunction *fn, const Group *group) {
     b.span = first->span;
     IrValue *mask =
         slp_build_vector(&b, masks, group->lanes, ir_const(fn->module, masks[0]->type, 0));
-    const IrType *type = ir_vector_type(fn->module, type_of(first), group->lanes);
+    const IrType *type = ir_vector_type(fn->module, ir_accessed_type(first), group->lanes);
     if (stores) {
         IrValue *data =
             slp_build_vector(&b, values, group->lanes, ir_poison(fn->module, type->lane));
@@ -139,7 +127,7 @@ static void join_members(IrFunction *fn, const Group *group) {
 
 /* Narrow lanes are loaded one by one, but without a branch. */
 static bool has_masked_form(const IrValue *inst) {
-    const IrType *type = type_of(inst);
+    const IrType *type = ir_accessed_type(inst);
     uint32_t least = ir_is_store(inst) ? 32 : 8;
     return !ir_is_ptr(type) && type->bits >= least && type->bits <= 64 &&
            is_power_of_two(type->bits);
@@ -157,9 +145,8 @@ static bool join_block(IrBlock *block, IrFunction *fn, IrAliases *aliases, SlpCh
                 !find_waiting(&group, aliases, arena))
                 return false;
 
-            slp_report(
-                block->fallback ? NULL : changes,
-                (SlpChange){.kind = CHANGE_MASKED, .span = inst->span, .count = group.count});
+            if (!block->fallback)
+                slp_report(changes, (SlpChange){CHANGE_MASKED, inst->span, .count = group.count});
             IrValue *before = inst->prev;
             join_members(fn, &group);
             inst = before ? before->next : block->first;
@@ -172,9 +159,8 @@ static bool join_block(IrBlock *block, IrFunction *fn, IrAliases *aliases, SlpCh
 static void leave_if_even(IrFunction *fn, IrBlock *from, const IrValue *store, bool lanes,
                           IrBlock *target) {
     IrBuilder b = {.fn = fn, .block = from, .span = store->span};
-    IrValue *mask = store->args[2];
     ir_remove(from->last);
-    IrValue *test = ir_build(&b, lanes ? IR_REDUCE_AND : IR_REDUCE_OR, mask->type->lane, &mask, 1);
+    IrValue *test = ir_reduce(&b, lanes ? IR_AND : IR_OR, store->args[2]);
     ir_build(&b, IR_BRANCH, store->type, &test, 1);
     ir_add_edge(fn, from, target);
     if (lanes)
@@ -207,31 +193,6 @@ void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id, bool expects_runs) 
     arena_free(&arena);
 }
 
-static bool join_all(IrFunction *fn, uint32_t first_new_id, SlpChanges *changes) {
-    Arena arena = {0};
-    IrAliases *aliases = ir_analyze_aliases(fn, &arena);
-    bool joined = true;
-    IR_EACH_BLOCK (block, fn)
-        joined = joined && join_block(block, fn, aliases, changes, &arena);
-    ir_apply_replacements(fn);
-    arena_free(&arena);
-
-    if (joined)
-        slp_skip_idle_stores(fn, first_new_id, false);
-    return joined;
-}
-
-bool slp_mask_accesses(IrFunction *fn, SlpChanges *changes) {
-    uint32_t first_new_id = fn->value_count;
-    return slp_convert_with_masks(fn, changes) && join_all(fn, first_new_id, changes);
-}
-
-bool slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes) {
-    uint32_t first_new_id = fn->value_count;
-    return slp_convert_with_masks(fn, changes) && slp_version_blocks(fn, changes) &&
-           join_all(fn, first_new_id, changes);
-}
-
 /* Past a block that only one way of a branch takes. */
 static const IrBlock *skip_arm(const IrBlock *block) {
     return block->preds.count == 1 && block->last->op == IR_JUMP ? block->succs.items[0] : block;
@@ -245,7 +206,7 @@ static const IrBlock *skip_conditional(const IrBlock *block) {
     return join == skip_arm(block->succs.items[1]) ? join : NULL;
 }
 
-bool slp_has_conditional_row(IrFunction *fn) {
+static bool has_conditional_row(const IrFunction *fn) {
     IR_EACH_BLOCK (block, fn) {
         const IrBlock *next = block;
         for (uint32_t i = 0; next && i < LEAST_LANES; i++)
@@ -254,4 +215,34 @@ bool slp_has_conditional_row(IrFunction *fn) {
             return true;
     }
     return false;
+}
+
+static void mask_accesses(IrFunction *fn, SlpChanges *changes, bool tests_overlap) {
+    uint32_t first_new_id = fn->value_count, first_change = changes->list.count;
+    if (has_conditional_row(fn))
+        slp_convert_with_masks(fn, changes);
+    if (changes->list.count == first_change)
+        return;
+    if (tests_overlap)
+        slp_version_blocks(fn, changes);
+
+    Arena arena = {0};
+    IrAliases *aliases = ir_analyze_aliases(fn, &arena);
+    bool joined = true;
+    IR_EACH_BLOCK (block, fn)
+        joined = joined && join_block(block, fn, aliases, changes, &arena);
+    arena_free(&arena);
+
+    if (joined)
+        slp_skip_idle_stores(fn, first_new_id, false);
+    else
+        changes->list.count = first_change;
+}
+
+void slp_mask_accesses(IrFunction *fn, SlpChanges *changes) {
+    mask_accesses(fn, changes, false);
+}
+
+void slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes) {
+    mask_accesses(fn, changes, true);
 }

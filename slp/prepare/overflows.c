@@ -1,7 +1,7 @@
 /* Writes sums with an overflow check as plain sums and comparisons. Scalar code reads the check
  * from a flag for free, but lanes have no flags. */
 #include "ir/transform/expand.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { LEAST_CHECKS = 4 };
 
@@ -10,35 +10,26 @@ static bool is_checked_sum(const IrValue *inst) {
            !ir_is_vector(inst->args[0]->type);
 }
 
-static uint32_t count_checks(const IrBlock *block) {
-    uint32_t count = 0;
-    IR_EACH_INST (inst, block)
-        count += is_checked_sum(inst);
-    return block->fallback ? 0 : count;
-}
-
 /* Each half is expanded by itself; the clean-ups then share the sum. */
-bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
-    bool changed = false;
+void slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes) {
     IR_EACH_BLOCK (block, fn) {
-        SlpChange change = {.kind = CHANGE_OVERFLOW_CHECKS, .count = count_checks(block)};
-        if (change.count < LEAST_CHECKS)
+        SlpChange change = {.kind = CHANGE_OVERFLOW_CHECKS};
+        IR_EACH_INST (inst, block)
+            if (is_checked_sum(inst)) {
+                change.span = inst->span;
+                change.count++;
+            }
+        if (change.count < LEAST_CHECKS || block->fallback)
             continue;
-        if (slp_only_asks(changes))
-            return true;
 
+        slp_report(changes, change);
         IR_EACH_INST (inst, block)
             if (inst->op == IR_EXTRACT_VALUE && is_checked_sum(inst->args[0])) {
                 IrBuilder b = ir_builder_before(fn, inst);
                 IrValue *halves[2];
-                b.span = change.span = inst->args[0]->span;
+                b.span = inst->args[0]->span;
                 halves[0] = ir_expand_overflow(&b, inst->args[0], &halves[1]);
                 ir_replace(inst, halves[inst->index]);
             }
-        slp_report(changes, change);
-        changed = true;
     }
-    if (changed)
-        ir_apply_replacements(fn);
-    return changed;
 }

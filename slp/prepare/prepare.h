@@ -1,8 +1,8 @@
 /* Changes to scalar code that let lanes meet, but may not pay.
  *
- * Each takes a simplified scratch copy of a function and says whether it changed it. If so, the
- * caller simplifies it again, vectorizes it and keeps it if it is cheaper. They combine in the
- * order in which they stand here. */
+ * Each takes a simplified function, and reports each change before it makes it. If there are any,
+ * the caller simplifies the function again, vectorizes it and keeps it if it is cheaper. They
+ * combine in the order in which they stand here. */
 #ifndef SLP_PREPARE_PREPARE_H
 #define SLP_PREPARE_PREPARE_H
 
@@ -32,25 +32,33 @@ typedef struct {
     const char *names[2];
 } SlpChange;
 
-/* The caller sets `arena`. Where a function takes one of these, it also takes NULL. */
+/* The caller sets `arena`. */
 typedef struct {
     Arena *arena;
     VEC(SlpChange) list;
-    /* The steps from slp_version_blocks on then only say whether they would change anything, which
-     * saves making the scratch copy. */
-    bool only_asks;
+    /* If `watched` is set, a copy of it is saved just before the first change, for the caller to
+     * free. So a step that finds nothing to do costs no copy. */
+    const IrFunction *watched;
+    IrFunction *saved;
 } SlpChanges;
 
+static inline void slp_report(SlpChanges *changes, SlpChange change) {
+    if (changes->watched && !changes->saved)
+        changes->saved = ir_clone_function(changes->watched);
+    VEC_PUSH(changes->arena, changes->list, change);
+}
+
+typedef void SlpPreparation(IrFunction *fn, SlpChanges *changes);
+
 /* Unrolls loops and nests with small constant trip counts completely. */
-bool slp_unroll_loops(IrFunction *fn, SlpChanges *changes);
-/* The same, but for the outermost loops and those that would become more instructions than this. */
+SlpPreparation slp_unroll_loops;
+/* The same, but for the outermost loops and those that would become more instructions than this.
+ * Says whether it unrolled any. */
 bool slp_unroll_inner_loops(IrFunction *fn, uint32_t most_size, SlpChanges *changes);
 /* Those that stay scalar and are small: their counters and tests are much of their work. */
 void slp_unroll_small_loops(IrFunction *fn);
-/* False if there is none to unroll. */
-bool slp_has_short_loops(IrFunction *fn);
-/* The count of a loop, which has these blocks, if it is such a one; else 0. */
-uint32_t slp_short_trip_count(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks);
+/* The count of a loop whose blocks are listed, if it is such a one; else 0. */
+uint32_t slp_short_trip_count(const IrCfg *cfg, const IrLoop *loop);
 /* Whether a pragma forbids making lanes of its trips. */
 bool slp_is_kept_scalar(const IrCfg *cfg, const IrLoop *loop);
 
@@ -61,42 +69,41 @@ void slp_unswitch_loops(IrFunction *fn);
 void slp_thread_jumps(IrFunction *fn);
 
 /* Turns acyclic regions into one block with selects, where all of it is safe to run. */
-bool slp_convert_branches(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_convert_branches;
 /* The same for the branches of scalar code that are likely to be mispredicted. */
 void slp_convert_toss_ups(IrFunction *fn);
 /* The same for a loop that is to be widened. An access that cannot be made on every path becomes a
  * MASKED_LOAD or MASKED_STORE of one scalar, which only slp/loops/ understands. */
-bool slp_convert_loop_body(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_convert_loop_body;
 /* The same masks outside of loops, for the step below. */
-bool slp_convert_with_masks(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_convert_with_masks;
 
 /* Turns rows of conditional loads or stores of adjacent elements into masked ones. Where it fails,
- * the copy is spoilt. */
-bool slp_mask_accesses(IrFunction *fn, SlpChanges *changes);
+ * it takes its reports back, and the function is spoilt. */
+SlpPreparation slp_mask_accesses;
 /* The same where that takes a test for overlap, as below. */
-bool slp_mask_tested_accesses(IrFunction *fn, SlpChanges *changes);
-bool slp_has_conditional_row(IrFunction *fn);
+SlpPreparation slp_mask_tested_accesses;
 /* Branches around each masked store from that id on, for when its mask is empty. Where
  * conditions may hold in long runs, as over a loop's trips, a full mask takes a plain store. */
 void slp_skip_idle_stores(IrFunction *fn, uint32_t first_id, bool expects_runs);
 
 /* Where pointers that may overlap keep adjacent accesses apart, tests them at run time and runs a
  * copy in which they do not. The original becomes a block marked `fallback`. */
-bool slp_version_blocks(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_version_blocks;
 
 /* Writes each long sum whose terms look unlike as a reduction of one vector of them. */
-bool slp_even_out_sums(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_even_out_sums;
 
 /* Computes the loads from constant tables of up to 16 bytes, in a form that becomes a LOOKUP. */
-bool slp_inline_tables(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_inline_tables;
 
 /* Writes the sums with an overflow check, where a block has several, as sums and comparisons. */
-bool slp_expand_overflow_checks(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_expand_overflow_checks;
 
 /* Writes a chain of selects that searches as a mask, and one that sums as a reduction. */
-bool slp_break_select_chains(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_break_select_chains;
 
 /* Writes a returned integer that is an `or` of equal fields as a vector of them. */
-bool slp_split_words(IrFunction *fn, SlpChanges *changes);
+SlpPreparation slp_split_words;
 
 #endif

@@ -92,8 +92,10 @@ static bool is_idle_shortcut(const IrValue *select) {
 
 void slp_drop_shortcuts(IrFunction *fn) {
     IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
+        IR_EACH_INST (inst, block) {
+            ir_resolve_args(inst);
             if (inst->op == IR_SELECT && is_idle_shortcut(inst))
                 ir_replace(inst, inst->args[2]);
+        }
     ir_apply_replacements(fn);
 }

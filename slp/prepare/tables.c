@@ -5,7 +5,7 @@
 #include "ir/analysis/range.h"
 #include "ir/build.h"
 #include "ir/transform/simplify.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { ENTRIES = 16, LEAST_LOADS = 8 };
 
@@ -47,28 +47,21 @@ static void compute_entry(IrFunction *fn, IrValue *load, const uint64_t halves[2
     ir_replace(load, entry);
 }
 
-bool slp_inline_tables(IrFunction *fn, SlpChanges *changes) {
+void slp_inline_tables(IrFunction *fn, SlpChanges *changes) {
     Arena arena = {0};
     IrRanges ranges = {.arena = &arena};
     uint64_t halves[2];
-    bool found = false;
     IR_EACH_BLOCK (block, fn) {
         IrValues loads = {0};
         IR_EACH_INST (inst, block)
             if (!block->fallback && read_table(fn->module, &ranges, inst, halves))
                 VEC_PUSH(&arena, loads, inst);
-        found |= loads.count >= LEAST_LOADS;
-        if (loads.count < LEAST_LOADS || slp_only_asks(changes))
+        if (loads.count < LEAST_LOADS)
             continue;
-        slp_report(
-            changes,
-            (SlpChange){.kind = CHANGE_TABLE, .span = loads.items[0]->span, .count = loads.count});
+        slp_report(changes, (SlpChange){CHANGE_TABLE, loads.items[0]->span, .count = loads.count});
         VEC_EACH (load, loads)
             if (read_table(fn->module, &ranges, load, halves))
                 compute_entry(fn, load, halves);
     }
-    if (found)
-        ir_apply_replacements(fn);
     arena_free(&arena);
-    return found;
 }

@@ -6,9 +6,10 @@
  *   if (c) { a(); shared(); x(); } else { b(); shared(); y(); }
  *
  * Each bit that an arithmetic decoder reads leaves this shape. */
+#include "ir/clone.h"
 #include "ir/transform/edges.h"
 #include "ir/transform/simplify.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { MAX_SIZE = 16, MAX_JOINS = 256 };
 

@@ -3,10 +3,11 @@
  *
  * Ranges of sizes m and n at a and b overlap exactly if a + m - 1 - b is below m + n - 1 as an
  * unsigned number: one subtraction and one comparison. */
+#include "ir/clone.h"
 #include "ir/location.h"
 #include "ir/transform/edges.h"
-#include "slp/prepare/copy.h"
 #include "slp/prepare/overlap.h"
+#include "slp/prepare/prepare.h"
 
 enum { MAX_VERSIONS = 1024 }; /* In one function. */
 
@@ -136,7 +137,7 @@ static const char *name_object(const IrModule *module, const IrValue *object, Ar
 }
 
 static void report_tests(const IrModule *module, SlpChanges *changes, const SlpOverlap *o) {
-    for (uint32_t i = 0; changes && i < o->test_count; i++) {
+    for (uint32_t i = 0; i < o->test_count; i++) {
         const SlpArea *areas[] = {o->tests[i].a, o->tests[i].b};
         if (areas[0] == areas[1] && !areas[0]->rows_meet)
             continue;
@@ -148,17 +149,7 @@ static void report_tests(const IrModule *module, SlpChanges *changes, const SlpO
     }
 }
 
-static void search(SlpOverlaps *all, IrFunction *fn) {
-    all->aliases = ir_analyze_aliases(fn, &all->arena);
-    all->positions = NEW_ARRAY(&all->arena, uint32_t, fn->value_count);
-    IR_EACH_BLOCK (block, fn)
-        if (all->found.count < MAX_VERSIONS && !block->fallback)
-            slp_find_overlaps(all, block);
-    uint32_t scopes_left = UINT16_MAX - fn->scope_count;
-    all->found.count = MIN(all->found.count, MIN(scopes_left, MAX_VERSIONS));
-}
-
-static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
+static void version_all(IrFunction *fn, SlpOverlaps *all) {
     uint32_t count = all->found.count;
     Version *versions = NEW_ARRAY(&all->arena, Version, count);
     IrBlocks *regions = NEW_ARRAY(&all->arena, IrBlocks, count);
@@ -173,15 +164,22 @@ static void version_all(IrFunction *fn, SlpOverlaps *all, SlpChanges *changes) {
     VEC_EACH (o, all->found) {
         ir_copy_region(&copier, regions[o_index]);
         link_version(&copier, o, &versions[o_index]);
-        report_tests(fn->module, changes, o);
     }
 }
 
-bool slp_version_blocks(IrFunction *fn, SlpChanges *changes) {
+void slp_version_blocks(IrFunction *fn, SlpChanges *changes) {
     SlpOverlaps all = {0};
-    search(&all, fn);
-    if (all.found.count && !slp_only_asks(changes))
-        version_all(fn, &all, changes);
+    all.aliases = ir_analyze_aliases(fn, &all.arena);
+    all.positions = NEW_ARRAY(&all.arena, uint32_t, fn->value_count);
+    uint32_t most = MIN(UINT16_MAX - fn->scope_count, MAX_VERSIONS);
+    IR_EACH_BLOCK (block, fn)
+        if (all.found.count < most && !block->fallback)
+            slp_find_overlaps(&all, block);
+    all.found.count = MIN(all.found.count, most);
+
+    VEC_EACH (o, all.found)
+        report_tests(fn->module, changes, o);
+    if (all.found.count)
+        version_all(fn, &all);
     arena_free(&all.arena);
-    return all.found.count > 0;
 }

@@ -13,7 +13,7 @@
 #include "ir/analysis/range.h"
 #include "ir/build.h"
 #include "slp/loops/step.h"
-#include "slp/prepare/copy.h"
+#include "slp/prepare/prepare.h"
 
 enum { LEAST_LANES = 4, INT_BITS = 32, STEPS_PER_LANE = 64 };
 
@@ -219,31 +219,23 @@ static void join_halves(IrFunction *fn, IrValue *inst, uint32_t count) {
     inst->args[1] = count == 4 ? ir_slice(&b, all, 2, 1, 2) : ir_extract(&b, all, 2);
 }
 
-bool slp_split_words(IrFunction *fn, SlpChanges *changes) {
+void slp_split_words(IrFunction *fn, SlpChanges *changes) {
     Arena arena = {0};
     IrRanges ranges = {.arena = &arena};
-    bool found = false;
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block) {
             uint32_t bits = find_lane_bits(&ranges, inst), floats = count_floats(inst);
-            found |= bits || floats;
-            if (slp_only_asks(changes))
-                continue;
-
             if (floats) {
-                slp_report(changes,
-                           (SlpChange){.kind = CHANGE_WORD, .span = inst->span, .count = floats});
+                slp_report(changes, (SlpChange){CHANGE_WORD, inst->span, .count = floats});
                 join_halves(fn, inst, floats);
             }
             if (!bits)
                 continue;
 
             IrValue **word = &inst->args[inst->arg_count - 1];
-            slp_report(changes, (SlpChange){.kind = CHANGE_WORD,
-                                            .span = (*word)->span,
+            slp_report(changes, (SlpChange){CHANGE_WORD, (*word)->span,
                                             .count = (*word)->type->bits / bits});
             *word = rebuild(&(Cutter){ir_builder_before(fn, inst), &ranges, bits, 0}, *word);
         }
     arena_free(&arena);
-    return found;
 }

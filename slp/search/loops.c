@@ -8,13 +8,11 @@
 enum {
     ASSUMED_TRIPS = 256,                 /* Of a loop whose count is not known. */
     SHORT_TRIPS = 33,                    /* Runs of the header. */
-    DEEPEST_NEST = 8,                    /* Loops in all. */
     FORWARDING_COST = 5 * 4 * COST_UNIT, /* Five cycles, from a store to its load. */
 };
 
 typedef struct {
     const IrLoop *loop;
-    IrBlocks blocks;
     bool is_short; /* It can be unrolled completely, inner loops and all. */
     bool has_wide_inner, has_long_inner;
     bool guesses_strides, scatters; /* The last resorts. */
@@ -23,20 +21,6 @@ typedef struct {
     uint64_t known_trips; /* Of its steps; 0 unless that is a constant. */
     LoopVerdict verdict;
 } Candidate;
-
-static Candidate *list_candidates(const IrCfg *cfg, Arena *arena, uint32_t *count) {
-    VEC_EACH (block, cfg->order)
-        *count += cfg->info[block->id].loop && cfg->info[block->id].loop->header == block;
-    Candidate *all = NEW_ARRAY(arena, Candidate, *count);
-    VEC_EACH (block, cfg->order) {
-        const IrLoop *loop = cfg->info[block->id].loop;
-        if (loop)
-            all[loop->number].loop = loop;
-        for (; loop && loop->size <= DEEPEST_NEST; loop = loop->parent)
-            VEC_PUSH(arena, all[loop->number].blocks, block);
-    }
-    return all;
-}
 
 static LoopCause obstacle_in(const IrValue *inst) {
     if (inst->op == IR_CALL || ir_op_is(inst->op, OP_LIBM))
@@ -52,7 +36,7 @@ static LoopCause obstacle_in(const IrValue *inst) {
 /* Of several, the one whose cause is listed first. */
 static const IrValue *find_obstacle(const Candidate *c) {
     const IrValue *found = NULL;
-    VEC_EACH (block, c->blocks)
+    VEC_EACH (block, c->loop->blocks)
         IR_EACH_INST (inst, block)
             if (obstacle_in(inst) && (!found || obstacle_in(inst) < obstacle_in(found)))
                 found = inst;
@@ -72,7 +56,7 @@ static const IrValue *last_of_trip(const IrCfg *cfg, const IrLoop *loop) {
 static bool is_better_unrolled(const IrCfg *cfg, const Candidate *c, uint32_t trips) {
     const IrBlock *latch = last_of_trip(cfg, c->loop)->block;
     bool stores_conditionally = false;
-    VEC_EACH (block, c->blocks)
+    VEC_EACH (block, c->loop->blocks)
         IR_EACH_INST (inst, block)
             stores_conditionally |= inst->op == IR_STORE && !ir_dominates(cfg, block, latch);
     return c->loop->size > 1 || trips < IR_FEW_TRIPS ||
@@ -89,7 +73,7 @@ static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *op
         return LOOP_INNER_WON;
     if (slp_is_kept_scalar(cfg, c->loop))
         return LOOP_PRAGMA;
-    if (!c->blocks.count)
+    if (!c->loop->blocks.count)
         return LOOP_DEEP_NEST;
     const IrValue *obstacle = find_obstacle(c);
     if (obstacle) {
@@ -99,7 +83,7 @@ static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *op
 
     IrCountedExit exit;
     bool is_counted = false;
-    VEC_EACH (block, c->blocks) {
+    VEC_EACH (block, c->loop->blocks) {
         if (ir_enters_irregular_cycle(cfg, block))
             return LOOP_ENTRIES;
         is_counted = is_counted || ir_find_latest_exit(cfg, c->loop, block, &exit);
@@ -107,7 +91,7 @@ static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *op
 
     if (!ir_find_latch(cfg, c->loop, &latch))
         return LOOP_ENTRIES;
-    uint32_t trips = slp_short_trip_count(cfg, c->loop, c->blocks);
+    uint32_t trips = slp_short_trip_count(cfg, c->loop);
     c->is_short = trips && !c->has_long_inner && slp_is_enabled(options, TECHNIQUE_UNROLL);
     if (c->is_short && is_better_unrolled(cfg, c, trips))
         return LOOP_SHORT;
@@ -206,7 +190,7 @@ static IrFunction *search_loop(Search *search, uint64_t trips, Candidate *c) {
 }
 
 static Search *try_loop(IrOutliner *outliner, const SlpOptions *options, Candidate *c) {
-    IrOutline outline = ir_outline(outliner, (IrRegion){c->blocks, true});
+    IrOutline outline = ir_outline(outliner, (IrRegion){c->loop->blocks, true});
     if (!outline.fn) {
         c->verdict.cause = LOOP_TOO_LONG;
         return NULL;
@@ -219,7 +203,7 @@ static Search *try_loop(IrOutliner *outliner, const SlpOptions *options, Candida
     Search *search = slp_new_search(outline.fn, options, outliner->arena);
     search->region = outline.region;
     search->options.seeds_any_store = c->scatters;
-    c->reloads = slp_find_reloads(&outliner->cfg, c->loop, c->blocks, outliner->aliases);
+    c->reloads = slp_find_reloads(&outliner->cfg, c->loop, c->loop->blocks, outliner->aliases);
     search->result = search_loop(search, trips, c);
     if (!search->result) {
         if (options->record && c->verdict.cause == LOOP_NO_PACKS)
@@ -235,7 +219,7 @@ static Search *try_loop(IrOutliner *outliner, const SlpOptions *options, Candida
 static void take(Arena *arena, const Candidate *c, Search *search, bool *taken,
                  Searches *searches) {
     VEC_PUSH(arena, *searches, search);
-    VEC_EACH (block, c->blocks)
+    VEC_EACH (block, c->loop->blocks)
         taken[block->id] = true;
 }
 
@@ -243,7 +227,8 @@ static bool may_blame_stride(IrOutliner *outliner, const Candidate *c) {
     LoopCause cause = c->verdict.cause;
     return (cause == LOOP_UNCOUNTED || cause == LOOP_SCATTER || cause == LOOP_SPARSE ||
             cause == LOOP_OVERLAP || cause == LOOP_RECURRENCE) &&
-           slp_guess_strides(&outliner->cfg, c->loop, c->blocks, outliner->aliases, outliner->arena)
+           slp_guess_strides(&outliner->cfg, c->loop, c->loop->blocks, outliner->aliases,
+                             outliner->arena)
                .count;
 }
 
@@ -271,10 +256,12 @@ static Search *try_last_resorts(IrOutliner *outliner, const SlpOptions *options,
 
 void slp_plan_loops(IrOutliner *outliner, const SlpOptions *options, bool *taken,
                     Searches *searches) {
-    uint32_t count = 0;
+    uint32_t count = outliner->cfg.loops.count;
     IrRanges ranges = {.arena = outliner->arena};
-    Candidate *all = list_candidates(&outliner->cfg, outliner->arena, &count);
+    Candidate *all = NEW_ARRAY(outliner->arena, Candidate, count);
+    ir_list_loop_blocks(&outliner->cfg, outliner->arena);
     for (Candidate *c = all + count; c-- > all;) {
+        c->loop = outliner->cfg.loops.items[c - all];
         c->verdict.span = last_of_trip(&outliner->cfg, c->loop)->span;
         c->verdict.cause = survey(&outliner->cfg, &ranges, options, c);
         Search *search = c->verdict.cause ? NULL : try_loop(outliner, options, c);

@@ -5,10 +5,8 @@
 #include "slp/search/loops.h"
 #include "slp/search/regions.h"
 
-static Search *search_region(IrFunction *scalar, IrRegion region, const SlpOptions *options,
-                             Arena *arena) {
+static Search *search_region(IrFunction *scalar, const SlpOptions *options, Arena *arena) {
     Search *search = slp_new_search(scalar, options, arena);
-    search->region = region;
     slp_add_version(search, scalar, "");
     slp_prepare_versions(search, slp_extensions());
     slp_run_search(search);
@@ -31,7 +29,8 @@ static void plan_regions(IrOutliner *outliner, IrRegions regions, const SlpOptio
         if (!outline.fn)
             continue;
 
-        Search *search = search_region(outline.fn, region, options, outliner->arena);
+        Search *search = search_region(outline.fn, options, outliner->arena);
+        search->region = region;
         if (search->wins)
             ir_plan_graft(outliner, &outline, search->best->fn);
         if (search->wins || options->record)
@@ -42,8 +41,8 @@ static void plan_regions(IrOutliner *outliner, IrRegions regions, const SlpOptio
 }
 
 /* A region that is the whole function needs no outline. */
-static void plan_whole(IrFunction *fn, IrRegion region, const SlpOptions *options, Arena *arena) {
-    Search *search = search_region(fn, region, options, arena);
+static void plan_whole(IrFunction *fn, const SlpOptions *options, Arena *arena) {
+    Search *search = search_region(fn, options, arena);
     if (options->record)
         slp_record_searches(options->record, &search, 1);
     if (search->wins)
@@ -71,7 +70,7 @@ void slp_vectorize(IrFunction *fn, const SlpOptions *options) {
 
     IrRegions regions = slp_find_regions(&outliner.cfg, taken, &arena);
     if (regions.count == 1 && regions.items[0].blocks.count == fn->blocks.count) {
-        plan_whole(fn, regions.items[0], options, &arena);
+        plan_whole(fn, options, &arena);
     } else {
         plan_regions(&outliner, regions, options, &searches);
         sort_items(searches.items, searches.count, sizeof(Search *), compare_places, NULL);

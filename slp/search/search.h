@@ -49,7 +49,7 @@ typedef struct {
     IrFunction *result; /* Of a loop: what `best` is a sketch of. */
 } Search;
 
-/* A search does not change `scalar`. */
+/* A search leaves the code of `scalar` as it is, but may move it in memory. */
 Search *slp_new_search(IrFunction *scalar, const SlpOptions *options, Arena *arena);
 /* Adds a version, which the search then owns unless it is the scalar code itself. */
 Version *slp_add_version(Search *search, IrFunction *fn, const char *description);

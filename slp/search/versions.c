@@ -2,40 +2,27 @@
 #include "ir/transform/simplify.h"
 #include "slp/search/search.h"
 
-static bool has_branches(IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        if (block->succs.count > 1)
-            return true;
-    return false;
-}
-
 /* Each builds on those before it, whether or not they pay by themselves. */
 static const struct {
     SlpTechnique technique;
-    bool (*may_apply)(IrFunction *); /* Saves making a copy. If NULL, `apply` is asked. */
-    bool (*apply)(IrFunction *, SlpChanges *);
+    SlpPreparation *apply;
     const char *description;
     bool vectorizes; /* It does part of the graph's work, which leaves less gain to show. */
     bool tests_overlap;
 } table[] = {
-    {TECHNIQUE_UNROLL, slp_has_short_loops, slp_unroll_loops, "loops unrolled; ",
+    {TECHNIQUE_UNROLL, slp_unroll_loops, "loops unrolled; ", .vectorizes = false},
+    {TECHNIQUE_IF_CONVERT, slp_convert_branches, "branches turned into selects; ",
      .vectorizes = false},
-    {TECHNIQUE_IF_CONVERT, has_branches, slp_convert_branches, "branches turned into selects; ",
-     .vectorizes = false},
-    {TECHNIQUE_MASKS, slp_has_conditional_row, slp_mask_accesses, "accesses masked; ",
+    {TECHNIQUE_MASKS, slp_mask_accesses, "accesses masked; ", .vectorizes = true},
+    {TECHNIQUE_MASKS, slp_mask_tested_accesses, "pointers tested for overlap; accesses masked; ",
+     .vectorizes = true, .tests_overlap = true},
+    {TECHNIQUE_OVERLAP, slp_version_blocks, "pointers tested for overlap; ", .vectorizes = false},
+    {TECHNIQUE_EVEN_SUMS, slp_even_out_sums, "sums evened out; ", .vectorizes = true},
+    {TECHNIQUE_TABLES, slp_inline_tables, "small tables held in registers; ", .vectorizes = true},
+    {TECHNIQUE_OVERFLOWS, slp_expand_overflow_checks, "overflow checks expanded; ",
      .vectorizes = true},
-    {TECHNIQUE_MASKS, slp_has_conditional_row, slp_mask_tested_accesses,
-     "pointers tested for overlap; accesses masked; ", .vectorizes = true, .tests_overlap = true},
-    {TECHNIQUE_OVERLAP, NULL, slp_version_blocks, "pointers tested for overlap; ",
-     .vectorizes = false},
-    {TECHNIQUE_EVEN_SUMS, NULL, slp_even_out_sums, "sums evened out; ", .vectorizes = true},
-    {TECHNIQUE_TABLES, NULL, slp_inline_tables, "small tables held in registers; ",
-     .vectorizes = true},
-    {TECHNIQUE_OVERFLOWS, NULL, slp_expand_overflow_checks, "overflow checks expanded; ",
-     .vectorizes = true},
-    {TECHNIQUE_CHAINS, NULL, slp_break_select_chains, "chains of selects broken; ",
-     .vectorizes = true},
-    {TECHNIQUE_WORDS, NULL, slp_split_words, "returned fields made lanes; ", .vectorizes = true},
+    {TECHNIQUE_CHAINS, slp_break_select_chains, "chains of selects broken; ", .vectorizes = true},
+    {TECHNIQUE_WORDS, slp_split_words, "returned fields made lanes; ", .vectorizes = true},
 };
 _Static_assert(COUNT(table) < MOST_VERSIONS, "each preparation may add a version");
 
@@ -57,6 +44,23 @@ Version *slp_add_version(Search *search, IrFunction *fn, const char *description
     return version;
 }
 
+/* NULL if the preparation changes nothing. It works on `fn` itself, which then trades bodies with
+ * the copy that was saved. */
+static IrFunction *prepare_copy(IrFunction *fn, SlpPreparation *apply, SlpChanges *changes) {
+    uint32_t known = changes->list.count;
+    changes->watched = fn;
+    changes->saved = NULL;
+    apply(fn, changes);
+    changes->watched = NULL;
+
+    if (changes->saved)
+        SWAP(*fn, *changes->saved);
+    if (changes->list.count > known)
+        return changes->saved;
+    ir_free_function(changes->saved);
+    return NULL;
+}
+
 void slp_prepare_versions(Search *search, SlpTechniques preparations) {
     preparations &= ~search->options.disabled;
     for (size_t i = 0; i < COUNT(table); i++) {
@@ -66,17 +70,10 @@ void slp_prepare_versions(Search *search, SlpTechniques preparations) {
             needed |= slp_only(TECHNIQUE_OVERLAP);
         if (needed & ~preparations)
             continue;
-        SlpChanges question = {.only_asks = true};
-        if (!(table[i].may_apply ? table[i].may_apply(last->fn)
-                                 : table[i].apply(last->fn, &question)))
-            continue;
 
-        IrFunction *copy = ir_clone_function(last->fn);
-        if (!table[i].apply(copy, &search->changes)) {
-            search->changes.list.count = last->change_count;
-            ir_free_function(copy);
+        IrFunction *copy = prepare_copy(last->fn, table[i].apply, &search->changes);
+        if (!copy)
             continue;
-        }
 
         ir_simplify(copy);
         Version *version = slp_add_version(
@@ -89,6 +86,8 @@ void slp_prepare_versions(Search *search, SlpTechniques preparations) {
 
 void slp_prepare(IrFunction *fn, SlpTechniques preparations) {
     for (size_t i = 0; i < COUNT(table); i++)
-        if ((preparations & slp_only(table[i].technique)) && table[i].apply(fn, NULL))
+        if (preparations & slp_only(table[i].technique)) {
+            table[i].apply(fn, &(SlpChanges){.arena = &fn->arena});
             ir_simplify(fn);
+        }
 }

@@ -18,13 +18,19 @@ static bool is_sound(IrFunction *fn, Diagnostics *diags) {
 static bool prepare(IrFunction *fn, const char *steps, SlpChanges *changes, Diagnostics *diags) {
     if (!ir_verify_function(fn, diags) || !is_sound(fn, diags))
         return false;
-    if (strstr(steps, "unroll") && slp_unroll_loops(fn, changes) && !is_sound(fn, diags))
-        return false;
-    if (strstr(steps, "convert") && slp_convert_branches(fn, changes) && !is_sound(fn, diags))
-        return false;
-    if (strstr(steps, "version") && slp_version_blocks(fn, &(SlpChanges){.only_asks = true}) &&
-        !(slp_version_blocks(fn, changes) && is_sound(fn, diags)))
-        return false;
+    static const struct {
+        const char *name;
+        SlpPreparation *apply;
+    } table[] = {{"unroll", slp_unroll_loops},
+                 {"convert", slp_convert_branches},
+                 {"version", slp_version_blocks}};
+    for (size_t i = 0; i < COUNT(table); i++) {
+        uint32_t known = changes->list.count;
+        if (strstr(steps, table[i].name))
+            table[i].apply(fn, changes);
+        if (changes->list.count > known && !is_sound(fn, diags))
+            return false;
+    }
     if (strstr(steps, "tidy"))
         ir_tidy(fn);
     return ir_verify_function(fn, diags);
