@@ -13,6 +13,7 @@ enum { MOST_CLASSES = 32, MOST_SCOPES = 16, NO_CLASS = MOST_CLASSES };
 
 typedef struct {
     Reader *r;
+    Table tags, lists; /* What was found for each node. */
     uint32_t count;
     struct {
         uint32_t node;   /* Where its text starts. */
@@ -27,13 +28,6 @@ static uint32_t find_class(const Classifier *c, Span node) {
         if (c->classes[i].node == node.start)
             return i;
     return NO_CLASS;
-}
-
-static Span item_at(const Reader *r, Span node, uint32_t index) {
-    Span items = metadata_items(r, node);
-    while (index--)
-        take_item(r, &items);
-    return take_item(r, &items);
 }
 
 /* Types. A scalar type is a name, its parent and a 0; a tag's second item is the type accessed. */
@@ -60,20 +54,15 @@ static uint32_t class_of_type(Classifier *c, Span type, uint32_t depth) {
 }
 
 /* Many accesses share a node, so each is read once. */
-static uint32_t read_once(Classifier *c, Table *memo, Span node,
-                          uint32_t (*read)(Classifier *c, Span node)) {
-    node = resolve_metadata(c->r, node);
-    uint32_t *known = table_get(memo, node.start);
-    if (!known) {
-        known = table_record(&c->r->body.locals.arena, memo, node.start, sizeof *known);
-        *known = read(c, node);
-    }
-    return *known;
-}
-
 static uint32_t class_of_tag(Classifier *c, Span tag) {
-    bool has_path = !span_starts_with(c->r, item_at(c->r, tag, 0), "!\"");
-    return has_path ? class_of_type(c, item_at(c->r, tag, 1), 0) : NO_CLASS;
+    Reader *r = c->r;
+    uint32_t *known =
+        table_record(&r->body.arena, &c->tags, resolve_metadata(r, tag).start, sizeof *known);
+    if (!*known) {
+        bool has_path = !span_starts_with(r, item_at(r, tag, 0), "!\"");
+        *known = 1 + (has_path ? class_of_type(c, item_at(r, tag, 1), 0) : NO_CLASS);
+    }
+    return *known - 1;
 }
 
 static IrClasses classes_of_type(const Classifier *c, uint32_t type) {
@@ -103,7 +92,7 @@ static bool *find_blocks_in_cycles(const IrFunction *fn, Arena *arena) {
 
 static void add_scopes(Classifier *c) {
     Body *body = &c->r->body;
-    const bool *in_cycle = find_blocks_in_cycles(body->at.fn, &body->locals.arena);
+    const bool *in_cycle = find_blocks_in_cycles(body->at.fn, &body->arena);
     VEC_EACH (scope, body->scopes)
         if (!in_cycle[scope.block->id] && c->count < MOST_SCOPES)
             c->classes[c->count++].node =
@@ -124,33 +113,25 @@ static bool is_alone_in_domain(const Reader *r, Span scope, Span list) {
     return count == 1;
 }
 
-static uint32_t bit_of_scope(const Classifier *c, Span scope) {
-    uint32_t index = find_class(c, scope);
-    return index != NO_CLASS && !c->classes[index].root ? 1U << index : 0;
-}
+typedef struct {
+    uint32_t classes;
+    bool is_read, has_lost_scope;
+} Scopes;
 
-static uint32_t scopes_within(Classifier *c, Span list) {
-    uint32_t bits = 0;
-    for (Span items = metadata_items(c->r, list); items.length;) {
-        Span scope = take_item(c->r, &items);
-        if (bit_of_scope(c, scope) && is_alone_in_domain(c->r, scope, list))
-            bits |= bit_of_scope(c, scope);
+static const Scopes *read_scopes(Classifier *c, Span list, bool is_within) {
+    Reader *r = c->r;
+    uint64_t key = (uint64_t)resolve_metadata(r, list).start << 1 | is_within;
+    Scopes *scopes = table_record(&r->body.arena, &c->lists, key, sizeof *scopes);
+    for (Span items = metadata_items(r, list); !scopes->is_read && items.length;) {
+        Span scope = take_item(r, &items);
+        uint32_t index = find_class(c, scope);
+        if (index == NO_CLASS || c->classes[index].root)
+            scopes->has_lost_scope = true;
+        else if (!is_within || is_alone_in_domain(r, scope, list))
+            scopes->classes |= 1U << index;
     }
-    return bits;
-}
-
-static uint32_t scopes_outside(Classifier *c, Span list) {
-    uint32_t bits = 0;
-    for (Span items = metadata_items(c->r, list); items.length;)
-        bits |= bit_of_scope(c, take_item(c->r, &items));
-    return bits;
-}
-
-static uint32_t flag_for_lost_scopes(Classifier *c, Span list) {
-    for (Span items = metadata_items(c->r, list); items.length;)
-        if (!bit_of_scope(c, take_item(c->r, &items)))
-            return FLAG_LOST_SCOPE;
-    return 0;
+    scopes->is_read = true;
+    return scopes;
 }
 
 void note_alias_tags(Reader *r, IrValue *access, const Node *modifiers) {
@@ -158,22 +139,22 @@ void note_alias_tags(Reader *r, IrValue *access, const Node *modifiers) {
                            find_attachment(r, modifiers, "!alias.scope"),
                            find_attachment(r, modifiers, "!noalias")};
     if (tagged.type.length || tagged.within.length || tagged.outside.length)
-        VEC_PUSH(&r->body.locals.arena, r->body.tagged, tagged);
+        VEC_PUSH(&r->body.arena, r->body.tagged, tagged);
 }
 
 void classify_accesses(Reader *r) {
     Classifier c = {.r = r};
-    Table types = {0}, within = {0}, outside = {0}, lost = {0};
     if (r->body.scopes.count)
         add_scopes(&c);
     VEC_EACH (tagged, r->body.tagged)
-        read_once(&c, &types, tagged.type, class_of_tag);
+        class_of_tag(&c, tagged.type);
 
     VEC_EACH (tagged, r->body.tagged) {
         IrClasses *classes = &tagged.access->classes;
-        *classes = classes_of_type(&c, read_once(&c, &types, tagged.type, class_of_tag));
-        classes->within |= read_once(&c, &within, tagged.within, scopes_within);
-        classes->outside |= read_once(&c, &outside, tagged.outside, scopes_outside);
-        tagged.access->flags |= read_once(&c, &lost, tagged.within, flag_for_lost_scopes);
+        *classes = classes_of_type(&c, class_of_tag(&c, tagged.type));
+        const Scopes *within = read_scopes(&c, tagged.within, true);
+        classes->within |= within->classes;
+        classes->outside |= read_scopes(&c, tagged.outside, false)->classes;
+        tagged.access->flags |= within->has_lost_scope ? FLAG_LOST_SCOPE : 0;
     }
 }

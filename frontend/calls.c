@@ -110,15 +110,17 @@ static void note_metadata_call(Reader *r, const Node *callee) {
         Span argument = callee->next->span;
         while (argument.length && r->chars[argument.start] != '!')
             argument = (Span){argument.start + 1, argument.length - 1};
-        VEC_PUSH(&r->body.locals.arena, r->body.scopes, {r->body.at.block, argument});
+        VEC_PUSH(&r->body.arena, r->body.scopes, {r->body.at.block, argument});
     }
 }
 
 IrValue *read_call(Reader *r, const Node *node, Modifiers *modifiers) {
     const Node *callee = node->children, *type = node->argument;
     const Word *intrinsic = find_intrinsic(r, callee);
-    bool is_kept = intrinsic && r->module->for_checking && is_checked_intrinsic(intrinsic);
-    if (intrinsic && is_dropped_intrinsic(intrinsic) && !is_kept) {
+    bool has_no_code =
+        intrinsic && intrinsic->role == WORD_EXPANSION && !expansions[intrinsic->value].expand;
+    bool is_kept = has_no_code && r->module->for_checking && expansions[intrinsic->value].variant;
+    if (has_no_code && !is_kept) {
         note_metadata_call(r, callee);
         return NULL;
     }

@@ -23,7 +23,7 @@ static IrValue *first_argument(const Call *c) {
 }
 
 static IrValue *null_pointer(const Call *c) {
-    return number(c, ir_ptr_type(c->r->module), 0);
+    return number(c, c->type, 0);
 }
 
 static IrValue *is_constant(const Call *c) {

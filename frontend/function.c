@@ -211,7 +211,7 @@ static void link_blocks(Reader *r, IrFunction *fn) {
         VEC_EACH (succ, block->succs)
             if (!succ->preds.count || VEC_LAST(succ->preds) != block)
                 VEC_PUSH(&fn->arena, succ->preds, block);
-    IrValue **slots = NEW_ARRAY(&r->body.locals.arena, IrValue *, fn->blocks.count);
+    IrValue **slots = NEW_ARRAY(&r->body.arena, IrValue *, fn->blocks.count);
     VEC_EACH (open, r->body.phis)
         close_phi(r, open, slots);
 }
@@ -230,8 +230,7 @@ void read_body(Reader *r, IrFunction *fn, const Node *definition) {
             symbol->value->name = symbol->name;
         }
     }
-    table_reserve(&body->locals.arena, &body->locals.table,
-                  definition->span.length / BYTES_PER_NAME);
+    table_reserve(&body->arena, &body->locals.table, definition->span.length / BYTES_PER_NAME);
     check_vector_abi(r, fn->global->span, fn->signature);
     parse_text(r, definition->span, true);
     read_variables(r);
@@ -247,6 +246,6 @@ void read_body(Reader *r, IrFunction *fn, const Node *definition) {
         if (r->diags->error_count == errors)
             ir_verify_flow(fn, r->diags);
     }
-    arena_free(&body->locals.arena);
+    arena_free(&body->arena);
     *body = (Body){0};
 }

@@ -2,30 +2,9 @@
 #include <ctype.h>
 
 #include "base/bits.h"
-#include "frontend/parser.h"
 #include "frontend/reader.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-
-static const struct {
-    const char *names;
-    IrOp op;
-} synonyms[] = {
-    {"fmuladd", IR_FMA},          {"llrint", IR_LRINT},         {"llround", IR_LROUND},
-    {"memcpy.inline", IR_MEMCPY}, {"memset.inline", IR_MEMSET}, {"arithmetic.fence", IR_FREEZE},
-};
-
-void add_intrinsic_words(Reader *r) {
-    for (uint32_t op = 0; op < IR_OP_COUNT; op++)
-        if (ir_op_is(op, OP_INTRINSIC))
-            add_word_list(r, ir_op_info[op].spelling, TOKEN_INTRINSIC, WORD_INTRINSIC, op);
-    for (size_t i = 0; i < COUNT(synonyms); i++)
-        add_word_list(r, synonyms[i].names, TOKEN_INTRINSIC, WORD_INTRINSIC, synonyms[i].op);
-    for (uint32_t i = 0; expansions[i].names; i++)
-        add_word_list(r, expansions[i].names, TOKEN_INTRINSIC, WORD_EXPANSION, i);
-    for (uint32_t i = 0; x86_expansions[i].names; i++)
-        add_word_list(r, x86_expansions[i].names, TOKEN_INTRINSIC, WORD_X86_EXPANSION, i);
-}
 
 static bool starts_type_suffix(const char *text) {
     return (text[0] == '.' && text[1] && strchr("aifpv", text[1]) && isdigit((uint8_t)text[2])) ||
@@ -48,14 +27,6 @@ const Word *find_intrinsic(Reader *r, const Node *callee) {
         refuse_because(r, callee->span, "the intrinsic '%.*s' is not supported%s",
                        QUOTE(r, callee->span), is_x86 ? "" : suggest_word(r, name, length, NULL));
     return word;
-}
-
-bool is_dropped_intrinsic(const Word *word) {
-    return word->role == WORD_EXPANSION && !expansions[word->value].expand;
-}
-
-bool is_checked_intrinsic(const Word *word) {
-    return is_dropped_intrinsic(word) && expansions[word->value].variant;
 }
 
 static uint64_t take_immediate(Reader *r, IrValue *call, uint32_t n) {
@@ -81,6 +52,11 @@ static uint32_t take_alignment(Reader *r, IrValue *call, IrOp op) {
     return strpbrk(letters, "pP") ? align : 0;
 }
 
+static void check_types(Reader *r, const IrValue *call, IrOpInfo row) {
+    if (!ir_verify_signature(r->module, call, &row, r->diags))
+        give_up(r);
+}
+
 static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call) {
     uint32_t flag = ir_flag_argument(op), count = (uint32_t)strlen(ir_op_info[op].signature + 2);
     uint32_t align = ir_op_is(op, OP_READS | OP_WRITES) ? take_alignment(r, call, op) : 0;
@@ -88,9 +64,7 @@ static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call
         fail(r, call->span, "'%s' takes %u arguments, but is given %u", name, count + !!flag,
              call->arg_count);
     uint32_t flags = flag && take_immediate(r, call, count) ? flag : 0;
-    IrOpInfo row = {name, ir_op_info[op].signature, ir_op_info[op].properties};
-    if (!ir_verify_signature(r->module, call, &row, r->diags))
-        give_up(r);
+    check_types(r, call, (IrOpInfo){name, ir_op_info[op].signature, ir_op_info[op].properties});
     for (uint32_t i = 1; op == IR_PREFETCH && i < count; i++)
         if (call->args[i]->op != IR_CONST || call->args[i]->bits > 3)
             fail(r, call->span, "argument %u of '%s' must be a constant from 0 to 3", i + 1, name);
@@ -109,21 +83,20 @@ static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call
 }
 
 static bool fills_register(const IrType *type, uint32_t lane_bits) {
-    return is_power_of_two(type->bits) && (type->bits & lane_bits) &&
-           (type->bits * type->lanes == 128 || type->bits * type->lanes == 256);
+    uint32_t size = type->bits * type->lanes;
+    return is_power_of_two(type->bits) && (type->bits & lane_bits & ~GENERAL_REGISTER) &&
+           (lane_bits & GENERAL_REGISTER ? !ir_is_vector(type) : size == 128 || size == 256);
 }
 
 IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
     const char *full_name = find_symbol(r, &r->globals, name)->name;
     call->args++;
     call->arg_count--;
-    if (word->role == WORD_INTRINSIC)
+    if (word->role == WORD_OPCODE)
         return build_opcode(r, word->value, full_name, call);
     const Expansion *expansion =
         &(word->role == WORD_EXPANSION ? expansions : x86_expansions)[word->value];
-    IrOpInfo row = {full_name, expansion->signature, expansion->properties};
-    if (!ir_verify_signature(r->module, call, &row, r->diags))
-        give_up(r);
+    check_types(r, call, (IrOpInfo){full_name, expansion->signature, expansion->properties});
     IrValue *result = NULL;
     if (!expansion->lane_bits || fills_register(call->args[0]->type, expansion->lane_bits))
         result = expansion->expand(&(Call){r, &r->body.at, call->type, call->args,

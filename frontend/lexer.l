@@ -187,14 +187,14 @@ void yyfree(void *memory, yyscan_t scanner) {
     memory_free(memory);
 }
 
-void lexer_open(Lexer *lexer) {
-    yylex_init_extra(lexer, &lexer->scanner);
-    lexer->fed = lexer->at;
+void parse_text(Reader *r, Span text, bool is_body) {
+    Lexer lexer = {.reader = r, .is_body = is_body, .at = text.start, .fed = text.start,
+                   .end = text.start + text.length, .token = {text.start, 0}};
+    yylex_init_extra(&lexer, &lexer.scanner);
+    ir_yyparse(&lexer);
+    yylex_destroy(lexer.scanner);
 }
 
-void lexer_close(Lexer *lexer) {
-    yylex_destroy(lexer->scanner);
-}
 
 bool starts_line(const Reader *r, Span span) {
     uint32_t at = span.start;

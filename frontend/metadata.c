@@ -63,6 +63,13 @@ Span take_item(const Reader *r, Span *items) {
     return (Span){item.start, length};
 }
 
+Span item_at(const Reader *r, Span node, uint32_t index) {
+    Span items = metadata_items(r, node);
+    while (index--)
+        take_item(r, &items);
+    return take_item(r, &items);
+}
+
 /* Of an item such as `i32 7` or `metadata !7`, the 7 or the !7. */
 static Span last_word(const Reader *r, Span item) {
     uint32_t at = item.length;
@@ -114,9 +121,8 @@ static uint32_t read_weights(const Reader *r, Span node) {
 
 static bool keeps_loop_scalar(const Reader *r, Span loop) {
     for (Span properties = metadata_items(r, loop); properties.length;) {
-        Span items = metadata_items(r, take_item(r, &properties));
-        Span name = take_item(r, &items);
-        uint64_t value = metadata_number(r, take_item(r, &items));
+        Span property = take_item(r, &properties), name = item_at(r, property, 0);
+        uint64_t value = metadata_number(r, item_at(r, property, 1));
         if ((value == 0 && span_starts_with(r, name, "!\"llvm.loop.vectorize.enable\"")) ||
             (value == 1 && (span_starts_with(r, name, "!\"llvm.loop.vectorize.width\"") ||
                             span_starts_with(r, name, "!\"llvm.loop.isvectorized\""))))
@@ -164,10 +170,8 @@ static uint64_t fingerprint(Reader *r, Span node, uint32_t depth) {
 
 /* The hint has a number for the tag, which is 0 for that of C's `char`: that promises nothing. */
 static const char *type_tag_hint(Reader *r, Span tag) {
-    Span items = metadata_items(r, tag), base = metadata_items(r, take_item(r, &items));
-    take_item(r, &items);
-    take_item(r, &items);
-    bool is_char = span_starts_with(r, base, "!\"omnipotent char\"") && !items.length;
+    Span base = metadata_items(r, item_at(r, tag, 0));
+    bool is_char = span_starts_with(r, base, "!\"omnipotent char\"") && !item_at(r, tag, 3).length;
     return arena_format(&r->nodes, "!tbaa %llu",
                         is_char ? 0 : (unsigned long long)fingerprint(r, tag, 0));
 }
@@ -234,9 +238,7 @@ static const IrLocation *read_place(Reader *r, Span node, uint32_t depth) {
 
 /* A loop's metadata lists the node itself, and then where its statement starts. */
 static const IrLocation *read_loop_start(Reader *r, const Node *modifiers) {
-    Span items = metadata_items(r, find_attachment(r, modifiers, "!llvm.loop"));
-    take_item(r, &items);
-    Span start = resolve_metadata(r, take_item(r, &items));
+    Span start = resolve_metadata(r, item_at(r, find_attachment(r, modifiers, "!llvm.loop"), 1));
     return span_starts_with(r, start, "!DILocation") ? read_place(r, start, 0) : NULL;
 }
 
@@ -256,7 +258,7 @@ void read_location(Reader *r, const Node *modifiers, Span span) {
 
 void note_debug_record(Reader *r, Span record) {
     if (r->body.at.fn)
-        VEC_PUSH(&r->body.locals.arena, r->body.debug_records, record);
+        VEC_PUSH(&r->body.arena, r->body.debug_records, record);
 }
 
 /* Whether a variable belongs to the function that computes the value, or to one of its callers. */

@@ -255,9 +255,7 @@ void check_vector_abi(Reader *r, Span span, const IrSignature *signature) {
 void read_module_flags(Reader *r) {
     for (Span flags = metadata_items(r, r->module_flags); flags.length;) {
         Span flag = resolve_metadata(r, take_item(r, &flags));
-        Span items = metadata_items(r, flag);
-        take_item(r, &items);
-        Span name = take_item(r, &items), value = take_item(r, &items);
+        Span name = item_at(r, flag, 1), value = item_at(r, flag, 2);
         if (!span_starts_with(r, name, "!\"") || name.length < strlen("!\"x\""))
             continue;
 

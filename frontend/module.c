@@ -2,8 +2,7 @@
  *
  * A global is built when it is first used. So what a file only declares, and all that the one
  * wanted function does not need, may use what slpc does not support. */
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "frontend/reader.h"
 
 void read_target(Reader *r, Span key, Span value) {
@@ -196,7 +195,7 @@ static void read_initializers(Reader *r) {
         else if (is_reserved(symbol))
             attempt(r, read_reserved_list, symbol->global);
     }
-    arena_free(&r->body.locals.arena);
+    arena_free(&r->body.arena);
     ir_free_function(scratch);
 }
 
@@ -238,16 +237,13 @@ static void read_definitions(Reader *r) {
     }
 }
 
-static int by_place(const void *left, const void *right) {
-    const IrGlobal *a = *(IrGlobal *const *)left, *b = *(IrGlobal *const *)right;
-    if (a->span.start != b->span.start)
-        return a->span.start < b->span.start ? -1 : 1;
-    return a->id < b->id ? -1 : 1;
+static int by_place(const void *a, const void *b, const void *context) {
+    (void)context;
+    return ORDER((*(IrGlobal *const *)a)->span.start, (*(IrGlobal *const *)b)->span.start);
 }
 
 static void finish_globals(IrModule *module) {
-    if (module->globals.count)
-        qsort(module->globals.items, module->globals.count, sizeof(IrGlobal *), by_place);
+    sort_items(module->globals.items, module->globals.count, sizeof(IrGlobal *), by_place, NULL);
     VEC_EACH (global, module->globals) {
         global->id = global_index;
         if (ir_is_defined(global))
@@ -283,16 +279,8 @@ bool frontend_parse(IrModule *module, Diagnostics *diags, const char *only) {
     }
     if (only && !diags->error_count)
         check_wanted_function(r);
-    Arena *arenas[] = {&outline,
-                       &r->nodes,
-                       &r->arena,
-                       &r->types.arena,
-                       &r->globals.arena,
-                       &r->attribute_groups.arena,
-                       &r->block_addresses.arena,
-                       &r->labels_taken.arena,
-                       &r->unique_comdats.arena};
-    for (size_t i = 0; i < COUNT(arenas); i++)
-        arena_free(arenas[i]);
+    arena_free(&outline);
+    arena_free(&r->nodes);
+    arena_free(&r->arena);
     return !diags->error_count;
 }

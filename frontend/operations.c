@@ -204,7 +204,7 @@ static IrValue *read_phi(Reader *r, const Node *node) {
     IrBuilder here = body->at;
     OpenPhi open = {
         ir_new_inst(here.fn, IR_PHI, read_value_type(r, node->argument), NULL, node->count / 2),
-        NEW_ARRAY(&body->locals.arena, IrBlock *, node->count / 2)};
+        NEW_ARRAY(&body->arena, IrBlock *, node->count / 2)};
     /* A constant expression that does not fold is computed on entry to the function. */
     body->at.block = here.fn->blocks.items[0];
     body->at.before = body->at.block->first;
@@ -216,7 +216,7 @@ static IrValue *read_phi(Reader *r, const Node *node) {
     body->at = here;
     open.phi->span = here.span;
     ir_insert(here.block, NULL, open.phi);
-    VEC_PUSH(&body->locals.arena, body->phis, open);
+    VEC_PUSH(&body->arena, body->phis, open);
     return open.phi;
 }
 

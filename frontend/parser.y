@@ -57,20 +57,28 @@ static Span after(Span span) {
     return (Span){span.start + span.length, 0};
 }
 
-static Node *leaf(Reader *r, NodeKind kind, Span span, const Word *word) {
+static Node *leaf(Reader *r, NodeKind kind, Span span) {
     Node *node = NEW(&r->nodes, Node);
     node->kind = kind;
     node->span = span;
-    node->word = word;
     return node;
+}
+
+static Node *attribute(Reader *r, Span span, const Word *word, Node *argument) {
+    Node *node = leaf(r, NODE_WORD, span);
+    node->word = word;
+    node->argument = argument;
+    return node;
+}
+
+static Node *keyword(Reader *r, Span span, const Word *word) {
+    return attribute(r, span, word, NULL);
 }
 
 /* Those that mean anything are among the words. */
 static Node *quoted_attribute(Reader *r, Span name, Node *value) {
     const Word *word = find_quoted_word(r, name);
-    Node *node = leaf(r, word ? NODE_WORD : NODE_STRING, name, word);
-    node->argument = value;
-    return node;
+    return word ? attribute(r, name, word, value) : leaf(r, NODE_STRING, name);
 }
 
 static NodeList one(Node *node) {
@@ -91,7 +99,7 @@ static Node *finish(NodeList list, Node *rest) {
 }
 
 static Node *branch(Reader *r, NodeKind kind, Span span, Node *argument, NodeList children) {
-    Node *node = leaf(r, kind, span, NULL);
+    Node *node = leaf(r, kind, span);
     node->argument = argument;
     node->children = finish(children, NULL);
     EACH_NODE (child, node->children)
@@ -116,12 +124,6 @@ static Node *typed(Node *type, Node *value) {
 static Node *operation(Reader *r, Span span, const Word *word, NodeList modifiers, Node *type, NodeList operands) {
     Node *node = with(branch(r, NODE_OPERATION, span, type, operands), modifiers);
     node->word = word;
-    return node;
-}
-
-static Node *attribute(Reader *r, Span span, const Word *word, Node *argument) {
-    Node *node = leaf(r, NODE_WORD, span, word);
-    node->argument = argument;
     return node;
 }
 
@@ -181,8 +183,8 @@ header: attributes result_type GLOBAL '(' parameters ')' attributes
 personality: %empty { $$ = NONE; } | PERSONALITY typed attributes { $$ = $3; } ;
 
 variable
-    : STORAGE type                     { $$ = with(branch(R, NODE_VARIABLE, @$, $2, NONE), one(leaf(R, NODE_WORD, @1, $1))); }
-    | STORAGE type value               { $$ = with(branch(R, NODE_VARIABLE, @$, $2, one($3)), one(leaf(R, NODE_WORD, @1, $1))); }
+    : STORAGE type                     { $$ = with(branch(R, NODE_VARIABLE, @$, $2, NONE), one(keyword(R, @1, $1))); }
+    | STORAGE type value               { $$ = with(branch(R, NODE_VARIABLE, @$, $2, one($3)), one(keyword(R, @1, $1))); }
     | ALIAS type ',' typed             { $$ = branch(R, NODE_ALIAS, @$, $2, one($4)); }
     | ALIAS type ',' expression        { $$ = branch(R, NODE_ALIAS, @$, $2, one($4)); }
     | IFUNC type ',' typed             { $$ = branch(R, NODE_ALIAS, @1, $2, NONE); }
@@ -190,74 +192,74 @@ variable
 variable_trailers
     : %empty                                  { $$ = NONE; }
     | variable_trailers ',' attribute         { $$ = append($1, $3); }
-    | variable_trailers COMMA_ALIGN           { $$ = append($1, leaf(R, NODE_INTEGER, @2, NULL)); }
+    | variable_trailers COMMA_ALIGN           { $$ = append($1, leaf(R, NODE_INTEGER, @2)); }
     | variable_trailers ATTACHMENT METADATA
-    | variable_trailers ATTRIBUTE_GROUP       { $$ = append($1, leaf(R, NODE_ATTRIBUTE_GROUP, @2, NULL)); }
+    | variable_trailers ATTRIBUTE_GROUP       { $$ = append($1, leaf(R, NODE_ATTRIBUTE_GROUP, @2)); }
     ;
 
 /* Types. */
 
 type
-    : INT_TYPE                         { $$ = leaf(R, NODE_INT_TYPE, @1, NULL); }
-    | SCALAR_TYPE                      { $$ = leaf(R, NODE_WORD, @1, $1); }
-    | LOCAL                            { $$ = leaf(R, NODE_LOCAL, @1, NULL); }
-    | type '*'                         { $$ = leaf(R, NODE_POINTER_TYPE, @$, NULL); }
-    | type ADDRSPACE                   { $$ = with(leaf(R, NODE_POINTER_TYPE, @$, NULL), one(leaf(R, NODE_WORD, @2, $2))); }
+    : INT_TYPE                         { $$ = leaf(R, NODE_INT_TYPE, @1); }
+    | SCALAR_TYPE                      { $$ = keyword(R, @1, $1); }
+    | LOCAL                            { $$ = leaf(R, NODE_LOCAL, @1); }
+    | type '*'                         { $$ = leaf(R, NODE_POINTER_TYPE, @$); }
+    | type ADDRSPACE                   { $$ = with(leaf(R, NODE_POINTER_TYPE, @$), one(keyword(R, @2, $2))); }
     | '<' count X type '>'             { $$ = branch(R, NODE_VECTOR, @$, $2, one($4)); }
     | '[' integer X type ']'           { $$ = branch(R, NODE_ARRAY, @$, $2, one($4)); }
     | '{' types '}'                    { $$ = branch(R, NODE_STRUCT, @$, NULL, $2); }
     | OPEN_PACKED types '}' '>'        { $$ = branch(R, NODE_PACKED_STRUCT, @$, NULL, $2); }
     | type '(' parameters ')'          { $$ = branch(R, NODE_FUNCTION_TYPE, @$, $1, $3); }
-    | VOID '(' parameters ')'          { $$ = branch(R, NODE_FUNCTION_TYPE, @$, leaf(R, NODE_VOID, @1, NULL), $3); }
+    | VOID '(' parameters ')'          { $$ = branch(R, NODE_FUNCTION_TYPE, @$, leaf(R, NODE_VOID, @1), $3); }
     ;
-count: integer | VSCALE X INTEGER      { $$ = leaf(R, NODE_WORD, @1, NULL); } ;
-result_type: type | VOID               { $$ = leaf(R, NODE_VOID, @1, NULL); } ;
+count: integer | VSCALE X INTEGER      { $$ = keyword(R, @1, NULL); } ;
+result_type: type | VOID               { $$ = leaf(R, NODE_VOID, @1); } ;
 types: %empty { $$ = NONE; } | type_list ;
 type_list: type { $$ = one($1); } | type_list ',' type { $$ = append($1, $3); } ;
 
 parameters: %empty { $$ = NONE; } | parameter_list ;
 parameter_list: parameter { $$ = one($1); } | parameter_list ',' parameter { $$ = append($1, $3); } ;
 parameter
-    : type attributes                  { $$ = with(typed($1, leaf(R, NODE_VOID, @1, NULL)), $2); }
-    | type attributes LOCAL            { $$ = with(typed($1, leaf(R, NODE_LOCAL, @3, NULL)), $2); }
-    | METADATA_TYPE                    { $$ = leaf(R, NODE_METADATA, @1, NULL); }
-    | ELLIPSIS                         { $$ = leaf(R, NODE_ELLIPSIS, @1, NULL); }
+    : type attributes                  { $$ = with(typed($1, leaf(R, NODE_VOID, @1)), $2); }
+    | type attributes LOCAL            { $$ = with(typed($1, leaf(R, NODE_LOCAL, @3)), $2); }
+    | METADATA_TYPE                    { $$ = leaf(R, NODE_METADATA, @1); }
+    | ELLIPSIS                         { $$ = leaf(R, NODE_ELLIPSIS, @1); }
     ;
 
 /* Flags and attributes. */
 
 modifiers: %empty { $$ = NONE; } | modifiers modifier { $$ = append($1, $2); }
-    | modifiers ADDRSPACE              { $$ = append($1, leaf(R, NODE_WORD, @2, $2)); } ;
-modifier: MODIFIER                     { $$ = leaf(R, NODE_WORD, @1, $1); } ;
+    | modifiers ADDRSPACE              { $$ = append($1, keyword(R, @2, $2)); } ;
+modifier: MODIFIER                     { $$ = keyword(R, @1, $1); } ;
 attributes: %empty { $$ = NONE; } | attributes attribute { $$ = append($1, $2); } ;
 attribute
     : modifier
-    | MODIFIER '=' INTEGER             { $$ = leaf(R, NODE_WORD, @1, $1); }
-    | ALIGN INTEGER                    { $$ = leaf(R, NODE_INTEGER, @$, NULL); }
-    | SECTION STRING                   { $$ = attribute(R, @1, $1, leaf(R, NODE_STRING, @2, NULL)); }
+    | MODIFIER '=' INTEGER             { $$ = keyword(R, @1, $1); }
+    | ALIGN INTEGER                    { $$ = leaf(R, NODE_INTEGER, @$); }
+    | SECTION STRING                   { $$ = attribute(R, @1, $1, leaf(R, NODE_STRING, @2)); }
     | TYPE_ATTRIBUTE '(' type ')'      { $$ = attribute(R, @1, $1, $3); }
-    | ATTRIBUTE_GROUP                  { $$ = leaf(R, NODE_ATTRIBUTE_GROUP, @1, NULL); }
+    | ATTRIBUTE_GROUP                  { $$ = leaf(R, NODE_ATTRIBUTE_GROUP, @1); }
     | STRING                           { $$ = quoted_attribute(R, @1, NULL); }
-    | STRING '=' STRING                { $$ = quoted_attribute(R, @1, leaf(R, NODE_STRING, @3, NULL)); }
-    | METADATA                         { $$ = leaf(R, NODE_STRING, @1, NULL); }
+    | STRING '=' STRING                { $$ = quoted_attribute(R, @1, leaf(R, NODE_STRING, @3)); }
+    | METADATA                         { $$ = leaf(R, NODE_STRING, @1); }
     ;
 
 /* Values. */
 
 value
-    : LOCAL                            { $$ = leaf(R, NODE_LOCAL, @1, NULL); }
-    | GLOBAL                           { $$ = leaf(R, NODE_GLOBAL, @1, NULL); }
-    | INTEGER                          { $$ = leaf(R, NODE_INTEGER, @1, NULL); }
-    | FLOAT                            { $$ = leaf(R, NODE_FLOAT, @1, NULL); }
-    | LITERAL                          { $$ = leaf(R, NODE_WORD, @1, $1); }
-    | BYTES                            { $$ = leaf(R, NODE_STRING, @1, NULL); }
+    : LOCAL                            { $$ = leaf(R, NODE_LOCAL, @1); }
+    | GLOBAL                           { $$ = leaf(R, NODE_GLOBAL, @1); }
+    | INTEGER                          { $$ = leaf(R, NODE_INTEGER, @1); }
+    | FLOAT                            { $$ = leaf(R, NODE_FLOAT, @1); }
+    | LITERAL                          { $$ = keyword(R, @1, $1); }
+    | BYTES                            { $$ = leaf(R, NODE_STRING, @1); }
     | '<' operand_list '>'             { $$ = branch(R, NODE_VECTOR, @$, NULL, $2); }
     | '[' operands ']'                 { $$ = branch(R, NODE_ARRAY, @$, NULL, $2); }
     | '{' operands '}'                 { $$ = branch(R, NODE_STRUCT, @$, NULL, $2); }
     | OPEN_PACKED operands '}' '>'     { $$ = branch(R, NODE_PACKED_STRUCT, @$, NULL, $2); }
     | SPLAT '(' typed ')'              { $$ = branch(R, NODE_SPLAT, @$, NULL, one($3)); }
     | BLOCKADDRESS '(' GLOBAL ',' LOCAL ')'
-        { $$ = branch(R, NODE_BLOCK_ADDRESS, @$, leaf(R, NODE_GLOBAL, @3, NULL), one(leaf(R, NODE_LOCAL, @5, NULL))); }
+        { $$ = branch(R, NODE_BLOCK_ADDRESS, @$, leaf(R, NODE_GLOBAL, @3), one(leaf(R, NODE_LOCAL, @5))); }
     | expression
     ;
 expression
@@ -268,9 +270,9 @@ expression
     | CAST '(' typed TO type ')'                           { $$ = operation(R, @$, $1, NONE, $5, one($3)); }
     | ADDRESSING modifiers '(' type ',' operand_list ')'   { $$ = operation(R, @$, $1, $2, $4, $6); }
     ;
-integer: INTEGER                       { $$ = leaf(R, NODE_INTEGER, @1, NULL); } ;
+integer: INTEGER                       { $$ = leaf(R, NODE_INTEGER, @1); } ;
 typed: type value                      { $$ = typed($1, $2); } ;
-label: LABEL_TYPE LOCAL                { $$ = leaf(R, NODE_LOCAL, @2, NULL); } ;
+label: LABEL_TYPE LOCAL                { $$ = leaf(R, NODE_LOCAL, @2); } ;
 operands: %empty { $$ = NONE; } | operand_list ;
 operand_list: typed { $$ = one($1); } | operand_list ',' typed { $$ = append($1, $3); } ;
 
@@ -286,8 +288,8 @@ statements
 result: LOCAL_DEFINITION               { name_result(R, @1); } ;
 trailers
     : %empty                           { $$ = NONE; }
-    | trailers COMMA_ALIGN             { $$ = append($1, leaf(R, NODE_INTEGER, @2, NULL)); }
-    | trailers ATTACHMENT METADATA     { $$ = append($1, branch(R, NODE_METADATA, @2, leaf(R, NODE_METADATA, @3, NULL), NONE)); }
+    | trailers COMMA_ALIGN             { $$ = append($1, leaf(R, NODE_INTEGER, @2)); }
+    | trailers ATTACHMENT METADATA     { $$ = append($1, branch(R, NODE_METADATA, @2, leaf(R, NODE_METADATA, @3), NONE)); }
     ;
 
 instruction
@@ -305,7 +307,7 @@ instruction
     | MEMBER operand_list ',' indices                  { $$ = operation(R, @1, $1, NONE, finish($4, NULL), $2); }
     | PHI modifiers type incoming                      { $$ = operation(R, @1, $1, $2, $3, $4); }
     | call
-    | TAIL call                                        { $$ = with($2, one(leaf(R, NODE_WORD, @1, $1))); }
+    | TAIL call                                        { $$ = with($2, one(keyword(R, @1, $1))); }
     | BR label                                         { $$ = operation(R, @1, $1, NONE, NULL, one($2)); }
     | BR typed ',' label ',' label                     { $$ = operation(R, @1, $1, NONE, NULL, append(append(one($2), $4), $6)); }
     | SWITCH typed ',' label '[' cases ']'             { $$ = operation(R, @1, $1, NONE, NULL, concat(append(one($2), $4), $6)); }
@@ -314,27 +316,27 @@ instruction
     | RET typed                                        { $$ = operation(R, @1, $1, NONE, NULL, one($2)); }
     | UNREACHABLE                                      { $$ = operation(R, @1, $1, NONE, NULL, NONE); }
     ;
-predicate: modifiers | modifiers LITERAL { $$ = append($1, leaf(R, NODE_WORD, @2, $2)); } ;
-update: modifiers | modifiers BINARY   { $$ = append($1, leaf(R, NODE_WORD, @2, $2)); } ;
+predicate: modifiers | modifiers LITERAL { $$ = append($1, keyword(R, @2, $2)); } ;
+update: modifiers | modifiers BINARY   { $$ = append($1, keyword(R, @2, $2)); } ;
 indices: integer { $$ = one($1); } | indices ',' integer { $$ = append($1, $3); } ;
 incoming
-    : '[' value ',' LOCAL ']'                          { $$ = append(one($2), leaf(R, NODE_LOCAL, @4, NULL)); }
-    | incoming ',' '[' value ',' LOCAL ']'             { $$ = append(append($1, $4), leaf(R, NODE_LOCAL, @6, NULL)); }
+    : '[' value ',' LOCAL ']'                          { $$ = append(one($2), leaf(R, NODE_LOCAL, @4)); }
+    | incoming ',' '[' value ',' LOCAL ']'             { $$ = append(append($1, $4), leaf(R, NODE_LOCAL, @6)); }
     ;
 cases: %empty { $$ = NONE; } | cases typed ',' label   { $$ = append(append($1, $2), $4); } ;
 labels: label { $$ = one($1); } | labels ',' label     { $$ = append($1, $3); } ;
 
 call: CALL attributes result_type callee '(' arguments ')' attributes bundles
     { $$ = operation(R, @1, $1, concat($2, concat($8, $9)), $3, concat(one($4), $6)); } ;
-callee: value | EMPTY_ASM              { $$ = leaf(R, NODE_EMPTY_ASM, @1, NULL); } ;
+callee: value | EMPTY_ASM              { $$ = leaf(R, NODE_EMPTY_ASM, @1); } ;
 arguments: %empty { $$ = NONE; } | argument_list ;
 argument_list: argument { $$ = one($1); } | argument_list ',' argument { $$ = append($1, $3); } ;
 argument
     : type attributes value            { $$ = with(typed($1, $3), $2); }
-    | METADATA_TYPE METADATA           { $$ = leaf(R, NODE_METADATA, @$, NULL); }
-    | METADATA_TYPE typed              { $$ = leaf(R, NODE_METADATA, @$, NULL); }
+    | METADATA_TYPE METADATA           { $$ = leaf(R, NODE_METADATA, @$); }
+    | METADATA_TYPE typed              { $$ = leaf(R, NODE_METADATA, @$); }
     ;
-bundles: %empty { $$ = NONE; } | '[' bundle_list ']'   { $$ = one(leaf(R, NODE_ARRAY, @$, NULL)); } ;
+bundles: %empty { $$ = NONE; } | '[' bundle_list ']'   { $$ = one(leaf(R, NODE_ARRAY, @$)); } ;
 bundle_list: STRING '(' operands ')' | bundle_list ',' STRING '(' operands ')' ;
 
 %%
@@ -382,10 +384,3 @@ static int yyreport_syntax_error(const yypcontext_t *context, Lexer *lexer) {
     return 0;
 }
 
-void parse_text(Reader *r, Span text, bool is_body) {
-    Lexer lexer = {.reader = r, .at = text.start, .end = text.start + text.length, .token = {text.start, 0}};
-    lexer.is_body = is_body;
-    lexer_open(&lexer);
-    yyparse(&lexer);
-    lexer_close(&lexer);
-}

@@ -39,7 +39,6 @@ typedef struct {
 } Symbol;
 
 typedef struct {
-    Arena arena;
     Table table;
     VEC(Symbol *) symbols;
 } Scope;
@@ -64,6 +63,7 @@ typedef struct {
 /* The function being built. */
 typedef struct {
     IrBuilder at; /* Its block is NULL after a terminator. */
+    Arena arena;  /* For all else that is here, the symbols of `locals` included. */
     Scope locals;
     VEC(OpenPhi) phis;
     VEC(Span) debug_records;
@@ -101,11 +101,9 @@ typedef struct Reader {
 /* The arguments for a "%.*s" that quotes the source. */
 #define QUOTE(r, span) (int)MIN((span).length, 80), (r)->chars + (span).start
 
-/* parser.y and lexer.l */
+/* lexer.l */
 
 void parse_text(Reader *r, Span text, bool is_body);
-void lexer_open(Lexer *lexer);
-void lexer_close(Lexer *lexer);
 /* Whether the last token can start a statement or a global, and stands where one would. */
 bool starts_statement(const Lexer *lexer, int token);
 /* Whether only blanks stand before `span` on its line. */
@@ -114,7 +112,6 @@ bool starts_line(const Reader *r, Span span);
 /* words.c */
 
 void add_words(Reader *r);
-void add_word_list(Reader *r, const char *spellings, int token, WordRole role, uint32_t value);
 const Word *find_word(const Table *words, const char *spelling, size_t length);
 const Word *find_quoted_word(const Reader *r, Span span);
 
@@ -200,6 +197,7 @@ Span resolve_metadata(const Reader *r, Span node);
 /* What stands between a node's brackets. take_item cuts the first item off that. */
 Span metadata_items(const Reader *r, Span node);
 Span take_item(const Reader *r, Span *items);
+Span item_at(const Reader *r, Span node, uint32_t index);
 uint64_t metadata_number(const Reader *r, Span item);
 /* The node that follows a name such as "!prof", or nothing. */
 Span find_attachment(const Reader *r, const Node *modifiers, const char *name);
@@ -259,14 +257,10 @@ IrValue *read_atomic(Reader *r, const Node *node);
 /* Gives a LOAD or a STORE its ordering, and so another opcode. */
 void make_atomic(Reader *r, IrValue *access, IrAtomic atomic);
 IrValue *read_call(Reader *r, const Node *node, Modifiers *modifiers);
-void add_intrinsic_words(Reader *r);
 /* `call` is in no block, and its first operand is NULL. */
 IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call);
 /* The word for a callee that is named llvm.*, or NULL for any other. */
 const Word *find_intrinsic(Reader *r, const Node *callee);
-bool is_dropped_intrinsic(const Word *word);
-/* Whether it is one of those that a module read for checking keeps as calls. */
-bool is_checked_intrinsic(const Word *word);
 
 /* expansions.c and x86_intrinsics.c: the intrinsics that need no opcode of their own. */
 
@@ -285,11 +279,13 @@ typedef struct {
         *signature; /* Names are separated by spaces. For signatures, see ir/ops.h. */
     uint32_t properties;
     int variant;
-    IrValue *(*expand)(const Call *call); /* NULL if the call is just dropped. */
-    /* If not 0, the first argument must fill a vector register with lanes of one of these widths.
-     */
+    /* NULL if the call is just dropped. With a variant, a module read for checking keeps it. */
+    IrValue *(*expand)(const Call *call);
+    /* If not 0, the first argument must fill a vector register with lanes of one of these widths,
+     * or with GENERAL_REGISTER be a scalar of one. */
     uint32_t lane_bits;
 } Expansion;
+enum { GENERAL_REGISTER = 1 };
 
 /* Each ends with a row that has no names. */
 extern const Expansion expansions[], x86_expansions[];

@@ -51,12 +51,13 @@ Symbol *symbol_named(Reader *r, Scope *scope, const char *name, size_t length) {
         key.head = key.head << 8 | (uint8_t)name[i];
     /* Names that are numbered in a row get hashes in a row, and so lie together in the table. */
     uint64_t hash = length ? hash_bytes(0, name, length - 1) + (uint8_t)name[length - 1] : 0;
-    void **slot = table_slot(&scope->arena, &scope->table, hash, has_name, &key);
+    Arena *arena = scope == &r->body.locals ? &r->body.arena : &r->arena;
+    void **slot = table_slot(arena, &scope->table, hash, has_name, &key);
     if (!*slot) {
-        Symbol *symbol = *slot = NEW(&scope->arena, Symbol);
+        Symbol *symbol = *slot = NEW(arena, Symbol);
         symbol->name = arena_string(&r->module->arena, name, length);
         symbol->head = key.head;
-        VEC_PUSH(&scope->arena, scope->symbols, symbol);
+        VEC_PUSH(arena, scope->symbols, symbol);
     }
     return *slot;
 }

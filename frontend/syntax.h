@@ -10,7 +10,6 @@ typedef enum {
     WORD_REFUSED,       /* Valid in LLVM, but outside our subset. */
     WORD_RULE,          /* An index into `attribute_rules`. */
     WORD_OPCODE,        /* IrOp */
-    WORD_INTRINSIC,     /* IrOp */
     WORD_EXPANSION,     /* An index into `expansions`. */
     WORD_X86_EXPANSION, /* An index into `x86_expansions`. */
     WORD_FLAG,          /* IrFlag */

@@ -56,6 +56,13 @@ static const struct {
     {"atomicrmw", TOKEN_ATOMIC, WORD_OPCODE, IR_ATOMIC_UPDATE},
     {"cmpxchg", TOKEN_ATOMIC, WORD_OPCODE, IR_COMPARE_EXCHANGE},
     {"fence", TOKEN_FENCE, WORD_OPCODE, IR_FENCE},
+    {"fmuladd", TOKEN_INTRINSIC, WORD_OPCODE, IR_FMA},
+    {"llrint", TOKEN_INTRINSIC, WORD_OPCODE, IR_LRINT},
+    {"llround", TOKEN_INTRINSIC, WORD_OPCODE, IR_LROUND},
+    {"memcpy.inline", TOKEN_INTRINSIC, WORD_OPCODE, IR_MEMCPY},
+    {"memset.inline", TOKEN_INTRINSIC, WORD_OPCODE, IR_MEMSET},
+    {"arithmetic.fence", TOKEN_INTRINSIC, WORD_OPCODE, IR_FREEZE},
+
     {"byval", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_BYVAL},
     {"sret", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_SRET},
     {"elementtype", TOKEN_TYPE_ATTRIBUTE, WORD_ATTRIBUTE, ATTR_ELEMENTTYPE},
@@ -104,7 +111,8 @@ const Word *find_quoted_word(const Reader *r, Span span) {
 }
 
 /* A word that is there already keeps its meaning. */
-void add_word_list(Reader *r, const char *spellings, int token, WordRole role, uint32_t value) {
+static void add_word_list(Reader *r, const char *spellings, int token, WordRole role,
+                          uint32_t value) {
     while (spellings && *spellings) {
         Word word = {spellings, (uint16_t)strcspn(spellings, " "), (uint16_t)token, role, value};
         uint64_t hash = hash_bytes(0, spellings, word.length);
@@ -142,8 +150,11 @@ static int token_of(IrOp op) {
     case IR_SWITCH: return TOKEN_SWITCH;
     case IR_RET: return TOKEN_RET;
     case IR_UNREACHABLE: return TOKEN_UNREACHABLE;
-    default: return ir_op_is(op, OP_CAST) ? TOKEN_CAST : TOKEN_BINARY;
+    default: break;
     }
+    if (ir_op_is(op, OP_INTRINSIC))
+        return TOKEN_INTRINSIC;
+    return ir_op_is(op, OP_CAST) ? TOKEN_CAST : TOKEN_BINARY;
 }
 
 /* `code_model` is followed by a string, as `section` is. */
@@ -162,8 +173,7 @@ void add_words(Reader *r) {
     for (size_t i = 0; i < COUNT(rows); i++)
         add_word_list(r, rows[i].spellings, rows[i].token, rows[i].role, rows[i].value);
     for (uint32_t op = 0; op < IR_OP_COUNT; op++)
-        if (op != IR_PARAM && op != IR_MACHINE &&
-            !ir_op_is(op, OP_CONSTANT | OP_INTRINSIC | OP_IDIOM))
+        if (op != IR_PARAM && op != IR_MACHINE && !ir_op_is(op, OP_CONSTANT | OP_IDIOM))
             add_word_list(r, ir_op_info[op].spelling, token_of(op), WORD_OPCODE, op);
     add_spellings(r, ir_predicate_spelling, COUNT(ir_predicate_spelling), WORD_PREDICATE);
     add_spellings(r, ir_flag_spelling, COUNT(ir_flag_spelling), WORD_FLAG);
@@ -176,5 +186,8 @@ void add_words(Reader *r) {
     for (uint32_t i = 0; attribute_rules[i].names; i++)
         if (attribute_rules[i].place != IN_FEATURES && attribute_rules[i].place != ON_MODULE)
             add_word_list(r, attribute_rules[i].names, token_of_rule(i), WORD_RULE, i);
-    add_intrinsic_words(r);
+    for (uint32_t i = 0; expansions[i].names; i++)
+        add_word_list(r, expansions[i].names, TOKEN_INTRINSIC, WORD_EXPANSION, i);
+    for (uint32_t i = 0; x86_expansions[i].names; i++)
+        add_word_list(r, x86_expansions[i].names, TOKEN_INTRINSIC, WORD_X86_EXPANSION, i);
 }

@@ -4,7 +4,7 @@
  * An instruction on 32 bytes mostly works on each half alone, so lanes are counted by halves. */
 #include "frontend/reader.h"
 
-enum { MOST_LANES = 32 };
+enum { MOST_LANES = 32, WORD = 32 | 64 | GENERAL_REGISTER };
 
 static uint32_t lanes_per_half(const IrType *type) {
     return 128 / type->bits;
@@ -16,7 +16,7 @@ static IrValue *zero(const Call *c, const IrType *type) {
 
 static IrValue *sign_is_set(const Call *c, IrValue *x) {
     x = ir_cast(c->b, IR_BITCAST, x, ir_with_int_bits(c->r->module, x->type, x->type->bits));
-    return ir_compare(c->b, ICMP_SLT, x, zero(c, x->type));
+    return ir_is_negative(c->b, x);
 }
 
 /* Idioms. */
@@ -199,10 +199,6 @@ static IrValue *to_single(const Call *c) {
 
 /* BMI. */
 
-static bool is_word(const IrType *type) {
-    return type->kind == TYPE_INT && (type->bits == 32 || type->bits == 64);
-}
-
 static IrValue *keep_low_bits(const Call *c, IrValue *x, IrValue *count) {
     IrValue *ones = ir_const(c->r->module, c->type, UINT64_MAX);
     IrValue *high = shift(c, ones, IR_SHL, ir_binary_const(c->b, IR_AND, count, 255));
@@ -210,18 +206,12 @@ static IrValue *keep_low_bits(const Call *c, IrValue *x, IrValue *count) {
 }
 
 static IrValue *clear_high_bits(const Call *c) {
-    return is_word(c->type) ? keep_low_bits(c, c->args[0], c->args[1]) : NULL;
+    return keep_low_bits(c, c->args[0], c->args[1]);
 }
 
 static IrValue *extract_field(const Call *c) {
-    if (!is_word(c->type))
-        return NULL;
     IrValue *field = shift(c, c->args[0], IR_LSHR, ir_binary_const(c->b, IR_AND, c->args[1], 255));
     return keep_low_bits(c, field, ir_binary_const(c->b, IR_LSHR, c->args[1], 8));
-}
-
-static IrValue *move_bits(const Call *c) {
-    return is_word(c->type) ? apply(c) : NULL;
 }
 
 /* The names of an instruction on 16 bytes and of its twin on 32. */
@@ -289,10 +279,10 @@ const Expansion x86_expansions[] = {
      "*:T", OP_FLOAT, false, to_integer, 32 | 64},
     {"x86.sse2.cvtpd2ps x86.avx.cvt.pd2.ps.256", "*:T", OP_FLOAT, 0, to_single, 64},
 
-    {"x86.bmi.bzhi.32 x86.bmi.bzhi.64", "T:TT", OP_INT, 0, clear_high_bits, 0},
-    {"x86.bmi.bextr.32 x86.bmi.bextr.64", "T:TT", OP_INT, 0, extract_field, 0},
-    {"x86.bmi.pext.32 x86.bmi.pext.64", "T:TT", OP_INT, IR_GATHER_BITS, move_bits, 0},
-    {"x86.bmi.pdep.32 x86.bmi.pdep.64", "T:TT", OP_INT, IR_SCATTER_BITS, move_bits, 0},
+    {"x86.bmi.bzhi.32 x86.bmi.bzhi.64", "T:TT", OP_INT, 0, clear_high_bits, WORD},
+    {"x86.bmi.bextr.32 x86.bmi.bextr.64", "T:TT", OP_INT, 0, extract_field, WORD},
+    {"x86.bmi.pext.32 x86.bmi.pext.64", "T:TT", OP_INT, IR_GATHER_BITS, apply, WORD},
+    {"x86.bmi.pdep.32 x86.bmi.pdep.64", "T:TT", OP_INT, IR_SCATTER_BITS, apply, WORD},
     {0},
 };
 // clang-format on
