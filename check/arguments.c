@@ -10,7 +10,6 @@ enum { TYPE_PROBES = 16, PROBE_STEPS = 1 << 16 };
 
 typedef struct {
     Program *program;
-    IrFunction *fn;
     RunInput *input;
     const char *at;
 } Reader;
@@ -68,11 +67,11 @@ static uint8_t read_width(Reader *r) {
 
 /* The type that the function first uses in a region, on inputs that are made up for the purpose. */
 static Piece guess_element(Reader *r, uint64_t region) {
-    Inventor inventor = check_new_inventor(r->program, r->fn);
+    Inventor inventor = check_new_inventor(r->input->routine);
     Piece element = {0};
     for (uint32_t number = 0; number < TYPE_PROBES && !element.bits; number++) {
         Arena arena = {0};
-        Run probe = {.program = r->program, .arena = &arena, .step_limit = PROBE_STEPS};
+        Run probe = {.arena = &arena, .step_limit = PROBE_STEPS};
         check_invent_input(&inventor, number, &probe, &(RunInput){0});
         const Object *object = check_object_at(&probe, region_home(region));
         if (object)
@@ -111,12 +110,11 @@ static bool read_pointer(Reader *r, uint32_t param, uint64_t *pointer) {
         return read_number(r, (Piece){0, 64, TYPE_INT}, pointer);
     if (!skip(r, "arg"))
         return param < FIRST_GLOBAL_REGION && read_buffer(r, param, pointer);
-    uint64_t other = (uint64_t)read_offset(r) - 1, piece = 0;
-    if (other >= param || r->fn->params[other]->type->kind != TYPE_PTR)
+    const Routine *routine = r->input->routine;
+    uint64_t other = (uint64_t)read_offset(r) - 1;
+    if (other >= param || routine->fn->params[other]->type->kind != TYPE_PTR)
         return false;
-    while (other--)
-        piece += check_pieces(r->program, r->fn->params[other]->type).count;
-    *pointer = r->input->args[piece] + read_offset(r);
+    *pointer = r->input->args[routine->first_piece[other]] + read_offset(r);
     return true;
 }
 
@@ -148,8 +146,10 @@ static bool read_global(Reader *r) {
     return buffer.address >= start && buffer.address + buffer.size <= start + global->type->size;
 }
 
-const char *check_parse_input(Program *program, IrFunction *fn, char *const *words, uint32_t count,
+const char *check_parse_input(const Routine *routine, char *const *words, uint32_t count,
                               RunInput *input) {
+    Program *program = routine->program;
+    const IrFunction *fn = routine->fn;
     Arena *arena = &program->arena;
     uint32_t wanted = fn->signature->param_count, given = count;
     while (given && words[given - 1][0] == '@')
@@ -157,11 +157,10 @@ const char *check_parse_input(Program *program, IrFunction *fn, char *const *wor
     if (given != wanted)
         return arena_format(arena, "@%s takes %u argument%s, not %u", fn->global->name, wanted,
                             wanted == 1 ? "" : "s", given);
-    *input =
-        (RunInput){.args = NEW_ARRAY(arena, uint64_t, check_routine(program, fn)->params.count)};
+    *input = (RunInput){routine, .args = NEW_ARRAY(arena, uint64_t, routine->params.count)};
     uint64_t *args = input->args;
     for (uint32_t i = 0; i < count; i++) {
-        Reader r = {program, fn, input, words[i]};
+        Reader r = {program, input, words[i]};
         const IrType *type = i < wanted ? fn->params[i]->type : ir_void_type(program->module);
         Pieces pieces = check_pieces(program, type);
         bool read = i >= wanted              ? read_global(&r)

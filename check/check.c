@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     Checker *checker;
-    IrFunction *source, *target;
+    const Routine *const *routines; /* Of the source and of the target. */
     Inventor inventor;
     uint64_t steps, longest; /* Of all runs of the source, and of the longest that completed. */
     uint32_t attempts;       /* Inputs that were tried. */
@@ -48,7 +48,7 @@ static void condemn(Tester *t, uint32_t index, Text *why, const IrValue *where) 
         return;
 
     bool with_alignment = strstr(t->verdict.why, "aligned");
-    check_print_input(&arguments, program, t->source, &t->inputs[index], with_alignment);
+    check_print_input(&arguments, &t->inputs[index], with_alignment);
     t->verdict.arguments = text_finish(&arguments, &program->arena);
 }
 
@@ -64,11 +64,11 @@ static void set_aside(Tester *t, const char *side, const Run *run, const IrValue
 }
 
 /* Returns whether the run reached a stretch that none had. */
-static bool note_reached(Tester *t, uint32_t side, const Run *run, IrFunction *fn) {
+static bool note_reached(Tester *t, uint32_t side, const Run *run) {
     bool is_new = false;
     BlockCount *count = &t->verdict.blocks[side];
     *count = (BlockCount){0};
-    VEC_EACH (stretch, check_routine(run->program, fn)->stretches) {
+    VEC_EACH (stretch, t->routines[side]->stretches) {
         bool *reached = &t->reached[side][stretch->rank];
         bool has_run = run->visits[stretch->terminator->block->id];
         is_new |= has_run && !*reached;
@@ -85,11 +85,10 @@ static bool has_unreached_blocks(const Verdict *verdict) {
 }
 
 static void try_input(Tester *t) {
-    Checker *checker = t->checker;
     RunInput *input = &t->inputs[t->count];
     Run *expected = &t->expected[t->count];
-    uint64_t limit = STEPS_PER_RUN + 64 * (uint64_t)t->source->value_count;
-    *expected = (Run){.program = &checker->source, .arena = &t->arena, .step_limit = limit};
+    uint64_t limit = STEPS_PER_RUN + 64 * (uint64_t)t->routines[0]->fn->value_count;
+    *expected = (Run){.arena = &t->arena, .step_limit = limit};
     bool is_steered = t->inventor.lead || t->inventor.long_count;
     /* A run that is far longer than any so far is lost. */
     if (t->completed > LEAST_ATTEMPTS / 4 && t->attempts % BATCH && !is_steered)
@@ -101,12 +100,12 @@ static void try_input(Tester *t) {
         return;
     }
 
-    Run actual = {.program = &checker->target, .arena = &t->arena, .reference = expected};
+    Run actual = {.arena = &t->arena, .reference = expected};
     actual.step_limit = limit + 256 * expected->steps;
     Text why = {0};
-    bool finished = check_run(&actual, t->target, input);
+    bool finished = check_run(&actual, t->routines[1], input);
     if (finished) {
-        check_runs_agree(t->source, input, expected, &actual, &why);
+        check_runs_agree(input, expected, &actual, &why);
     } else if (actual.outcome == RUN_UNSUPPORTED) {
         set_aside(t, "the output", &actual, NULL);
         return;
@@ -118,28 +117,23 @@ static void try_input(Tester *t) {
         return;
     }
 
-    bool is_new = note_reached(t, 0, expected, t->source);
-    if (note_reached(t, 1, &actual, t->target) || is_new)
+    bool is_new = note_reached(t, 0, expected);
+    if (note_reached(t, 1, &actual) || is_new)
         check_keep_input(&t->inventor);
     if (!has_unreached_blocks(&t->verdict))
         t->inventor.kept.count = 0;
     t->count += !expected->not_native && !actual.not_native;
     t->completed++;
     t->longest = MAX(t->longest, expected->steps);
-    t->verdict.inputs += !check_says_nothing(expected, t->source);
-}
-
-static bool judge_native(void *context, uint32_t index, const Run *after, Text *why) {
-    const Tester *t = context;
-    return check_runs_agree(t->source, &t->inputs[index], &t->expected[index], after, why);
+    t->verdict.inputs += !check_says_nothing(expected, t->routines[0]);
 }
 
 static void finish_batch(Tester *t) {
     Checker *checker = t->checker;
     if (checker->native.library && t->count && !is_wrong(t)) {
         Text why = {0};
-        int64_t index = check_call_natively(&checker->native, &checker->source, t->source,
-                                            t->inputs, t->count, judge_native, t, &why);
+        int64_t index =
+            check_call_natively(&checker->native, t->inputs, t->expected, t->count, &why);
         t->verdict.ran_natively |= index >= 0;
         if (index >= 0 && index < t->count)
             condemn(t, index, &why, NULL);
@@ -208,31 +202,29 @@ static void follow_leads(Tester *t, const Proof *proof) {
 
 /* The verdict. */
 
-static Verdict prove_alone(Checker *checker, IrFunction *source, IrFunction *target) {
+static Verdict prove_alone(Checker *checker, const Routine *const routines[2]) {
     Proof proof = {0};
     if (checker->options.prove)
-        proof = check_prove(checker, source, target, (bool *[]){NULL, NULL});
+        proof = check_prove(checker, routines, (bool *[]){NULL, NULL});
     if (proof.is_whole)
         return (Verdict){.kind = VERDICT_PROVED};
     return (Verdict){VERDICT_SKIPPED, .why = "no proof was found", .bound = proof.bound};
 }
 
-static Verdict test_and_prove(Checker *checker, IrFunction *source, IrFunction *target) {
-    Tester t = {checker, source, target, .verdict.kind = VERDICT_TESTED};
-    const Routine *routines[] = {check_routine(&checker->source, source),
-                                 check_routine(&checker->target, target)};
+static Verdict test_and_prove(Checker *checker, const Routine *const routines[2]) {
+    Tester t = {checker, routines, .verdict.kind = VERDICT_TESTED};
     for (uint32_t side = 0; side < 2; side++)
         t.reached[side] = NEW_ARRAY(&checker->source.arena, bool, routines[side]->stretches.count);
-    t.inventor = check_new_inventor(&checker->source, source);
+    t.inventor = check_new_inventor(routines[0]);
     t.inventor.seed = checker->options.seed;
-    check_note_constants(&t.inventor, target);
+    check_note_constants(&t.inventor, routines[1]->fn);
     test(&t);
-    if (routines[1]->has_loop && carries_narrow_lanes(target))
+    if (routines[1]->has_loop && carries_narrow_lanes(routines[1]->fn))
         try_long_inputs(&t);
 
     Proof proof = {0};
     if (!is_wrong(&t) && checker->options.prove)
-        proof = check_prove(checker, source, target, t.reached);
+        proof = check_prove(checker, routines, t.reached);
     follow_leads(&t, &proof);
     if (is_wrong(&t)) {
         if (t.attempts > PLAIN_INPUTS && t.verdict.arguments)
@@ -261,7 +253,8 @@ Verdict check_function(Checker *checker, IrFunction *fn) {
     if (misfit)
         return (Verdict){VERDICT_WRONG, .why = misfit};
 
-    if (!checker->options.inputs)
-        return prove_alone(checker, fn, twin->body);
-    return test_and_prove(checker, fn, twin->body);
+    const Routine *routines[] = {check_routine(&checker->source, fn),
+                                 check_routine(&checker->target, twin->body)};
+    return checker->options.inputs ? test_and_prove(checker, routines)
+                                   : prove_alone(checker, routines);
 }

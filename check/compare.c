@@ -28,15 +28,14 @@ static uint64_t find_wrong_byte(const Object *object, const Run *actual) {
     return 0;
 }
 
-bool check_runs_agree(const IrFunction *fn, const RunInput *input, const Run *expected,
-                      const Run *actual, Text *why) {
+bool check_runs_agree(const RunInput *input, const Run *expected, const Run *actual, Text *why) {
     const char *side = actual->reference ? "output" : "native code";
     if (expected->outcome != actual->outcome)
         text_add(why, "the output does not return");
     if (expected->outcome == RUN_HALTED || why->length)
         return !why->length;
 
-    Pieces pieces = check_pieces(expected->program, fn->signature->result.type);
+    Pieces pieces = input->routine->result_pieces;
     VEC_EACH (piece, pieces) {
         Lane source = expected->result[piece_index], target = actual->result[piece_index];
         if (check_refines(actual, source, target, piece.bits))
@@ -55,7 +54,7 @@ bool check_runs_agree(const IrFunction *fn, const RunInput *input, const Run *ex
         Piece type = check_shown_element(&used);
         uint32_t size = type.bits / 8;
         address -= (address - used.address) % size;
-        check_print_place(why, expected->program, fn, input, address, size);
+        check_print_place(why, input, address, size);
         print_difference(why, side, type, check_peek(expected, address, size),
                          check_peek(actual, address, size));
         return false;
@@ -68,8 +67,8 @@ static bool is_compared(const Run *run, Lane lane) {
            (lane.certainty == PLACED && check_global_in(run->program, region_of(lane.bits)));
 }
 
-bool check_says_nothing(const Run *run, const IrFunction *fn) {
-    uint32_t result_count = check_pieces(run->program, fn->signature->result.type).count;
+bool check_says_nothing(const Run *run, const Routine *routine) {
+    uint32_t result_count = routine->result_pieces.count;
     bool open = result_count;
     if (run->events.count)
         return false;

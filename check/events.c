@@ -119,11 +119,11 @@ static bool same_operands(Run *run, const Event *expected, const Event *own) {
 static bool same_memory(Run *run, const Event *expected, const Event *own) {
     VEC_EACH (patch, expected->shown) {
         uint64_t address = own_address(expected, own, patch.address);
-        Object *object = check_object_at(run, address);
+        Cell *cell = check_cells_at(check_object_at(run, address), address, 1);
         if (!check_refines(run, patch.value, check_peek(run, address, patch.size), 8 * patch.size))
             return false;
-        if (object && address - object->start < object->size)
-            object->cells[address - object->start].marks &= ~CELL_UNSEEN;
+        if (cell)
+            cell->marks &= ~CELL_UNSEEN;
     }
 
     VEC_EACH (object, run->objects) {

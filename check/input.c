@@ -87,12 +87,10 @@ static uint64_t move_of(const Layout *layout, uint64_t pointer) {
 /* Has the pointers among the arguments and in memory follow their objects. */
 static void move_pointers(const Layout *layout) {
     const Inventor *inventor = layout->inventor;
-    uint64_t *arg = layout->input->args;
     for (uint32_t i = 0; i < inventor->fn->signature->param_count; i++) {
-        const IrType *type = inventor->fn->params[i]->type;
-        if (type->kind == TYPE_PTR)
+        uint64_t *arg = &layout->input->args[inventor->routine->first_piece[i]];
+        if (inventor->fn->params[i]->type->kind == TYPE_PTR)
             *arg += move_of(layout, *arg);
-        arg += check_pieces(inventor->program, type).count;
     }
 
     VEC_EACH (holder, inventor->draft.holders)
@@ -169,14 +167,14 @@ static bool respects_noalias(const Inventor *inventor, Run *run) {
 }
 
 bool check_invent_input(Inventor *inventor, uint32_t number, Run *run, RunInput *input) {
-    uint32_t count = check_routine(inventor->program, inventor->fn)->params.count;
+    const Routine *routine = inventor->routine;
     check_start_draft(inventor, number, run->arena);
-    *input = (RunInput){.args = NEW_ARRAY(run->arena, uint64_t, count)};
+    *input = (RunInput){routine, .args = NEW_ARRAY(run->arena, uint64_t, routine->params.count)};
     check_invent_arguments(inventor, input);
 
     run->inventor = inventor;
     Run second = *run;
-    if (!check_run(run, inventor->fn, input)) {
+    if (!check_run(run, routine, input)) {
         inventor->failures += 1 + run->steps / STEPS_PER_FAILURE;
         return false;
     }
@@ -185,7 +183,7 @@ bool check_invent_input(Inventor *inventor, uint32_t number, Run *run, RunInput 
     if ((inventor->draft.overlaps || !run->calls_outside) && !inventor->fn->signature->variadic) {
         lay_out(inventor, run, input);
         *run = second;
-        if (!check_run(run, inventor->fn, input))
+        if (!check_run(run, routine, input))
             return false;
     }
     collect_buffers(run, input);

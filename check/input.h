@@ -18,8 +18,9 @@ typedef VEC(Lead) Leads;
 
 /* Makes up the inputs of one function. They are the same on each run with the same seed. */
 typedef struct Inventor {
+    const Routine *routine;
     Program *program;
-    IrFunction *fn;
+    const IrFunction *fn;
     uint64_t seed;
     bool for_timing;  /* Only harmless values, and pointers that do not overlap. */
     bool wants_plain; /* Only small numbers, which are easy to read. */
@@ -48,7 +49,7 @@ typedef struct Inventor {
     } draft;
 } Inventor;
 
-Inventor check_new_inventor(Program *program, IrFunction *fn);
+Inventor check_new_inventor(const Routine *routine);
 /* Takes the constants of one more function as likely values. */
 void check_note_constants(Inventor *inventor, const IrFunction *fn);
 /* Tries to make input `number`, and leaves in `run` what the function does on it. Fails as

@@ -135,58 +135,39 @@ static bool move_or_set(Run *run, IrOp op, const Lane *args) {
     return cells;
 }
 
-/* Calls. Each has a frame of slots on one stack, which a deeper call may move. */
+/* Calls. */
 
 typedef struct {
     Run *run;
-    Arena *frames;
-    VEC(Lane) stack;
+    const Routine *routine;
     const Routine *checked; /* The one whose blocks are counted. */
     uint32_t depth;
+    Lane extras; /* Where the arguments past the named ones are. */
 
-    struct Activation { /* The call that is running. */
-        const Routine *routine;
-        Arena arena;
-        Table classes; /* By address: those of the loads and of the stores of that byte. */
-        Lane extras;   /* Where the arguments past the named ones are. */
-    } now;
-} Machine;
+    Arena arena;
+    Lane *slots;
+    VEC(Lane) gathered;
+    Table classes; /* By address: those of the loads and of the stores of that byte. */
+} Frame;
 
-static bool invoke(Machine *m, const Routine *routine, uint32_t frame, Lane extras);
+static bool invoke(Frame *f, const Lane *args, Lane *results);
 
-static uint32_t push_frame(Machine *m, const Routine *routine) {
-    uint32_t frame = m->stack.count, count = routine->slots.count + routine->result_pieces.count;
-    if (!m->stack.items)
-        m->stack.items = NEW_ARRAY(m->frames, Lane, m->stack.capacity = count + 1);
-    while (m->stack.capacity <= frame + count)
-        m->stack.items = arena_grow(m->frames, m->stack.items, &m->stack.capacity, sizeof(Lane));
-    if (routine->slots.count)
-        memcpy(m->stack.items + frame, routine->slots.items, routine->slots.count * sizeof(Lane));
-    m->stack.count += count;
-    m->run->steps += count / 4;
-    return frame;
+/* The values of some slots, in a row. They last until the next time. */
+static const Lane *gather(Frame *f, Slots slots) {
+    f->gathered.count = 0;
+    VEC_EACH (slot, slots)
+        VEC_PUSH(&f->arena, f->gathered, f->slots[slot]);
+    return f->gathered.items;
 }
 
-/* Copies a step's operands to the top of the stack, and leaves room for its results after them.
- * They last until the stack next grows. */
-static Lane *gather(Machine *m, const Step *step, uint32_t frame) {
-    uint32_t top = m->stack.count;
-    VEC_EACH (slot, step->lists->operands)
-        VEC_PUSH(m->frames, m->stack, m->stack.items[frame + slot]);
-    VEC_EACH (slot, step->lists->results)
-        VEC_PUSH(m->frames, m->stack, m->stack.items[frame + slot]);
-    m->stack.count = top;
-    return m->stack.items + top;
-}
-
-static void set_results(Machine *m, const Step *step, uint32_t frame, const Lane *results) {
-    VEC_EACH (slot, step->lists->results)
-        m->stack.items[frame + slot] = results[slot_index];
+static void scatter(Frame *f, Slots slots, const Lane *values) {
+    VEC_EACH (slot, slots)
+        f->slots[slot] = values[slot_index];
 }
 
 /* A call that has no effect may be moved, merged or dropped, so it is no event. Its result is a
  * small number that depends on its arguments alone. */
-static void call_pure(Machine *m, const Step *step, uint32_t frame, const Lane *operands) {
+static void call_pure(Frame *f, const Step *step, const Lane *operands) {
     Lane result = {hash_mix(0, operands[0].bits), EXACT};
     for (uint32_t n = 1; n < step->lists->operands.count; n++) {
         if (operands[n].certainty == EXACT)
@@ -195,15 +176,15 @@ static void call_pure(Machine *m, const Step *step, uint32_t frame, const Lane *
             result.certainty = LOOSE;
     }
     uint64_t number = result.bits >> 32 & 1 ? 0 : result.bits % 8;
-    VEC_EACH (piece, check_pieces(m->run->program, step->inst->type)) {
+    VEC_EACH (piece, check_pieces(f->run->program, step->inst->type)) {
         result.bits = piece.kind == TYPE_FLOAT ? float_to_bits((double)number, piece.bits)
                                                : number & low_bits(piece.bits);
-        m->stack.items[frame + step->lists->results.items[piece_index]] = result;
+        f->slots[step->lists->results.items[piece_index]] = result;
     }
 }
 
-static bool call_outside(Machine *m, const Step *step, uint32_t frame, const IrGlobal *callee) {
-    Run *run = m->run;
+static bool call_outside(Frame *f, const Step *step, const Lane *operands, const IrGlobal *callee) {
+    Run *run = f->run;
     uint32_t attributes = step->inst->signature->attributes;
     if (!run->inventor && !run->reference)
         return check_stop(run, RUN_UNSUPPORTED,
@@ -211,15 +192,14 @@ static bool call_outside(Machine *m, const Step *step, uint32_t frame, const IrG
     run->calls_outside = true;
     run->not_native = "calls a function without a body";
 
-    const Lane *operands = gather(m, step, frame);
     if ((attributes & (ATTR_READNONE | ATTR_READONLY)) && (attributes & ATTR_WILLRETURN)) {
-        call_pure(m, step, frame, operands);
+        call_pure(f, step, operands);
         return true;
     }
     const Event *event = check_add_event(run, step->inst, operands, step->lists->operands.count);
     if (!event)
         return false;
-    set_results(m, step, frame, event->results);
+    scatter(f, step->lists->results, event->results);
     const Run *reference = run->reference;
     bool halts = (attributes & ATTR_NORETURN) || (reference && reference->outcome == RUN_HALTED &&
                                                   reference->events.count == run->events.count);
@@ -227,113 +207,108 @@ static bool call_outside(Machine *m, const Step *step, uint32_t frame, const IrG
 }
 
 /* Puts the arguments past the named ones in a slot, a word each, as if no register were free. */
-static Lane store_extras(Machine *m, const Step *step, uint32_t frame, uint32_t named) {
-    const Lane *extras = gather(m, step, frame) + 1 + named;
-    uint64_t count = step->lists->operands.count - 1 - named;
-    uint64_t address = check_add_slot(m->run, 8 * count);
-    Cell *cells =
-        count ? check_access(m->run, address, 8 * count, byte_type, 1, CELL_WRITTEN) : NULL;
+static Lane store_extras(Run *run, const Lane *extras, uint64_t count) {
+    uint64_t address = check_add_slot(run, 8 * count);
+    Cell *cells = count ? check_access(run, address, 8 * count, byte_type, 1, CELL_WRITTEN) : NULL;
     for (uint64_t i = 0; cells && i < count; i++)
         check_write_cells(cells + 8 * i, 8, extras[i]);
     return (Lane){address, PLACED};
 }
 
-static bool start_va_list(Machine *m, Lane list) {
+static bool start_va_list(Frame *f, Lane list) {
     enum { ALL_REGISTERS_USED = 176, LIST_SIZE = 24 };
-    Cell *cells = check_access(m->run, list.bits, LIST_SIZE, byte_type, 1, CELL_WRITTEN);
+    Cell *cells = check_access(f->run, list.bits, LIST_SIZE, byte_type, 1, CELL_WRITTEN);
     if (!cells)
         return false;
     check_write_cells(cells, 4, (Lane){ALL_REGISTERS_USED, EXACT});
     check_write_cells(cells + 4, 4, (Lane){ALL_REGISTERS_USED, EXACT});
-    check_write_cells(cells + 8, 8, m->now.extras);
+    check_write_cells(cells + 8, 8, f->extras);
     check_write_cells(cells + 16, 8, (Lane){0, LOOSE});
-    m->run->not_native = "takes variable arguments";
+    f->run->not_native = "takes variable arguments";
     return true;
 }
 
 /* Holds an access to what the alias metadata says of it. */
-static bool respects_classes(Machine *m, const Step *step, uint64_t address) {
-    struct Activation *now = &m->now;
+static bool respects_classes(Frame *f, const Step *step, uint64_t address) {
     IrClasses own = check_classes_of(step->inst);
     bool stores = step->kind == STEP_STORE;
-    if (!ir_classes_differ(own, now->routine->written) &&
-        !(stores && ir_classes_differ(own, now->routine->read)))
+    if (!ir_classes_differ(own, f->routine->written) &&
+        !(stores && ir_classes_differ(own, f->routine->read)))
         return true;
 
     for (uint32_t i = 0; i < step->type.bits / 8; i++) {
-        IrClasses *seen = table_record(&now->arena, &now->classes, address + i, 2 * sizeof *seen);
+        IrClasses *seen = table_record(&f->arena, &f->classes, address + i, 2 * sizeof *seen);
         if (ir_classes_differ(own, seen[true]) || (stores && ir_classes_differ(own, seen[false])))
-            return check_stop(m->run, RUN_UNDEFINED, "touches a byte that its metadata rules out");
+            return check_stop(f->run, RUN_UNDEFINED, "touches a byte that its metadata rules out");
         seen[stores] = check_unite(seen[stores], own);
     }
     return true;
 }
 
-static bool call(Machine *m, const Step *step, uint32_t frame) {
-    Run *run = m->run;
-    Lane callee = m->stack.items[frame + step->lists->operands.items[0]];
+static bool call(Frame *f, const Step *step) {
+    Run *run = f->run;
+    const Lane *operands = gather(f, step->lists->operands);
+    Lane callee = operands[0];
     if (!is_settled(run, callee, "calls poison"))
         return false;
     if (region_of(callee.bits) < FIRST_GLOBAL_REGION && (run->inventor || run->reference))
-        return call_outside(m, step, frame, NULL);
+        return call_outside(f, step, operands, NULL);
     const IrGlobal *global = check_global_in(run->program, region_of(callee.bits));
     if (!global || global->kind != GLOBAL_FUNCTION)
         return check_stop(run, RUN_UNDEFINED, "calls what is no function");
     if (!global->body)
-        return call_outside(m, step, frame, global);
+        return call_outside(f, step, operands, global);
 
     const Routine *routine = check_routine(run->program, global->body);
     if (!check_call_fits(step->inst->signature, global->signature))
         return check_stop(run, RUN_UNSUPPORTED, "calls a function with other types than its own");
-    if (m->depth == MOST_CALLS)
+    if (f->depth == MOST_CALLS)
         return check_stop(run, RUN_TOO_LONG, "nests more than 1000 calls");
     if (run->steps > run->step_limit)
         return check_stop(run, RUN_TOO_LONG, too_long);
 
-    Lane extras = {0};
+    Frame inner = {run, routine, f->checked, .depth = f->depth + 1};
+    uint32_t named = 1 + routine->params.count;
     if (global->signature->variadic)
-        extras = store_extras(m, step, frame, routine->params.count);
-    uint32_t inner = push_frame(m, routine);
-    VEC_EACH (param, routine->params)
-        m->stack.items[inner + param] =
-            m->stack.items[frame + step->lists->operands.items[1 + param_index]];
-    if (!invoke(m, routine, inner, extras))
-        return false;
-    set_results(m, step, frame, m->stack.items + inner + routine->slots.count);
-    m->stack.count = inner;
-    return true;
+        inner.extras = store_extras(run, operands + named, step->lists->operands.count - named);
+    Lane *results = NEW_ARRAY(&inner.arena, Lane, routine->result_pieces.count);
+    bool returned = invoke(&inner, operands + 1, results);
+    scatter(f, step->lists->results, results);
+    arena_free(&inner.arena);
+    return returned;
 }
 
-static bool take_step(Machine *m, const Step *step, uint32_t frame) {
-    Run *run = m->run;
-    Lane *slots = m->stack.items + frame, *result = &slots[step->result];
+static bool take_step(Frame *f, const Step *step) {
+    Run *run = f->run;
+    Lane *slots = f->slots, *result = &slots[step->result];
     const Lane args[] = {slots[step->args[0]], slots[step->args[1]], slots[step->args[2]]};
     switch (step->kind) {
     case STEP_COMPUTE: return compute(run, &step->does, args, result);
     case STEP_WIDE: {
-        Lane *operands = gather(m, step, frame), *results = operands + step->lists->operands.count;
-        bool goes_on = check_compute_wide(run, &step->does, operands, results);
-        set_results(m, step, frame, results);
+        Lane results[MOST_WIDE_RESULTS];
+        bool goes_on =
+            check_compute_wide(run, &step->does, gather(f, step->lists->operands), results);
+        scatter(f, step->lists->results, results);
         return goes_on;
     }
     case STEP_LOAD:
     case STEP_STORE:
         return load_or_store(run, step, args, result) &&
-               respects_classes(m, step, args[0].bits + step->offset);
+               respects_classes(f, step, args[0].bits + step->offset);
     case STEP_FILL: return move_or_set(run, step->does.op, args);
     case STEP_ALLOCA:
         result->bits =
             check_add_slot(run, MIN(args[0].bits, UINT32_MAX) * step->inst->element->size);
         result->certainty = PLACED;
         return is_settled(run, args[0], "uses poison as a size") && run->outcome == RUN_RETURNED;
-    case STEP_CALL: return call(m, step, frame);
+    case STEP_CALL: return call(f, step);
     case STEP_EVENT:
-        return check_add_event(run, step->inst, gather(m, step, frame),
+        return check_add_event(run, step->inst, gather(f, step->lists->operands),
                                step->lists->operands.count);
     case STEP_TRAP:
         run->not_native = "traps";
         return check_add_event(run, step->inst, args, 0) && check_stop(run, RUN_HALTED, "traps");
-    case STEP_VA_START: return start_va_list(m, args[0]);
+    case STEP_VA_START: return start_va_list(f, args[0]);
     case STEP_PROMISE:
         *result = (Lane){args[0].bits, args[1].bits ? args[0].certainty : POISON};
         return true;
@@ -345,37 +320,31 @@ static bool take_step(Machine *m, const Step *step, uint32_t frame) {
 }
 
 /* The stretch that comes next, with its phis set, or NULL if the run ends. */
-static const Stretch *leave(Machine *m, const Stretch *stretch, uint32_t frame) {
+static const Stretch *leave(Frame *f, const Stretch *stretch) {
     const Exit *exit = stretch->exits.items;
     for (;; exit++) {
-        Lane condition = m->stack.items[frame + exit->condition];
-        if (!may_decide(m->run, condition, "branches on poison"))
+        Lane condition = f->slots[exit->condition];
+        if (!may_decide(f->run, condition, "branches on poison"))
             return NULL;
         if (condition.bits)
             break;
     }
-    uint32_t top = m->stack.count;
-    VEC_EACH (value, exit->values)
-        VEC_PUSH(m->frames, m->stack, m->stack.items[frame + value]);
-    VEC_EACH (phi, exit->target->phis)
-        m->stack.items[frame + phi] = m->stack.items[top + phi_index];
-    m->stack.count = top;
+    scatter(f, exit->target->phis, gather(f, exit->values));
     return exit->target;
 }
 
 /* Honours `byval` and `noalias`, and notes the bytes that a parameter promises. */
-static bool receive_params(Machine *m, const Routine *routine, uint32_t frame) {
-    Run *run = m->run;
+static bool receive_params(Frame *f) {
+    const Routine *routine = f->routine;
+    Run *run = f->run;
     const IrSignature *signature = routine->fn->signature;
-    for (uint32_t i = 0, piece = 0; i < signature->param_count; i++) {
+    for (uint32_t i = 0; i < signature->param_count; i++) {
         const IrParam *param = &signature->params[i];
         uint64_t size = param->pointee ? param->pointee->size : param->dereferenceable;
-        uint32_t first = piece;
-        piece += check_pieces(run->program, param->type).count;
         if (param->type->kind != TYPE_PTR)
             continue;
 
-        Lane *pointer = &m->stack.items[frame + routine->params.items[first]];
+        Lane *pointer = &f->slots[routine->params.items[routine->first_piece[i]]];
         if (size && !pointer->bits)
             return check_stop(run, RUN_UNDEFINED, "takes null for a dereferenceable parameter");
         Object *object = check_meet_object(run, pointer->bits);
@@ -392,19 +361,19 @@ static bool receive_params(Machine *m, const Routine *routine, uint32_t frame) {
     return run->outcome == RUN_RETURNED;
 }
 
-/* Leaves the result just after the routine's slots. */
-static bool run_stretches(Machine *m, const Routine *routine, uint32_t frame) {
-    Run *run = m->run;
+static bool run_stretches(Frame *f, Lane *results) {
+    const Routine *routine = f->routine;
+    Run *run = f->run;
     if (routine->is_too_large)
         return check_stop(run, RUN_UNSUPPORTED, "is too large for the interpreter");
 
-    const Stretch *stretch = receive_params(m, routine, frame) ? routine->stretches.items[0] : NULL;
-    for (; stretch; stretch = leave(m, stretch, frame)) {
-        if (routine == m->checked)
+    const Stretch *stretch = receive_params(f) ? routine->stretches.items[0] : NULL;
+    for (; stretch; stretch = leave(f, stretch)) {
+        if (routine == f->checked)
             run->visits[stretch->terminator->block->id]++;
         for (uint32_t i = 0; i < stretch->steps.count; i++) {
             run->where = stretch->steps.items[i].inst;
-            if (!take_step(m, &stretch->steps.items[i], frame))
+            if (!take_step(f, &stretch->steps.items[i]))
                 return false;
         }
         run->where = stretch->terminator;
@@ -417,36 +386,33 @@ static bool run_stretches(Machine *m, const Routine *routine, uint32_t frame) {
     if (!stretch)
         return false;
     VEC_EACH (slot, stretch->returned)
-        m->stack.items[frame + routine->slots.count + slot_index] = m->stack.items[frame + slot];
+        results[slot_index] = f->slots[slot];
     return true;
 }
 
-static bool invoke(Machine *m, const Routine *routine, uint32_t frame, Lane extras) {
-    struct Activation caller = m->now;
-    uint64_t stack_count = m->run->stack_count;
-    m->now = (struct Activation){routine, .extras = extras};
-    m->depth++;
-    bool returned = run_stretches(m, routine, frame);
+static bool invoke(Frame *f, const Lane *args, Lane *results) {
+    const Routine *routine = f->routine;
+    f->run->steps += (routine->slots.count + routine->result_pieces.count) / 4;
+    f->slots = COPY_ARRAY(&f->arena, Lane, routine->slots.items, routine->slots.count);
+    scatter(f, routine->params, args);
 
-    arena_free(&m->now.arena);
-    m->now = caller;
-    m->depth--;
-    m->run->stack_count = stack_count;
+    uint64_t stack_count = f->run->stack_count;
+    bool returned = run_stretches(f, results);
+    f->run->stack_count = stack_count;
     return returned;
 }
 
-bool check_run(Run *run, IrFunction *fn, const RunInput *input) {
-    const Routine *routine = check_routine(run->program, fn);
-    Arena frames = {0};
-    Machine m = {.run = run, .frames = &frames, .checked = routine};
+bool check_run(Run *run, const Routine *routine, const RunInput *input) {
+    run->program = routine->program;
     run->visits = NEW_ARRAY(run->arena, uint32_t, routine->fn->blocks.count);
+    run->result = NEW_ARRAY(run->arena, Lane, routine->result_pieces.count);
     check_add_buffers(run, input);
-    push_frame(&m, routine);
-    VEC_EACH (param, routine->params)
-        m.stack.items[param] = (Lane){input->args[param_index], EXACT};
-    bool returned = invoke(&m, routine, 0, (Lane){region_home(fn->signature->param_count), EXACT});
-    run->result = COPY_ARRAY(run->arena, Lane, m.stack.items + routine->slots.count,
-                             routine->result_pieces.count);
-    arena_free(&frames);
+
+    Frame frame = {run, routine, routine, 1,
+                   .extras.bits = region_home(routine->fn->signature->param_count)};
+    for (uint32_t i = 0; i < routine->params.count; i++)
+        VEC_PUSH(&frame.arena, frame.gathered, {input->args[i], EXACT});
+    bool returned = invoke(&frame, frame.gathered.items, run->result);
+    arena_free(&frame.arena);
     return (returned || run->outcome == RUN_HALTED) && check_has_all_events(run);
 }

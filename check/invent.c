@@ -61,11 +61,11 @@ void check_note_constants(Inventor *inventor, const IrFunction *fn) {
     note_function(inventor, fn, CALLEE_DEPTH);
 }
 
-Inventor check_new_inventor(Program *program, IrFunction *fn) {
-    Inventor inventor = {.program = program, .fn = fn};
-    VEC_PUSH(&program->arena, inventor.integers, 0);
-    VEC_PUSH(&program->arena, inventor.floats, 0);
-    check_note_constants(&inventor, fn);
+Inventor check_new_inventor(const Routine *routine) {
+    Inventor inventor = {routine, routine->program, .fn = routine->fn};
+    VEC_PUSH(&inventor.program->arena, inventor.integers, 0);
+    VEC_PUSH(&inventor.program->arena, inventor.floats, 0);
+    check_note_constants(&inventor, routine->fn);
     return inventor;
 }
 

@@ -27,6 +27,12 @@ void check_write_cells(Cell *cells, uint32_t size, Lane lane) {
     }
 }
 
+Cell *check_cells_at(const Object *object, uint64_t address, uint64_t size) {
+    if (!object || address < object->start || address + size > object->start + object->size)
+        return NULL;
+    return object->cells + (address - object->start);
+}
+
 Object *check_object_at(const Run *run, uint64_t address) {
     return table_get(&run->by_region, region_of(address));
 }
@@ -73,10 +79,11 @@ Object *check_meet_object(Run *run, uint64_t address) {
     return object;
 }
 
-static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size) {
+static Cell *make_cells(Run *run, Object *object, uint64_t address, uint64_t size) {
     uint64_t start = address, end = address + size, slack = MAX(object->size, LEAST_CELLS);
-    if (start >= object->start && end <= object->start + object->size)
-        return true;
+    Cell *cells = check_cells_at(object, address, size);
+    if (cells)
+        return cells;
 
     if (object->size) {
         start = start < object->start ? start - slack : object->start;
@@ -84,14 +91,16 @@ static bool make_cells(Run *run, Object *object, uint64_t address, uint64_t size
     }
     start = MAX(start, object->lower);
     end = MIN(end + slack, object->upper);
-    if (end - start > MOST_CELLS)
-        return check_stop(run, RUN_UNSUPPORTED, "touches too much memory");
+    if (end - start > MOST_CELLS) {
+        check_stop(run, RUN_UNSUPPORTED, "touches too much memory");
+        return NULL;
+    }
     run->steps += (end - start) / 8;
-    Cell *cells = NEW_ARRAY(run->arena, Cell, end - start);
+    cells = NEW_ARRAY(run->arena, Cell, end - start);
     if (object->size)
         memcpy(cells + (object->start - start), object->cells, object->size * sizeof(Cell));
     object->cells = cells, object->start = start, object->size = end - start;
-    return true;
+    return cells + (address - start);
 }
 
 void check_add_buffers(Run *run, const RunInput *input) {
@@ -99,12 +108,11 @@ void check_add_buffers(Run *run, const RunInput *input) {
         Object *object = region_of(buffer.address) < FIRST_GLOBAL_REGION && !run->inventor
                              ? add_object(run, buffer.address, buffer.size)
                              : check_meet_object(run, buffer.address);
-        if (!object || buffer.address + buffer.size > object->upper ||
-            !make_cells(run, object, buffer.address, buffer.size))
+        if (!object || buffer.address + buffer.size > object->upper)
             continue;
-        for (uint64_t i = 0; i < buffer.size; i++)
-            object->cells[buffer.address - object->start + i] =
-                (Cell){buffer.bytes[i], buffer.bytes[i], .marks = CELL_FILLED};
+        Cell *cells = make_cells(run, object, buffer.address, buffer.size);
+        for (uint64_t i = 0; cells && i < buffer.size; i++)
+            cells[i] = (Cell){buffer.bytes[i], buffer.bytes[i], .marks = CELL_FILLED};
     }
 }
 
@@ -154,13 +162,11 @@ static bool reference_allows(const Run *run, uint64_t address, uint64_t size, ui
     if (region_of(address) >= (mark == CELL_READ ? FIRST_GLOBAL_REGION : FIRST_STACK_REGION))
         return true;
     uint8_t allowing = CELL_WRITTEN | (mark == CELL_READ ? CELL_READ | CELL_PROMISED : 0);
-    const Object *twin = check_object_at(run->reference, address);
-    if (!twin || address < twin->start || address + size > twin->start + twin->size)
-        return false;
-    for (uint64_t i = 0; i < size; i++)
-        if (!(twin->cells[address - twin->start + i].marks & allowing))
+    const Cell *twins = check_cells_at(check_object_at(run->reference, address), address, size);
+    for (uint64_t i = 0; twins && i < size; i++)
+        if (!(twins[i].marks & allowing))
             return false;
-    return true;
+    return twins;
 }
 
 static const char *access_fault(const Run *run, const Object *object, uint64_t address,
@@ -184,13 +190,13 @@ Cell *check_access(Run *run, uint64_t address, uint64_t size, Piece type, uint32
     const char *fault = access_fault(run, object, address, size, mark);
     if (fault)
         check_stop(run, RUN_UNDEFINED, fault);
-    if (fault || !make_cells(run, object, address, size))
+    Cell *cells = fault ? NULL : make_cells(run, object, address, size);
+    if (!cells)
         return NULL;
     run->steps += size / 16;
     if (!object->element.bits)
         object->element = type;
     object->align = MAX(object->align, align);
-    Cell *cells = object->cells + (address - object->start);
     uint8_t common = CELL_FILLED | CELL_RECENT;
     for (uint64_t i = 0; i < size; i++)
         common &= cells[i].marks;
@@ -208,24 +214,27 @@ Cell *check_access(Run *run, uint64_t address, uint64_t size, Piece type, uint32
     return cells;
 }
 
+static bool holds(const Object *object, uint64_t address) {
+    return object && address >= object->lower && address < object->upper;
+}
+
 void check_poke(Run *run, uint64_t address, Lane byte) {
     Object *object = check_meet_object(run, address);
-    if (!object || address < object->lower || address >= object->upper ||
-        !make_cells(run, object, address, 1))
+    Cell *cell = holds(object, address) ? make_cells(run, object, address, 1) : NULL;
+    if (!cell)
         return;
-    Cell *cell = &object->cells[address - object->start];
     check_write_cells(cell, 1, byte);
     cell->marks |= CELL_FILLED;
 }
 
 void check_promise(Run *run, uint64_t address, uint64_t size) {
     Object *object = check_meet_object(run, address);
-    if (!object || address < object->lower || address >= object->upper)
+    if (!holds(object, address))
         return;
     size = MIN(size, object->upper - address);
-    if (make_cells(run, object, address, size))
-        for (uint64_t i = 0; i < size; i++)
-            object->cells[address - object->start + i].marks |= CELL_PROMISED;
+    Cell *cells = make_cells(run, object, address, size);
+    for (uint64_t i = 0; cells && i < size; i++)
+        cells[i].marks |= CELL_PROMISED;
 }
 
 uint32_t check_unit_at(const Object *object, uint64_t address) {
@@ -237,10 +246,8 @@ uint32_t check_unit_at(const Object *object, uint64_t address) {
 }
 
 Lane check_peek(const Run *run, uint64_t address, uint32_t size) {
-    const Object *object = check_object_at(run, address);
-    if (!object || address < object->start || address + size > object->start + object->size)
-        return (Lane){0, LOOSE};
-    return check_read_cells(object->cells + (address - object->start), size);
+    const Cell *cells = check_cells_at(check_object_at(run, address), address, size);
+    return cells ? check_read_cells(cells, size) : (Lane){0, LOOSE};
 }
 
 Buffer check_used_part(Arena *arena, const Object *object) {

@@ -77,8 +77,7 @@ typedef struct {
 
 typedef struct {
     const Native *native;
-    Program *program;
-    const IrFunction *fn;
+    const Routine *routine;
     Report *report;
     bool restores;
 } Child;
@@ -91,7 +90,7 @@ static void *required(const Child *child, void *pointer) {
 }
 
 static Caller *find_caller(const Child *child) {
-    const char *name = check_caller_name(&child->program->arena, child->fn);
+    const char *name = check_caller_name(&child->routine->program->arena, child->routine->fn);
     return (Caller *)required(child, dlsym(child->native->library, name));
 }
 
@@ -101,7 +100,7 @@ static uint64_t page_span(const Buffer *buffer) {
 
 /* Where the buffer really is: a variable lies where the loader put it. */
 static uint8_t *real_bytes(const Child *child, const Buffer *buffer) {
-    const IrGlobal *global = check_global_in(child->program, region_of(buffer->address));
+    const IrGlobal *global = check_global_in(child->routine->program, region_of(buffer->address));
     if (!global)
         return (uint8_t *)buffer->address; // NOLINT(performance-no-int-to-ptr)
     return (uint8_t *)required(child, dlsym(child->native->library, global->name)) +
@@ -138,12 +137,12 @@ static bool collect_buffers(const Child *child, const RunInput *input, Arena *ar
 }
 
 static uint8_t *make_frame(const Child *child, const RunInput *input, Arena *arena) {
-    const IrSignature *signature = child->fn->signature;
+    const IrSignature *signature = child->routine->fn->signature;
     uint8_t *frame =
         arena_alloc(arena, check_frame_offset(signature, signature->param_count + 1) + 16);
     const uint64_t *arg = input->args;
     for (uint32_t i = 0; i < signature->param_count; i++) {
-        Pieces pieces = check_pieces(child->program, signature->params[i].type);
+        Pieces pieces = check_pieces(child->routine->program, signature->params[i].type);
         uint8_t *start = frame + check_frame_offset(signature, i + 1);
         VEC_EACH (piece, pieces) {
             unsigned __int128 bits = (unsigned __int128)*arg++ << piece.offset % 8;
@@ -155,7 +154,7 @@ static uint8_t *make_frame(const Child *child, const RunInput *input, Arena *are
 }
 
 static Lane *read_result(const Child *child, const uint8_t *frame, Arena *arena) {
-    Pieces pieces = check_pieces(child->program, child->fn->signature->result.type);
+    Pieces pieces = child->routine->result_pieces;
     Lane *result = NEW_ARRAY(arena, Lane, pieces.count);
     VEC_EACH (piece, pieces) {
         unsigned __int128 bits = 0;
@@ -186,10 +185,9 @@ static bool enter_child(Child *child, Report *copy, int *status) {
     return false;
 }
 
-int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
-                            const RunInput *inputs, uint32_t count, NativeJudge *judge,
-                            void *context, Text *why) {
-    Child child = {native, program, fn, NULL, false};
+int64_t check_call_natively(const Native *native, const RunInput *inputs, const Run *expected,
+                            uint32_t count, Text *why) {
+    Child child = {native, .routine = inputs->routine};
     Report report;
     int status = 0;
     if (!enter_child(&child, &report, &status)) {
@@ -209,10 +207,11 @@ int64_t check_call_natively(const Native *native, Program *program, const IrFunc
         caller(frame, 1);
         if (!collect_buffers(&child, &inputs[i], &arena, &after))
             text_add(why, "the native code writes outside its buffers");
-        Run run = {
-            .program = program, .arena = &arena, .result = read_result(&child, frame, &arena)};
+        Run run = {.program = child.routine->program,
+                   .arena = &arena,
+                   .result = read_result(&child, frame, &arena)};
         check_add_buffers(&run, &after);
-        if (why->length || !judge(context, i, &run, why)) {
+        if (why->length || !check_runs_agree(&inputs[i], &expected[i], &run, why)) {
             memcpy(child.report->message, why->chars, MIN(why->length, sizeof report.message));
             _exit(0);
         }
@@ -236,9 +235,9 @@ static double time_calls(const Child *child, const RunInput *input, void *frame,
     return 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
 }
 
-bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const RunInput *input, bool restores, double nanoseconds[2]) {
-    Child child = {natives, program, fn, NULL, restores};
+bool check_time_natively(const Native natives[2], const RunInput *input, bool restores,
+                         double nanoseconds[2]) {
+    Child child = {natives, input->routine, .restores = restores};
     Report report;
     int status = 0;
     if (!enter_child(&child, &report, &status)) {
@@ -249,7 +248,7 @@ bool check_time_natively(const Native natives[2], Program *program, const IrFunc
     /* Data that is updated in place can decay into subnormals, which take a slow path. */
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
 #endif
-    uint8_t *frame = make_frame(&child, input, &program->arena);
+    uint8_t *frame = make_frame(&child, input, &child.routine->program->arena);
     double *best = child.report->nanoseconds;
     uint64_t repeats = 1;
     place_buffers(&child, input, false);

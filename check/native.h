@@ -22,19 +22,14 @@ typedef struct {
 Native check_load(const Text *assembly, Arena *arena);
 void check_unload(Native *native);
 
-/* Runs in the child after each call, and returns whether to go on. `after` is the input as the call
- * left it. The child's message, if it stops, goes in `why`. */
-typedef bool NativeJudge(void *context, uint32_t index, const Run *after, Text *why);
-
-/* Calls `fn` on each input, with the buffers at their own addresses and nothing mapped around their
- * pages. Returns the index of the first call that crashes or is judged wrong, or `count`, or -1 if
- * the calls could not be set up. */
-int64_t check_call_natively(const Native *native, Program *program, const IrFunction *fn,
-                            const RunInput *inputs, uint32_t count, NativeJudge *judge,
-                            void *context, Text *why);
+/* Calls the function on each input, with the buffers at their own addresses and nothing mapped
+ * around their pages. Returns the index of the first call that crashes or does not end as its
+ * `expected` run did, or `count`, or -1 if the calls could not be set up. */
+int64_t check_call_natively(const Native *native, const RunInput *inputs, const Run *expected,
+                            uint32_t count, Text *why);
 /* The nanoseconds that one call takes in each of two libraries, measured in turns. If `restores`,
  * each call gets a fresh copy of the input, and the time to make that is included. */
-bool check_time_natively(const Native natives[2], Program *program, const IrFunction *fn,
-                         const RunInput *input, bool restores, double nanoseconds[2]);
+bool check_time_natively(const Native natives[2], const RunInput *input, bool restores,
+                         double nanoseconds[2]);
 
 #endif

@@ -89,24 +89,22 @@ static const Buffer *buffer_at(const RunInput *input, uint64_t address) {
 }
 
 /* The first parameter that points into the region of `address`, or their count. */
-static uint32_t owner_of(Program *program, const IrFunction *fn, const RunInput *input,
-                         uint64_t address, uint64_t *pointer) {
+static uint32_t owner_of(const RunInput *input, uint64_t address, uint64_t *pointer) {
+    const Routine *routine = input->routine;
     uint32_t i = 0;
-    for (uint32_t piece = 0; i < fn->signature->param_count; i++) {
-        const IrType *type = fn->params[i]->type;
-        if (type->kind == TYPE_PTR &&
-            region_of(*pointer = input->args[piece]) == region_of(address))
+    for (; i < routine->fn->signature->param_count; i++)
+        if (routine->fn->params[i]->type->kind == TYPE_PTR &&
+            region_of(*pointer = input->args[routine->first_piece[i]]) == region_of(address))
             break;
-        piece += check_pieces(program, type).count;
-    }
     return i;
 }
 
 /* Prints the name of what leads to `address`, and returns where that points. */
-static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn,
-                            const RunInput *input, uint64_t address) {
+static uint64_t print_owner(Text *out, const RunInput *input, uint64_t address) {
+    Program *program = input->routine->program;
+    const IrFunction *fn = input->routine->fn;
     uint64_t pointer = 0;
-    uint32_t owner = owner_of(program, fn, input, address, &pointer);
+    uint32_t owner = owner_of(input, address, &pointer);
     if (owner < fn->signature->param_count) {
         text_add(out, ir_name_values(fn, &program->arena).values[fn->params[owner]->id]);
         return pointer;
@@ -122,20 +120,19 @@ static uint64_t print_owner(Text *out, Program *program, const IrFunction *fn,
     return pointer;
 }
 
-void check_print_place(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
-                       uint64_t address, uint32_t element_size) {
-    int64_t offset = (int64_t)(address - print_owner(out, program, fn, input, address));
+void check_print_place(Text *out, const RunInput *input, uint64_t address, uint32_t element_size) {
+    int64_t offset = (int64_t)(address - print_owner(out, input, address));
     if (offset % element_size)
         text_format(out, " at byte %lld", (long long)offset);
     else
         text_format(out, "[%lld]", (long long)(offset / element_size));
 }
 
-static void print_pointer(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
-                          uint32_t param, uint64_t pointer, bool with_alignment) {
+static void print_pointer(Text *out, const RunInput *input, uint32_t param, uint64_t pointer,
+                          bool with_alignment) {
     const Buffer *buffer = buffer_at(input, pointer);
     uint64_t first = 0;
-    uint32_t owner = owner_of(program, fn, input, pointer, &first);
+    uint32_t owner = owner_of(input, pointer, &first);
     if (!pointer) {
         text_add(out, "null");
     } else if (input->holds_pointers) {
@@ -167,38 +164,40 @@ static void add_word(Text *out, Text *word, Arena *arena) {
     check_print_quoted(out, text_finish(word, arena));
 }
 
-void check_print_input(Text *out, Program *program, const IrFunction *fn, const RunInput *input,
-                       bool with_alignment) {
+void check_print_input(Text *out, const RunInput *input, bool with_alignment) {
+    Program *program = input->routine->program;
+    const IrFunction *fn = input->routine->fn;
     Text word = {0};
     const uint64_t *args = input->args;
     for (uint32_t i = 0; i < fn->signature->param_count; i++) {
         const IrType *type = fn->params[i]->type;
         Pieces pieces = check_pieces(program, type);
         if (type->kind == TYPE_PTR)
-            print_pointer(&word, program, fn, input, i, *args, with_alignment);
+            print_pointer(&word, input, i, *args, with_alignment);
         else
             print_value(&word, type, pieces, args, NULL);
         add_word(out, &word, &program->arena);
         args += pieces.count;
     }
-    VEC_EACH (buffer, input->buffers)
-        if (region_of(buffer.address) >= FIRST_GLOBAL_REGION) {
-            uint64_t start = print_owner(&word, program, fn, input, buffer.address);
-            text_char(&word, '=');
-            print_buffer(&word, &buffer, start);
-            add_word(out, &word, &program->arena);
-        } else if (input->holds_pointers) {
-            text_format(&word, "@0x%llx=", (unsigned long long)buffer.address);
-            print_buffer(&word, &buffer, buffer.address);
-            add_word(out, &word, &program->arena);
-        }
+    VEC_EACH (buffer, input->buffers) {
+        uint64_t start = buffer.address;
+        if (region_of(start) >= FIRST_GLOBAL_REGION)
+            start = print_owner(&word, input, start);
+        else if (input->holds_pointers)
+            text_format(&word, "@0x%llx", (unsigned long long)start);
+        else
+            continue;
+        text_char(&word, '=');
+        print_buffer(&word, &buffer, start);
+        add_word(out, &word, &program->arena);
+    }
 }
 
-void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const RunInput *input) {
-    const IrType *type = fn->signature->result.type;
+void check_print_effects(Text *out, const Run *run, const RunInput *input) {
+    const IrType *type = input->routine->fn->signature->result.type;
     if (type->kind != TYPE_VOID) {
         text_add(out, "result = ");
-        print_value(out, type, check_pieces(run->program, type), NULL, run->result);
+        print_value(out, type, input->routine->result_pieces, NULL, run->result);
         text_char(out, '\n');
     }
     VEC_EACH (object, run->objects) {
@@ -210,8 +209,7 @@ void check_print_effects(Text *out, const Run *run, const IrFunction *fn, const 
             continue;
         Buffer used = check_used_part(run->arena, object);
         const Buffer *shown = object->global ? &used : buffer_at(input, object->lower);
-        int64_t skipped =
-            (int64_t)(shown->address - print_owner(out, run->program, fn, input, used.address));
+        int64_t skipped = (int64_t)(shown->address - print_owner(out, input, used.address));
         if (skipped)
             text_format(out, "%+lld", (long long)skipped);
         text_add(out, " = ");

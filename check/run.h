@@ -3,6 +3,7 @@
 #define CHECK_RUN_H
 
 #include "check/steps.h"
+#include "frontend/frontend.h"
 
 /* Bytes that exist when a run starts: what a parameter points at, or part of a global. */
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
 } Buffer;
 
 typedef struct {
-    uint64_t *args; /* The pieces of all parameters. */
+    const Routine *routine; /* Of the function that it is made for. */
+    uint64_t *args;         /* The pieces of all parameters. */
     VEC(Buffer) buffers;
     bool holds_pointers; /* So its buffers must be at exactly these addresses. */
 } RunInput;
@@ -73,7 +75,6 @@ typedef enum {
 } Outcome;
 
 typedef struct Run {
-    Program *program;
     Arena *arena;
     uint64_t steps, step_limit;
     /* If set, the run that this one should equal: what that left alone, this must not touch. */
@@ -82,6 +83,7 @@ typedef struct Run {
      * read through them and from variables, and what functions without a body do. */
     struct Inventor *inventor;
 
+    Program *program;
     Table by_region;
     VEC(Object *) objects; /* Those that outlive the run. */
     VEC(Event *) events;
@@ -96,13 +98,14 @@ typedef struct Run {
     const IrValue *where;
 } Run;
 
-/* The caller fills in the fields before `by_region`. Returns whether the function returned or
+/* The caller fills in the fields before `program`. Returns whether the function returned or
  * halted. */
-bool check_run(Run *run, IrFunction *fn, const RunInput *input);
+bool check_run(Run *run, const Routine *routine, const RunInput *input);
 /* Ends the run, unless it has ended. Returns false. */
 bool check_stop(Run *run, Outcome outcome, const char *why);
 /* The same, because the interpreter lacks the instruction at `run->where`. */
 bool check_stop_unsupported(Run *run);
+enum { MOST_WIDE_RESULTS = LIMIT_INT_BITS / 64 + 1 };
 /* A STEP_WIDE. Returns false if it ends the run. */
 bool check_compute_wide(Run *run, const IrOperation *step, const Lane *lanes, Lane *results);
 
@@ -118,10 +121,9 @@ bool check_refines(const Run *run, Lane source, Lane target, uint32_t bits);
 
 /* `actual` is a run of the target or, if it has no reference, what compiled code left. Where the
  * two differ, adds to `why` how. */
-bool check_runs_agree(const IrFunction *fn, const RunInput *input, const Run *expected,
-                      const Run *actual, Text *why);
+bool check_runs_agree(const RunInput *input, const Run *expected, const Run *actual, Text *why);
 /* Whether the run has effects, but leaves them all open. */
-bool check_says_nothing(const Run *run, const IrFunction *fn);
+bool check_says_nothing(const Run *run, const Routine *routine);
 
 /* events.c */
 
@@ -132,6 +134,8 @@ bool check_has_all_events(Run *run);
 
 /* memory.c */
 
+/* The cells of these bytes, or NULL unless there is an object and it has them all. */
+Cell *check_cells_at(const Object *object, uint64_t address, uint64_t size);
 void check_add_buffers(Run *run, const RunInput *input);
 /* The address of a new stack slot. Its life ends when `stack_count` falls back. */
 uint64_t check_add_slot(Run *run, uint64_t size);

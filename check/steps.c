@@ -53,9 +53,9 @@ static Slots fresh_slots(Splitter *s, const IrType *type) {
     return slots;
 }
 
-static void append(Splitter *s, Slots *to, Slots from, uint32_t first, uint32_t count) {
-    for (uint32_t i = first; i < first + count; i++)
-        VEC_PUSH(s->arena, *to, from.items[i]);
+static void append(Splitter *s, Slots *to, Slots from) {
+    VEC_EACH (slot, from)
+        VEC_PUSH(s->arena, *to, slot);
 }
 
 static Slots one_slot(Splitter *s, Slot slot) {
@@ -100,9 +100,17 @@ static Slot operand_piece(Splitter *s, uint32_t n, uint32_t index, uint32_t coun
     return slots.items[(uint64_t)index * slots.count / count];
 }
 
-/* Adds the pieces of one of the `lanes` lanes of a value. */
-static void append_lane(Splitter *s, Slots *to, Slots from, uint32_t lane, uint32_t lanes) {
-    append(s, to, from, lane * (from.count / lanes), from.count / lanes);
+/* The pieces of one of the `lanes` lanes of a value. */
+static Slots lane_of(Slots whole, uint32_t lane, uint32_t lanes) {
+    uint32_t count = whole.count / lanes;
+    return (Slots){whole.items + lane * count, count, count};
+}
+
+static Slots all_operands(Splitter *s) {
+    Slots slots = {0};
+    for (uint32_t n = 0; n < s->inst->arg_count; n++)
+        append(s, &slots, operand(s, n));
+    return slots;
 }
 
 static Slot emit(Splitter *s, Step step) {
@@ -119,14 +127,16 @@ static Slot emit_plain(Splitter *s, StepKind kind, Slot x, Slot y) {
     return emit(s, (Step){.does.arg_count = 2, .kind = kind, .args = {x, y}});
 }
 
+static Slots emit_lists(Splitter *s, Step step, Slots operands, Slots results) {
+    step.lists =
+        COPY_ARRAY(s->arena, struct StepLists, (&(struct StepLists){operands, results}), 1);
+    emit(s, step);
+    return results;
+}
+
 /* A step on all the pieces of the instruction's operands. */
 static Slots emit_whole(Splitter *s, StepKind kind) {
-    struct StepLists *lists = NEW(s->arena, struct StepLists);
-    for (uint32_t n = 0; n < s->inst->arg_count; n++)
-        append(s, &lists->operands, operand(s, n), 0, operand(s, n).count);
-    lists->results = fresh_slots(s, s->inst->type);
-    emit(s, (Step){.kind = kind, .lists = lists});
-    return lists->results;
+    return emit_lists(s, (Step){.kind = kind}, all_operands(s), fresh_slots(s, s->inst->type));
 }
 
 static Slot binary(Splitter *s, IrOp op, uint32_t bits, uint32_t flags, Slot x, Slot y) {
@@ -242,9 +252,9 @@ static Slots split_shuffle(Splitter *s) {
     for (uint32_t i = 0; i < type->lanes; i++) {
         uint32_t lane = s->inst->mask[i];
         if (s->inst->mask[i] < 0)
-            append_lane(s, &result, slots_of(s, ir_poison(s->program->module, type->lane)), 0, 1);
+            append(s, &result, slots_of(s, ir_poison(s->program->module, type->lane)));
         else
-            append_lane(s, &result, operand(s, lane >= count), lane % count, count);
+            append(s, &result, lane_of(operand(s, lane >= count), lane % count, count));
     }
     return result;
 }
@@ -278,14 +288,11 @@ static Slots split_element(Splitter *s) {
                    ? emit_whole(s, STEP_UNKNOWN)
                    : split_variable_element(s, index, operand(s, 1 + inserts).items[0]);
 
-    Slots result = {0};
     if (!inserts)
-        append_lane(s, &result, operand(s, 0), index->bits, lanes);
-    for (uint32_t i = 0; inserts && i < lanes; i++)
-        if (i == index->bits)
-            append_lane(s, &result, operand(s, 1), 0, 1);
-        else
-            append_lane(s, &result, operand(s, 0), i, lanes);
+        return lane_of(operand(s, 0), index->bits, lanes);
+    Slots result = {0};
+    for (uint32_t i = 0; i < lanes; i++)
+        append(s, &result, i == index->bits ? operand(s, 1) : lane_of(operand(s, 0), i, lanes));
     return result;
 }
 
@@ -295,16 +302,15 @@ static Slots split_member(Splitter *s, Pieces pieces) {
     for (uint32_t i = 0; i < s->inst->index; i++)
         first += check_pieces(s->program, ir_member_type(s->inst->args[0]->type, i)).count;
     bool inserts = s->inst->op == IR_INSERT_VALUE;
-    append(s, &result, whole, inserts ? 0 : first, pieces.count);
+    for (uint32_t i = 0; i < pieces.count; i++)
+        VEC_PUSH(s->arena, result, whole.items[inserts ? i : first + i]);
     for (uint32_t i = 0; inserts && i < operand(s, 1).count; i++)
         result.items[first + i] = operand(s, 1).items[i];
     return result;
 }
 
 static Slots split_reduction(Splitter *s, uint32_t bits) {
-    Slots inputs = {0};
-    for (uint32_t n = 0; n < s->inst->arg_count; n++)
-        append(s, &inputs, operand(s, n), 0, operand(s, n).count);
+    Slots inputs = all_operands(s);
     IrOp op = ir_reduction_step(s->inst->op);
     s->routine->has_unread_promise |= inputs.count == 1 && s->inst->flags;
     for (uint32_t i = 1; i < inputs.count; i++)
@@ -359,7 +365,7 @@ static Slots split_access(Splitter *s) {
     const IrValue *inst = s->inst;
     bool stores = ir_op_is(inst->op, OP_WRITES), masked = ir_op_is(inst->op, OP_INTRINSIC);
     bool scattered = ir_is_vector(inst->args[stores]->type);
-    Pieces own = check_pieces(s->program, stores ? inst->args[0]->type : inst->type);
+    Pieces own = check_pieces(s->program, ir_data_type(inst));
     Pieces pieces = stored_pieces(s, own);
     if (masked && pieces.items != own.items)
         return emit_whole(s, STEP_UNKNOWN);
@@ -409,23 +415,21 @@ static bool calls_name(const IrValue *call, const char *start) {
     return callee->op == IR_ADDRESS && text_starts_with(callee->global->name, start);
 }
 
+/* An operand of a call, as it is once the promise about it counts. */
+static Slots argument(Splitter *s, uint32_t i) {
+    const IrParam *param = &s->inst->signature->params[i];
+    return promised(s, check_read_param(param), param->type, operand(s, i + 1));
+}
+
 static Slots split_plain_call(Splitter *s) {
-    const IrSignature *signature = s->inst->signature;
-    struct StepLists *lists = NEW(s->arena, struct StepLists);
-    append(s, &lists->operands, operand(s, 0), 0, 1);
-    for (uint32_t i = 0; i < signature->param_count; i++) {
-        const IrParam *param = &signature->params[i];
-        Slots slots = promised(s, check_read_param(param), param->type, operand(s, i + 1));
-        append(s, &lists->operands, slots, 0, slots.count);
-    }
-    lists->results = fresh_slots(s, s->inst->type);
+    Slots operands = one_slot(s, operand(s, 0).items[0]);
+    for (uint32_t i = 0; i < s->inst->signature->param_count; i++)
+        append(s, &operands, argument(s, i));
     s->routine->has_unread_promise |= s->inst->flags & FLAGS_FAST;
-    emit(s, (Step){.kind = STEP_CALL, .lists = lists});
-    return lists->results;
+    return emit_lists(s, (Step){.kind = STEP_CALL}, operands, fresh_slots(s, s->inst->type));
 }
 
 static Slots split_library_call(Splitter *s, IrOp op) {
-    const IrSignature *signature = s->inst->signature;
     const IrGlobal *callee = s->inst->args[0]->global;
     const IrGlobal *twin = ir_find_global(s->program->reference, callee->name);
     s->routine->has_unread_promise |=
@@ -436,10 +440,8 @@ static Slots split_library_call(Splitter *s, IrOp op) {
 
     Step step = {.does = ir_binary_operation(op, s->inst->type->bits, s->inst->flags & FLAGS_FAST)};
     step.does.arg_count = s->inst->arg_count - 1;
-    for (uint32_t n = 1; n < s->inst->arg_count; n++)
-        step.args[n - 1] =
-            promised(s, check_read_param(&signature->params[n - 1]), s->inst->type, operand(s, n))
-                .items[0];
+    for (uint32_t i = 0; i < step.does.arg_count; i++)
+        step.args[i] = argument(s, i).items[0];
     return one_slot(s, emit(s, step));
 }
 
@@ -478,12 +480,10 @@ static Slots split_wide(Splitter *s) {
     Step step = {ir_operation_of(inst), .kind = STEP_WIDE};
     step.does.result_bits = gives_flag ? step.does.bits : step.does.result_bits;
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        struct StepLists *lists = NEW(s->arena, struct StepLists);
+        Slots operands = {0};
         for (uint32_t n = 0; n < inst->arg_count; n++)
-            append_lane(s, &lists->operands, operand(s, n), lane, lanes);
-        append_lane(s, &lists->results, result, lane, lanes);
-        step.lists = lists;
-        emit(s, step);
+            append(s, &operands, lane_of(operand(s, n), lane, lanes));
+        emit_lists(s, step, operands, lane_of(result, lane, lanes));
     }
     return result;
 }
@@ -599,10 +599,8 @@ static void split_phi_flags(Splitter *s) {
 
 static void add_exit(Splitter *s, Slot condition, const IrBlock *target, uint32_t pred_index) {
     Exit exit = {condition, s->stretches[target->id], {0}};
-    IR_EACH_PHI (phi, target) {
-        Slots values = slots_of(s, phi->args[pred_index]);
-        append(s, &exit.values, values, 0, values.count);
-    }
+    IR_EACH_PHI (phi, target)
+        append(s, &exit.values, slots_of(s, phi->args[pred_index]));
     exit.target->is_header |= exit.target->rank <= s->stretch->rank;
     s->routine->has_loop |= exit.target->is_header;
     VEC_PUSH(s->arena, s->stretch->exits, exit);
@@ -639,7 +637,7 @@ static void add_stretch(Splitter *s, const IrBlock *block, const IrBlock *domina
     VEC_PUSH(s->arena, s->routine->stretches, stretch);
     IR_EACH_PHI (phi, block) {
         s->values[phi->id] = fresh_slots(s, phi->type);
-        append(s, &stretch->phis, s->values[phi->id], 0, s->values[phi->id].count);
+        append(s, &stretch->phis, s->values[phi->id]);
     }
 }
 
@@ -664,7 +662,8 @@ static void split_params(Splitter *s, const IrFunction *fn) {
     for (uint32_t i = 0; i < fn->signature->param_count; i++) {
         const IrValue *param = s->inst = fn->params[i];
         Slots slots = fresh_slots(s, param->type);
-        append(s, &s->routine->params, slots, 0, slots.count);
+        s->routine->first_piece[i] = s->routine->params.count;
+        append(s, &s->routine->params, slots);
         s->values[param->id] =
             promised(s, check_read_param(&fn->signature->params[i]), param->type, slots);
     }
@@ -675,6 +674,7 @@ static void split_function(Splitter *s, const IrFunction *fn) {
     IrCfg cfg = ir_analyze_cfg(fn, s->arena);
     s->values = NEW_ARRAY(s->arena, Slots, fn->value_count);
     s->stretches = NEW_ARRAY(s->arena, Stretch *, fn->blocks.count);
+    routine->first_piece = NEW_ARRAY(s->arena, uint32_t, fn->signature->param_count);
     routine->result_pieces = check_pieces(s->program, fn->signature->result.type);
     VEC_EACH (block, cfg.order)
         add_stretch(s, block, cfg.info[block->id].dominator);
@@ -685,7 +685,7 @@ static void split_function(Splitter *s, const IrFunction *fn) {
 
 /* For one thread, an atomic instruction is plain accesses. It stays after them, as an event. */
 static void expand_atomic(IrFunction *fn, IrValue *inst) {
-    IrBuilder b = {.fn = fn, .block = inst->block, .before = inst, .span = inst->span};
+    IrBuilder b = ir_builder_before(fn, inst);
     if (inst->op == IR_ATOMIC_STORE) {
         ir_store(&b, inst->args[0], inst->args[1], inst->align);
         return;
@@ -717,7 +717,7 @@ const Routine *check_routine(Program *program, IrFunction *fn) {
     void **known = table_at(arena, &program->routines, (uintptr_t)fn);
     if (!*known) {
         Routine *routine = *known = NEW(arena, Routine);
-        routine->fn = fn;
+        *routine = (Routine){program, .fn = fn};
         ir_expand_idioms(fn);
         expand_atomics(fn);
         split_function(&(Splitter){.program = program, .arena = arena, .routine = routine}, fn);

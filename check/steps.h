@@ -58,10 +58,12 @@ typedef struct Stretch {
 } Stretch;
 
 typedef struct {
+    Program *program;
     const IrFunction *fn;
     VEC(Stretch *) stretches; /* By rank. */
     VEC(Lane) slots;          /* As a call finds them: the constants are in place. */
     Slots params;
+    uint32_t *first_piece; /* By parameter: where it starts in `params`. */
     Pieces result_pieces;
     bool has_loop, reads, writes; /* A call counts as both. */
     IrClasses read, written; /* All that the alias metadata says of its loads, and of its stores. */

@@ -3,7 +3,6 @@
  * The operands are extended to more than twice their width, where nothing wraps. The result is cut
  * back, and the operation has wrapped if that changes it. */
 #include "check/run.h"
-#include "frontend/frontend.h"
 
 enum { MOST_WORDS = 2 * LIMIT_INT_BITS / 64 + 1 };
 

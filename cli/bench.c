@@ -40,8 +40,8 @@ static bool build(Bench *bench, const Options *given, uint32_t version) {
 static double predict(Bench *bench, uint32_t version, uint32_t id, const RunInput *input,
                       Arena *arena) {
     Program *program = &bench->programs[version];
-    Run run = {program, arena, .step_limit = 16 * (uint64_t)STEP_LIMIT};
-    if (!check_run(&run, program->module->globals.items[id]->body, input))
+    Run run = {arena, .step_limit = 16 * (uint64_t)STEP_LIMIT};
+    if (!check_run(&run, check_routine(program, program->module->globals.items[id]->body), input))
         return NAN;
     return x86_predict_repeated_call(bench->backends[version], bench->copies[version].items[id],
                                      run.visits);
@@ -50,12 +50,12 @@ static double predict(Bench *bench, uint32_t version, uint32_t id, const RunInpu
 /* Plain values come first. If the function takes none of those, any input will do. Returns NULL, or
  * why there is no input. */
 static const char *find_input(Bench *bench, IrFunction *fn, Arena *arena, RunInput *input) {
-    Inventor inventor = check_new_inventor(&bench->programs[SCALAR], fn);
+    Inventor inventor = check_new_inventor(check_routine(&bench->programs[SCALAR], fn));
     const char *why = NULL;
     uint64_t steps = 0;
     for (uint32_t number = 0; number < ATTEMPTS && steps < 2 * (uint64_t)STEP_LIMIT; number++) {
         inventor.for_timing = number < PLAIN_ATTEMPTS && steps < STEP_LIMIT;
-        Run run = {&bench->programs[SCALAR], arena, .step_limit = STEP_LIMIT};
+        Run run = {arena, .step_limit = STEP_LIMIT};
         if (!inventor.for_timing)
             run.step_limit /= ATTEMPTS;
 
@@ -80,10 +80,8 @@ static bool time_function(Bench *bench, IrFunction *fn) {
     text_format(&out, "@%s: ", fn->global->name);
     if (why)
         text_format(&out, "skipped: it %s\n", why);
-    else if (!check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, false,
-                                  times) &&
-             !check_time_natively(bench->natives, &bench->programs[SCALAR], fn, &input, true,
-                                  times))
+    else if (!check_time_natively(bench->natives, &input, false, times) &&
+             !check_time_natively(bench->natives, &input, true, times))
         text_add(&out, "skipped: the native code could not be run\n");
     else
         text_format(&out, "scalar %.1f ns, vector %.1f ns, gain %.2fx, predicted %.2fx\n",

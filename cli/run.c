@@ -6,18 +6,17 @@ enum { DEFAULT_STEPS = 100000000 };
 
 static int interpret(Input *file, IrFunction *fn, const Options *options) {
     Program program = {.module = &file->module, .reference = &file->module};
-    Run run = {&program, &program.arena,
-               .step_limit = options->steps > 0 ? options->steps : DEFAULT_STEPS};
+    Run run = {&program.arena, .step_limit = options->steps > 0 ? options->steps : DEFAULT_STEPS};
     RunInput input;
     Text out = {0};
     int status = STATUS_BAD_INPUT;
-    const char *mistake =
-        check_parse_input(&program, fn, options->operands + 2, options->operand_count - 2, &input);
+    const char *mistake = check_parse_input(check_routine(&program, fn), options->operands + 2,
+                                            options->operand_count - 2, &input);
     if (mistake) {
         cli_error("%s", mistake);
         status = STATUS_BAD_USAGE;
-    } else if (check_run(&run, fn, &input)) {
-        check_print_effects(&out, &run, fn, &input);
+    } else if (check_run(&run, input.routine, &input)) {
+        check_print_effects(&out, &run, &input);
         status = cli_print(&out) ? STATUS_DONE : STATUS_BAD_INPUT;
     } else {
         diag_error(&file->diags, run.where ? run.where->span : fn->global->span, "%sthis %s",

@@ -51,6 +51,10 @@ static const Term *field(Terms *t, Byte first, uint32_t size) {
     return term_view(t, term_shift(t, first.value.bits, 8 * first.index), 8 * size, false);
 }
 
+static Symbolic value_of(Terms *t, Byte byte) {
+    return (Symbolic){field(t, byte, 1), byte.value.poison, NULL};
+}
+
 static Byte initial_byte(World *w, Address address) {
     Terms *t = &w->terms;
     const IrGlobal *global = global_at(w, address);
@@ -86,10 +90,9 @@ static const Term *name_stores(World *w, Log *log, uint32_t count) {
         if ((w->stuck |= entry->version >= expected->count))
             return term_const(t, 0);
 
-        Byte source = expected->items[entry->version], own = entry->byte;
+        Byte source = expected->items[entry->version];
         if (in_target(w))
-            check_require_equal(w, (Symbolic){field(t, source, 1), source.value.poison, NULL},
-                                (Symbolic){field(t, own, 1), own.value.poison, NULL}, 8);
+            check_require_equal(w, value_of(t, source), value_of(t, entry->byte), 8);
         const Term *args[] = {log->named ? entry[-1].stores : term_const(t, 0),
                               pointer_of(t, entry->address), term_const(t, entry->version)};
         bool has_poison = args[0]->detail >> 8 || !term_is(source.value.poison, 0);
@@ -152,10 +155,8 @@ static Byte load_byte(World *w, Address address) {
             continue;
         const Term *misses =
             term_differ(t, pointer_of(t, address), pointer_of(t, entry->address), 64);
-        const Term *old = field(t, byte, 1);
-        byte.value.bits = term_select(t, misses, old, field(t, entry->byte, 1));
-        byte.value.poison = term_select(t, misses, byte.value.poison, entry->byte.value.poison);
-        byte.index = 0;
+        Symbolic old = value_of(t, byte);
+        byte = (Byte){merge(w, misses, old, value_of(t, entry->byte)), 0};
     }
     return byte;
 }
@@ -214,11 +215,8 @@ static void store_byte(World *w, Address address, Byte byte) {
 }
 
 void check_store_term(World *w, Address address, uint32_t size, Symbolic value, const Term *when) {
-    if (!term_is(when, 1)) {
-        Symbolic old = check_load_term(w, address, size);
-        value.bits = term_select(&w->terms, when, value.bits, old.bits);
-        value.poison = term_select(&w->terms, when, value.poison, old.poison);
-    }
+    if (!term_is(when, 1))
+        value = merge(w, when, value, check_load_term(w, address, size));
     for (uint32_t i = 0; i < size; i++, address.offset++)
         store_byte(w, address, (Byte){value, i});
 }

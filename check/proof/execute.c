@@ -48,15 +48,6 @@ static void undefined_if(World *w, const Term *when, const Term *condition) {
     w->side->undefined = either(w, w->side->undefined, both(w, when, condition));
 }
 
-static Symbolic defined(World *w, const Term *bits) {
-    return (Symbolic){bits, term_const(&w->terms, 0), NULL};
-}
-
-static Symbolic merge(World *w, const Term *condition, Symbolic yes, Symbolic no) {
-    const Term *bits = term_select(&w->terms, condition, yes.bits, no.bits);
-    return (Symbolic){bits, term_select(&w->terms, condition, yes.poison, no.poison), NULL};
-}
-
 /* A slot that no step has set holds a constant. Poison stands in for undef in the target. */
 static Symbolic value_in(World *w, const Frame *frame, Slot slot) {
     Terms *t = &w->terms;
@@ -162,7 +153,8 @@ static void call(Prover *p, Frame *frame, const Step *step, const Term *when) {
     if (step->inst->flags & (FLAG_TAIL | FLAG_MUSTTAIL))
         w->first_slot = frame->first_slot < own_slots ? own_slots : first_slot;
     Symbolic *results = NULL;
-    if (!w->stuck && check_execute(p, callee->body, operands + 1, when, &results))
+    if (!w->stuck && check_execute(p, check_routine(w->side->program, callee->body), operands + 1,
+                                   when, &results))
         VEC_EACH (slot, step->lists->results)
             frame->slots[slot] = results[slot_index];
 
@@ -386,11 +378,10 @@ static const Stretch *visit_stretch(Prover *p, Frame *frame, const Stretch *stre
     return check_can_go_on(p) ? leave(p, frame, stretch) : NULL;
 }
 
-bool check_execute(Prover *p, IrFunction *fn, const Symbolic *args, const Term *when,
+bool check_execute(Prover *p, const Routine *routine, const Symbolic *args, const Term *when,
                    Symbolic **results) {
     World *w = &p->world;
     Arena *arena = &w->scratch;
-    const Routine *routine = check_routine(w->side->program, fn);
     w->stuck |= routine->is_too_large || p->depth == MOST_CALLS ||
                 (in_target(w) && routine->has_unread_promise);
     if (w->stuck)

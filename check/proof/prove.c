@@ -34,8 +34,8 @@ static Symbolic *make_arguments(Prover *p) {
     Terms *t = &w->terms;
     const Term *always = term_const(t, 1);
     VEC(Symbolic) args = {0};
-    for (uint32_t i = 0; i < p->source->signature->param_count; i++) {
-        const IrParam *param = &p->source->signature->params[i];
+    for (uint32_t i = 0; i < w->source->signature->param_count; i++) {
+        const IrParam *param = &w->source->signature->params[i];
         bool is_pointer = param->type->kind == TYPE_PTR && i < FIRST_GLOBAL_REGION;
         VEC_EACH (piece, check_pieces(w->side->program, param->type)) {
             const Term *bits =
@@ -43,7 +43,7 @@ static Symbolic *make_arguments(Prover *p) {
             const Term *poison = term_const(t, 0);
             if (is_pointer)
                 bits = check_pointer(w, i);
-            else if (p->source->params[i] == p->count)
+            else if (w->source->params[i] == p->count)
                 bits = w->count;
             else if (!(param->attributes & ATTR_NOUNDEF))
                 poison = term_unknown(t, name_with(NAME_POISON, args.count), 1, NULL, 0);
@@ -56,7 +56,7 @@ static Symbolic *make_arguments(Prover *p) {
         uint64_t size = param->pointee ? param->pointee->size : param->dereferenceable;
         check_align(w, address, param->align, always);
         check_touch(w, address, MIN(size, MOST_COPIED), false, always);
-        note_initialized(w, address, check_read_param(&p->target->signature->params[i]));
+        note_initialized(w, address, check_read_param(&p->target->fn->signature->params[i]));
     }
     return args.items;
 }
@@ -72,7 +72,7 @@ static bool compare_effects(Prover *p, Symbolic *const results[2]) {
 
     check_require_equal(w, (Symbolic){source->error_number, never, NULL},
                         (Symbolic){target->error_number, never, NULL}, 32);
-    VEC_EACH (piece, check_routine(source->program, p->source)->result_pieces)
+    VEC_EACH (piece, p->source->result_pieces)
         check_require_equal(w, results[0][piece_index], results[1][piece_index], piece.bits);
     VEC_EACH (extent, w->written) {
         Symbolic values[2];
@@ -97,11 +97,10 @@ static bool find_goals(Prover *p) {
         w->side->undefined = either(w, w->side->undefined, term_not(t, given));
 
     const Symbolic *args = make_arguments(p);
-    IrFunction *functions[] = {p->source, p->target};
     Symbolic *results[2] = {0};
     for (uint32_t n = 0; n < 2; n++) {
         w->side = &w->sides[n], w->meaning.is_target = n;
-        if (!check_execute(p, functions[n], args, term_const(t, 1), &results[n]))
+        if (!check_execute(p, n ? p->target : p->source, args, term_const(t, 1), &results[n]))
             return false;
     }
     return compare_effects(p, results);
@@ -135,16 +134,17 @@ static void find_argument(const Term *term, uint32_t depth, uint32_t *piece, boo
 /* Takes a parameter as the count, if it is the only one in the condition that ends a loop. With no
  * condition, takes the last that could be one. */
 static bool choose_count(Prover *p, const Term *condition) {
-    uint32_t piece = UINT32_MAX, first = 0;
+    const World *w = &p->world;
+    uint32_t piece = UINT32_MAX;
     bool several = false;
     if (condition)
         find_argument(condition, MOST_SPLIT_TRIPS, &piece, &several);
-    for (uint32_t i = 0; !several && i < p->source->signature->param_count; i++) {
-        const IrType *type = p->source->params[i]->type;
+    for (uint32_t i = 0; !several && i < w->source->signature->param_count; i++) {
+        const IrType *type = w->source->params[i]->type;
         bool can_count = type->kind == TYPE_INT && type->bits >= 8 && type->bits <= 64;
+        uint32_t first = p->source->first_piece[i];
         if (can_count && (first == piece || !condition))
-            p->count = p->source->params[i], p->count_piece = first;
-        first += check_pieces(&p->checker->source, type).count;
+            p->count = w->source->params[i], p->count_piece = first;
     }
     return p->count;
 }
@@ -186,7 +186,7 @@ static bool find_goals_by_cases(Prover *p) {
 /* Counts. */
 
 static bool has_unentered_loop(Prover *p) {
-    VEC_EACH (stretch, check_routine(&p->checker->target, p->target)->stretches)
+    VEC_EACH (stretch, p->target->stretches)
         if (stretch->is_header && !p->entered[stretch->rank])
             return true;
     return false;
@@ -265,14 +265,14 @@ static bool says_something(const Proof *proof) {
     return proof->is_whole || proof->bound.trips || proof->bound.count;
 }
 
-static void start_prover(Prover *p, Checker *checker, IrFunction *source, IrFunction *target) {
-    const Routine *routine = check_routine(&checker->target, target);
+static void start_prover(Prover *p, Checker *checker, const Routine *source,
+                         const Routine *target) {
     World *w = &p->world;
     *p = (Prover){.checker = checker, source, target, MOST_WORK, UINT32_MAX, .trips = UINT32_MAX};
-    p->entered = NEW_ARRAY(&w->terms.arena, bool, routine->stretches.count);
-    w->source = source;
+    p->entered = NEW_ARRAY(&w->terms.arena, bool, target->stretches.count);
+    w->source = source->fn;
     w->meaning.terms = &w->terms;
-    w->has_loop = routine->has_loop || check_routine(&checker->source, source)->has_loop;
+    w->has_loop = source->has_loop || target->has_loop;
     if (w->has_loop && checker->options.inputs)
         p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->options.inputs, LEAST_COUNT);
 }
@@ -298,22 +298,19 @@ static bool discharge(Prover *p) {
     return !w->goals.count;
 }
 
-Proof check_prove(Checker *checker, IrFunction *source, IrFunction *target,
-                  bool *const reached[2]) {
-    if (check_header_promises_more(source->signature, target->signature))
+Proof check_prove(Checker *checker, const Routine *const routines[2], bool *const reached[2]) {
+    if (check_header_promises_more(routines[0]->fn->signature, routines[1]->fn->signature))
         return (Proof){0};
 
     /* The second attempt leans on flags. */
     Prover provers[2], *best = provers;
     for (uint32_t n = 0; n < 2; n++) {
-        start_prover(&provers[n], checker, source, target);
+        start_prover(&provers[n], checker, routines[0], routines[1]);
         provers[n].world.meaning.uses_flags = n;
     }
-    for (uint32_t side = 0; side < 2 && reached[side]; side++) {
-        Program *program = side ? &checker->target : &checker->source;
-        uint32_t count = check_routine(program, side ? target : source)->stretches.count;
-        best->reached[side] = COPY_ARRAY(&best->world.terms.arena, bool, reached[side], count);
-    }
+    for (uint32_t side = 0; side < 2 && reached[side]; side++)
+        best->reached[side] = COPY_ARRAY(&best->world.terms.arena, bool, reached[side],
+                                         routines[side]->stretches.count);
 
     Proof proof = attempt(best);
     bool flags_may_help =

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     World world;
     Checker *checker;
-    IrFunction *source, *target;
+    const Routine *source, *target;
     uint64_t most_work;
     uint32_t most_trips; /* The source stops after more. */
     uint32_t depth, splits;
@@ -35,8 +35,8 @@ typedef struct {
 } Prover;
 
 bool check_can_go_on(const Prover *p);
-/* Runs `fn` on the world's current side, when `when` holds. Returns false if it gets stuck. */
-bool check_execute(Prover *p, IrFunction *fn, const Symbolic *args, const Term *when,
+/* Runs a routine on the world's current side, when `when` holds. Returns false if it gets stuck. */
+bool check_execute(Prover *p, const Routine *routine, const Symbolic *args, const Term *when,
                    Symbolic **results);
 
 #endif

@@ -10,10 +10,9 @@ void check_start_run(World *w, Checker *checker) {
     const Term *never = term_const(&w->terms, 0);
     arena_free(&w->scratch);
     memset(&w->scratch, 0, sizeof *w - offsetof(World, scratch));
-    w->sides[0] =
+    w->sides[0] = w->sides[1] =
         (Side){&checker->source, .undefined = never, .traps = never, .error_number = never};
-    w->sides[1] =
-        (Side){&checker->target, .undefined = never, .traps = never, .error_number = never};
+    w->sides[1].program = &checker->target;
     w->side = w->sides;
     w->meaning.liberties = w->meaning.frozen = (Table){0};
 }

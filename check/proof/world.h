@@ -94,4 +94,13 @@ static inline const Term *either(World *w, const Term *a, const Term *b) {
     return term_either(&w->terms, a, b);
 }
 
+static inline Symbolic defined(World *w, const Term *bits) {
+    return (Symbolic){bits, term_const(&w->terms, 0), NULL};
+}
+
+static inline Symbolic merge(World *w, const Term *condition, Symbolic yes, Symbolic no) {
+    const Term *bits = term_select(&w->terms, condition, yes.bits, no.bits);
+    return (Symbolic){bits, term_select(&w->terms, condition, yes.poison, no.poison), NULL};
+}
+
 #endif
