@@ -6,10 +6,12 @@
 enum { LANES_PER_ROW = 16 };
 
 typedef struct {
-    const Report *report;
+    Text *out;
+    Report *report;
+    Arena *arena;
     const Explanation *function;
-    uint32_t number; /* Of the function. */
-    Arena arena;
+    uint32_t number;  /* Of the function. */
+    uint32_t columns; /* Of the table that is open. */
 } Scope;
 
 /* Labels are Graphviz's HTML, in which a backslash also starts an escape. */
@@ -22,159 +24,159 @@ static void escape(Text *out, char c) {
         text_bytes(out, (char[]){c, c}, c == '\\' ? 2 : 1);
 }
 
-static void write_words(Text *out, const char *words) {
-    report_escape(out, words, strlen(words), escape);
+static const char *escaped(Scope *scope, const char *words) {
+    Text text = {0};
+    report_escape(&text, words, strlen(words), escape);
+    return text_finish(&text, scope->arena);
 }
 
-static void begin_table(Text *out, const char *id, const char *colour) {
-    text_format(out,
+static void begin_table(Scope *scope, const char *id, const char *colour, uint32_t lanes) {
+    scope->columns = MAX(MIN(lanes, LANES_PER_ROW), 1);
+    text_format(scope->out,
                 "    %s [label=<<table border=\"0\" cellborder=\"1\" cellspacing=\"0\" "
                 "cellpadding=\"3\" bgcolor=\"%s\">",
                 id, colour);
 }
 
 /* A row that is as wide as the table, unless there is nothing to say. */
-static void write_sentence(Text *out, const char *sentence, uint32_t lanes) {
+static void write_sentence(Scope *scope, const char *sentence) {
     if (!sentence || !*sentence)
         return;
-    text_format(out, "<tr><td colspan=\"%u\">", MAX(MIN(lanes, LANES_PER_ROW), 1));
-    write_words(out, sentence);
-    text_add(out, "</td></tr>");
+    text_format(scope->out, "<tr><td colspan=\"%u\">%s</td></tr>", scope->columns,
+                escaped(scope, sentence));
 }
 
-static void write_lanes(Text *out, Scope *scope, const SlpLane *lanes, uint32_t count) {
+static void write_lanes(Scope *scope, const SlpLane *lanes, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        text_add(out, i % LANES_PER_ROW ? "" : "<tr>");
-        text_add(out, "<td bgcolor=\"white\">");
-        write_words(out, report_lane_name(&lanes[i], &scope->arena));
-        text_add(out, i + 1 == count || (i + 1) % LANES_PER_ROW == 0 ? "</td></tr>" : "</td>");
+        bool ends_row = i + 1 == count || (i + 1) % LANES_PER_ROW == 0;
+        text_format(
+            scope->out, "%s<td bgcolor=\"white\">%s</td>%s", i % LANES_PER_ROW ? "" : "<tr>",
+            escaped(scope, report_lane_name(scope->report, &lanes[i])), ends_row ? "</tr>" : "");
     }
 }
 
-static void write_operand(Text *out, Scope *scope, const char *id, const SlpOperand *operand) {
-    Arena *arena = &scope->arena;
+static void end_table(Scope *scope) {
+    text_add(scope->out, "</table>>];\n");
+}
+
+static void write_operand(Scope *scope, const char *id, const SlpOperand *operand) {
+    Arena *arena = scope->arena;
     const char *mask = "";
     if (operand->mask)
         mask = arena_format(arena, "[%s]", ir_mask_text(arena, operand->mask, operand->lane_count));
-    begin_table(out, id, "moccasin");
-    write_sentence(out,
-                   arena_format(arena, "%s %s cost %g", operand->how, mask,
-                                report_instructions(operand->cost)),
-                   operand->lane_count);
-    write_lanes(out, scope, operand->lanes, operand->lane_count);
-    write_sentence(out, operand->remark.text, operand->lane_count);
-    text_add(out, "</table>>];\n");
+    begin_table(scope, id, "moccasin", operand->lane_count);
+    write_sentence(scope, arena_format(arena, "%s %s cost %g", operand->how, mask,
+                                       report_instructions(operand->cost)));
+    write_lanes(scope, operand->lanes, operand->lane_count);
+    write_sentence(scope, operand->remark.text);
+    end_table(scope);
 }
 
-static void write_node(Text *out, Scope *scope, uint32_t index, const SlpNode *node) {
-    const char *id = arena_format(&scope->arena, "f%un%u", scope->number, index);
-    begin_table(out, id, node->emitted ? "lightblue" : "lightgray");
+static void write_node(Scope *scope, uint32_t index, const SlpNode *node) {
+    const char *id = arena_format(scope->arena, "f%un%u", scope->number, index);
+    begin_table(scope, id, node->emitted ? "lightblue" : "lightgray", node->lane_count);
     const char *heading =
-        arena_format(&scope->arena, "#%u %s %s cost %g, scalar %g", index, node->operation,
+        arena_format(scope->arena, "#%u %s %s cost %g, scalar %g", index, node->operation,
                      node->type, report_instructions(node->vector_cost + node->extract_cost),
                      report_instructions(node->scalar_cost));
-    write_sentence(out, heading, node->lane_count);
-    write_lanes(out, scope, node->lanes, node->lane_count);
+    write_sentence(scope, heading);
+    write_lanes(scope, node->lanes, node->lane_count);
     VEC_EACH (swap, node->swaps)
-        write_sentence(out,
-                       arena_format(&scope->arena, "lane %u swapped: %s", swap.lane, swap.reason),
-                       node->lane_count);
+        write_sentence(scope,
+                       arena_format(scope->arena, "lane %u swapped: %s", swap.lane, swap.reason));
     VEC_EACH (note, node->notes)
-        write_sentence(out, note, node->lane_count);
-    text_add(out, "</table>>];\n");
+        write_sentence(scope, note);
+    end_table(scope);
     VEC_EACH (operand, node->operands) {
         const char *role = report_role(node, operand_index), *user = id;
         if (strcmp(operand.how, "node") != 0) {
-            user = arena_format(&scope->arena, "%so%u", id, operand_index);
-            write_operand(out, scope, user, &operand);
-            text_format(out, "    %s -> %s [label=\" %s\"];\n", user, id, role);
+            user = arena_format(scope->arena, "%so%u", id, operand_index);
+            write_operand(scope, user, &operand);
+            text_format(scope->out, "    %s ->  %s [label=\" %s\"];\n", user, id, role);
             role = "";
         }
         VEC_EACH (source, operand.sources)
-            text_format(out, "    f%un%d -> %s [label=\" %s\"];\n", scope->number, source, user,
-                        role);
+            text_format(scope->out, "    f%un%d -> %s [label=\" %s\"];\n", scope->number, source,
+                        user, role);
     }
 }
 
-/* Rows for the place and the text of a line of C, if there is one. */
-static void write_place(Text *out, Scope *scope, Span span, uint32_t lanes) {
-    const IrLocation *location = ir_line_at(scope->report->module, span);
+/* Opens the table of a loop or a seed, with the place and the text of its line of C, if any. */
+static void begin_verdict(Scope *scope, const char *id, bool vectorized, const char *heading,
+                          Span span, uint32_t lanes) {
+    Report *report = scope->report;
+    const IrLocation *location = ir_line_at(report->module, span);
+    begin_table(scope, id, vectorized ? "palegreen" : "mistyrose", lanes);
+    write_sentence(scope, heading);
     if (!location)
         return;
-    Text words = {0};
-    report_place(&words, scope->report, span);
-    text_add(&words, " in ");
-    report_callers(&words, scope->report, span);
-    write_sentence(out, text_finish(&words, &scope->arena), lanes);
-    write_sentence(out, report_c_line(scope->report, location, &scope->arena), lanes);
+    write_sentence(scope, arena_format(scope->arena, "%s in %s", report_place(report, span),
+                                       report_callers(report, span)));
+    write_sentence(scope, report_c_line(report, location));
 }
 
-static void write_loop(Text *out, Scope *scope, uint32_t index, const SlpLoop *loop) {
-    const char *id = arena_format(&scope->arena, "f%ul%u", scope->number, index);
-    begin_table(out, id, loop->vectorized ? "palegreen" : "mistyrose");
-    write_sentence(out, arena_format(&scope->arena, "loop: %s", loop->outcome), 1);
-    write_place(out, scope, report_nearest_place(scope->report, scope->function, loop->span), 1);
-    write_sentence(out, loop->remark.text, 1);
-    write_sentence(out, loop->remark.advice, 1);
-    text_add(out, "</table>>];\n");
+static void end_verdict(Scope *scope, const SlpRemark *remark) {
+    write_sentence(scope, remark->text);
+    write_sentence(scope, remark->advice);
+    end_table(scope);
 }
 
-static void write_seed(Text *out, Scope *scope, uint32_t index, const SlpSeed *seed) {
-    const char *id = arena_format(&scope->arena, "f%us%u", scope->number, index);
+static void write_loop(Scope *scope, uint32_t index, const SlpLoop *loop) {
+    const char *id = arena_format(scope->arena, "f%ul%u", scope->number, index);
+    begin_verdict(scope, id, loop->vectorized,
+                  arena_format(scope->arena, "loop: %s", loop->outcome),
+                  report_nearest_place(scope->report, scope->function, loop->span), 1);
+    end_verdict(scope, &loop->remark);
+}
+
+static void write_seed(Scope *scope, uint32_t index, const SlpSeed *seed) {
+    const char *id = arena_format(scope->arena, "f%us%u", scope->number, index);
     const char *verdict = seed->vectorized ? "vectorized" : "left scalar";
-    begin_table(out, id, seed->vectorized ? "palegreen" : "mistyrose");
-    write_sentence(out, arena_format(&scope->arena, "seed (%s): %s", seed->kind, verdict),
-                   seed->lane_count);
-    write_place(out, scope, report_seed_place(scope->report, scope->function, seed),
-                seed->lane_count);
-    write_lanes(out, scope, seed->lanes, seed->node == SLP_NO_NODE ? seed->lane_count : 0);
-    write_sentence(out, seed->cause.text, seed->lane_count);
-    write_sentence(out, seed->cause.advice, seed->lane_count);
-    text_add(out, "</table>>];\n");
+    begin_verdict(scope, id, seed->vectorized,
+                  arena_format(scope->arena, "seed (%s): %s", seed->kind, verdict),
+                  report_seed_place(scope->report, scope->function, seed), seed->lane_count);
+    write_lanes(scope, seed->lanes, seed->node == SLP_NO_NODE ? seed->lane_count : 0);
+    end_verdict(scope, &seed->cause);
     if (seed->node != SLP_NO_NODE)
-        text_format(out, "    f%un%d -> %s [style=dashed];\n", scope->number, seed->node, id);
+        text_format(scope->out, "    f%un%d -> %s [style=dashed];\n", scope->number, seed->node,
+                    id);
 }
 
 /* The cluster's label: the name, then what holds for the function as a whole, a line each. */
-static void write_caption(Text *out, const Explanation *function) {
-    text_add(out, "    label=<");
-    write_words(out, function->name);
-    VEC_EACH (step, function->record.preparations) {
-        text_add(out, "<br/>");
-        write_words(out, step.text);
-    }
-    VEC_EACH (plan, function->record.plans) {
-        text_add(out, plan.chosen ? "<br/>chosen plan: " : "<br/>plan: ");
-        write_words(out, plan.description);
+static void write_caption(Scope *scope, const SlpRecord *record) {
+    Text *out = scope->out;
+    text_format(out, "    label=<%s", escaped(scope, scope->function->name));
+    VEC_EACH (step, record->preparations)
+        text_format(out, "<br/>%s", escaped(scope, step.text));
+    VEC_EACH (plan, record->plans) {
+        text_format(out, "<br/>%splan: %s", plan.chosen ? "chosen " : "",
+                    escaped(scope, plan.description));
         if (plan.price >= 0)
             text_format(out, ", %.15g cycles", report_cycles(plan.price));
     }
-    VEC_EACH (step, function->record.rewrites) {
-        text_add(out, "<br/>");
-        write_words(out, step.text);
-    }
+    VEC_EACH (step, record->rewrites)
+        text_format(out, "<br/>%s", escaped(scope, step.text));
     text_add(out, ">;\n");
 }
 
-void report_dot(Text *out, const Report *report) {
+void report_dot(Text *out, Report *report) {
     text_add(out, "digraph slp {\n"
                   "  graph [fontname=monospace, labelloc=t];\n"
                   "  node [shape=plain, fontname=monospace, fontsize=11];\n"
                   "  edge [fontname=monospace, fontsize=10];\n");
     VEC_EACH (function, report->functions) {
-        Scope scope = {.report = report, .function = function, .number = function_index};
+        Scope scope = {out, report, &report->arena, function, .number = function_index};
         text_format(out, "  subgraph cluster%u {\n", function_index);
-        write_caption(out, function);
+        write_caption(&scope, &function->record);
         if (!function->record.seeds.count && !function->record.loops.count)
             text_format(out, "    f%u [label=\"no seeds\"];\n", function_index);
         VEC_EACH (node, function->record.nodes)
-            write_node(out, &scope, node_index, &node);
+            write_node(&scope, node_index, &node);
         VEC_EACH (seed, function->record.seeds)
-            write_seed(out, &scope, seed_index, &seed);
+            write_seed(&scope, seed_index, &seed);
         VEC_EACH (loop, function->record.loops)
-            write_loop(out, &scope, loop_index, &loop);
+            write_loop(&scope, loop_index, &loop);
         text_add(out, "  }\n");
-        arena_free(&scope.arena);
     }
     text_add(out, "}\n");
 }

@@ -5,7 +5,7 @@
 
 static const struct {
     const char *name;
-    void (*write)(Text *out, const Report *report);
+    void (*write)(Text *out, Report *report);
 } formats[] = {
     {"text", report_text}, {"html", report_html},       {"json", report_json},
     {"dot", report_dot},   {"remarks", report_remarks},
@@ -43,15 +43,9 @@ static size_t add_line(Report *report, Listing *listing, const Text *text, size_
 
 static void set_origin(Report *report, CodeLine *code, Span span, const Span *lanes,
                        uint32_t count) {
-    code->line = report_line(report, span);
+    code->span = span;
     code->lane_count = lanes ? count : 0;
-    code->lanes = NEW_ARRAY(&report->arena, uint32_t, code->lane_count);
-    code->copies = NEW_ARRAY(&report->arena, uint32_t, code->lane_count);
-    for (uint32_t i = 0; i < code->lane_count; i++) {
-        uint32_t id = lanes[i].length; /* So slp/emit.c leaves it in a lane's span. */
-        code->lanes[i] = report_line(report, lanes[i]);
-        code->copies[i] = report_copy(VEC_LAST(report->functions), lanes[i], id);
-    }
+    code->lanes = COPY_ARRAY(&report->arena, Span, lanes, code->lane_count);
 }
 
 static void list_ir(Report *report, Listing *listing, const IrFunction *fn) {
@@ -101,15 +95,13 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
     compilation->assembly.length = 0;
     bool ok = pipeline_run(compilation, fn, PASS_PARSE, LAST_PORTABLE_PASS);
     if (ok) {
-        report_number_copies(function, &report->arena);
         list_ir(report, &function->ir, fn);
         function->price = report_price(report->pricer, fn);
     }
     ok = ok && pipeline_run(compilation, fn, PASS_LEGALIZE, PASS_EMIT);
     compilation->lines = NULL;
     list_assembly(report, &function->assembly, &compilation->assembly, &origins);
-    report_find_graphs(function, &report->arena);
-    report_rank_expenses(function, &report->arena);
+    report_digest(function, &report->arena);
     return ok;
 }
 
@@ -125,7 +117,7 @@ bool report_explain(Report *report, Compilation *compilation) {
     return true;
 }
 
-void report_write(Text *out, const Report *report, const char *format) {
+void report_write(Text *out, Report *report, const char *format) {
     for (size_t i = 0; i < COUNT(formats); i++)
         if (!strcmp(formats[i].name, format))
             formats[i].write(out, report);

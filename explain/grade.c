@@ -11,56 +11,45 @@ enum { INPUTS_TRIED = 200 }; /* They only serve to show what is wrong with a wro
 
 /* Measures. */
 
-static uint32_t one(const IrValue *inst) {
-    (void)inst;
-    return 1;
-}
-
-static uint32_t is_shuffle(const IrValue *inst) {
-    return inst->op == IR_SHUFFLE;
-}
-
-/* Neither a permute of one source nor a blend. */
-static uint32_t is_general_shuffle(const IrValue *inst) {
-    if (inst->op != IR_SHUFFLE)
-        return 0;
-    uint32_t length = inst->type->lanes, n = inst->args[0]->type->lanes;
-    return !ir_mask_reads_one_source(inst->mask, length, n) &&
-           !ir_mask_is_select(inst->mask, length, n);
-}
-
-static uint32_t is_reduction(const IrValue *inst) {
-    return ir_op_is(inst->op, OP_REDUCES);
-}
-
-static uint32_t is_access(const IrValue *inst) {
-    return ir_op_is(inst->op, OP_READS | OP_WRITES);
-}
-
-static uint32_t is_scalar_access(const IrValue *inst) {
-    if (inst->op != IR_LOAD && inst->op != IR_STORE)
-        return 0;
-    return ir_data_type(inst)->lanes == 1;
-}
-
-static uint32_t lane_bits(const IrValue *inst) {
-    return ir_is_vector(inst->type) ? inst->type->bits : 0;
-}
+enum {
+    INSTRUCTIONS,
+    SHUFFLES,
+    GENERAL_SHUFFLES,
+    REDUCTIONS,
+    ACCESSES,
+    SCALAR_ACCESSES,
+    LANE_BITS,
+    CYCLES
+};
 
 static const struct {
     const char *name, *meaning;
-    uint32_t (*of_instruction)(const IrValue *inst); /* NULL for the price. */
-    bool takes_greatest;                             /* Rather than the sum. */
 } measures[] = {
-    {"instructions", "instructions of IR", one, false},
-    {"shuffles", "shuffles", is_shuffle, false},
-    {"general-shuffles", "shuffles that are no permute and no blend", is_general_shuffle, false},
-    {"reductions", "calls of llvm.vector.reduce", is_reduction, false},
-    {"accesses", "loads and stores", is_access, false},
-    {"scalar-accesses", "loads and stores of one scalar", is_scalar_access, false},
-    {"lane-bits", "bits in the widest lane", lane_bits, true},
-    {"cycles", "cycles as machine code", NULL, false},
+    [INSTRUCTIONS] = {"instructions", "instructions of IR"},
+    [SHUFFLES] = {"shuffles", "shuffles"},
+    [GENERAL_SHUFFLES] = {"general-shuffles", "shuffles that are no permute and no blend"},
+    [REDUCTIONS] = {"reductions", "calls of llvm.vector.reduce"},
+    [ACCESSES] = {"accesses", "loads and stores"},
+    [SCALAR_ACCESSES] = {"scalar-accesses", "loads and stores of one scalar"},
+    [LANE_BITS] = {"lane-bits", "bits in the widest lane"},
+    [CYCLES] = {"cycles", "cycles as machine code"},
 };
+
+static void count_instruction(double *amounts, const IrValue *inst) {
+    amounts[INSTRUCTIONS]++;
+    if (inst->op == IR_SHUFFLE) {
+        uint32_t length = inst->type->lanes, n = inst->args[0]->type->lanes;
+        amounts[SHUFFLES]++;
+        amounts[GENERAL_SHUFFLES] += !ir_mask_reads_one_source(inst->mask, length, n) &&
+                                     !ir_mask_is_select(inst->mask, length, n);
+    }
+    amounts[REDUCTIONS] += ir_op_is(inst->op, OP_REDUCES);
+    amounts[ACCESSES] += ir_op_is(inst->op, OP_READS | OP_WRITES);
+    if (inst->op == IR_LOAD || inst->op == IR_STORE)
+        amounts[SCALAR_ACCESSES] += ir_data_type(inst)->lanes == 1;
+    if (ir_is_vector(inst->type))
+        amounts[LANE_BITS] = MAX(amounts[LANE_BITS], inst->type->bits);
+}
 
 static double price_in_cycles(const IrFunction *fn) {
     X86Backend *backend = x86_new_backend(fn->module, NULL);
@@ -70,17 +59,11 @@ static double price_in_cycles(const IrFunction *fn) {
 }
 
 static double measure(const IrFunction *fn, uint32_t which) {
-    if (!measures[which].of_instruction)
-        return price_in_cycles(fn);
-
-    uint32_t sum = 0, greatest = 0;
+    double amounts[COUNT(measures)] = {0};
     IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block) {
-            uint32_t amount = measures[which].of_instruction(inst);
-            sum += amount;
-            greatest = MAX(greatest, amount);
-        }
-    return measures[which].takes_greatest ? greatest : sum;
+        IR_EACH_INST (inst, block)
+            count_instruction(amounts, inst);
+    return which == CYCLES ? price_in_cycles(fn) : amounts[which];
 }
 
 /* The terms. */

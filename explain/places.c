@@ -37,48 +37,50 @@ void report_open_c_files(Report *report) {
     }
 }
 
-void report_place(Text *out, const Report *report, Span span) {
+const char *report_place(Report *report, Span span) {
     const IrLocation *location = ir_line_at(report->module, span);
     if (location)
-        text_format(out, "%s:%u:%u", location->file->name, location->line,
-                    MAX(location->column, 1));
-    else
-        text_format(out, "%s:%u:%u", report->source->path, source_line(report->source, span),
-                    source_column(report->source, span));
+        return arena_format(&report->arena, "%s:%u:%u", location->file->name, location->line,
+                            MAX(location->column, 1));
+    return arena_format(&report->arena, "%s:%u:%u", report->source->path,
+                        source_line(report->source, span), source_column(report->source, span));
 }
 
-void report_callers(Text *out, const Report *report, Span span) {
+const char *report_callers(Report *report, Span span) {
     const IrLocation *callee = ir_line_at(report->module, span);
-    text_add(out, callee->function);
+    Text chain = {0};
+    text_add(&chain, callee->function);
     for (; callee->inlined_at; callee = callee->inlined_at) {
         const IrLocation *call = callee->inlined_at;
-        text_format(out, ", inlined into %s", call->function);
+        text_format(&chain, ", inlined into %s", call->function);
         if (call->line)
-            text_format(out, " at %s:%u", call->file->name, call->line);
+            text_format(&chain, " at %s:%u", call->file->name, call->line);
     }
+    return text_finish(&chain, &report->arena);
 }
 
-const char *report_c_line(const Report *report, const IrLocation *location, Arena *arena) {
+static const char *whole_line(Report *report, const IrLocation *location) {
     Source *source = &report->c_files[location->file->id];
     if (!source->chars || location->line > source_line(source, (Span){source->length, 1}))
         return NULL;
-
     Span line = source_line_span(source, location->line);
-    const char *text = arena_string(arena, source->chars + line.start, line.length);
-    return text + strspn(text, " \t");
+    return arena_string(&report->arena, source->chars + line.start, line.length);
 }
 
-const char *report_assigned(const Report *report, Span store, Arena *arena) {
+const char *report_c_line(Report *report, const IrLocation *location) {
+    const char *text = whole_line(report, location);
+    return text ? text + strspn(text, " \t") : NULL;
+}
+
+const char *report_assigned(Report *report, Span store) {
     const IrLocation *location = ir_location_at(report->module, store);
-    if (!location || !location->line || !report_c_line(report, location, arena))
+    const char *text = location && location->line ? whole_line(report, location) : NULL;
+    if (!text)
         return NULL;
-    Source *source = &report->c_files[location->file->id];
-    Span line = source_line_span(source, location->line);
-    const char *text = arena_string(arena, source->chars + line.start, line.length);
 
     /* clang places a store at its operator, such as = or +=. */
     uint32_t end = location->column - 1;
-    if (end >= line.length || text[end + strspn(text + end, "+-*/%&|^<>")] != '=')
+    if (end >= strlen(text) || text[end + strspn(text + end, "+-*/%&|^<>")] != '=')
         return NULL;
     while (end && isspace((unsigned char)text[end - 1]))
         end--;
@@ -92,12 +94,13 @@ const char *report_assigned(const Report *report, Span store, Arena *arena) {
             break;
         depth += (c == ')' || c == ']') - (c == '(' || c == '[');
     }
-    return start < end && !depth ? arena_string(arena, text + start, end - start) : NULL;
+    return start < end && !depth ? arena_string(&report->arena, text + start, end - start) : NULL;
 }
 
-const char *report_lane_name(const SlpLane *lane, Arena *arena) {
+const char *report_lane_name(Report *report, const SlpLane *lane) {
     if (!lane->name)
         return "_";
     const char *variable = lane->variable;
-    return arena_format(arena, "%s%s", lane->negated ? "-" : "", variable ? variable : lane->name);
+    return arena_format(&report->arena, "%s%s", lane->negated ? "-" : "",
+                        variable ? variable : lane->name);
 }

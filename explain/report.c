@@ -5,7 +5,7 @@
 #include "base/sort.h"
 
 /* A set is known by its first node, so graphs come in the order of growth. */
-void report_find_graphs(Explanation *function, Arena *arena) {
+static void find_graphs(Explanation *function, Arena *arena) {
     const SlpRecord *record = &function->record;
     uint32_t *leaders = NEW_ARRAY(arena, uint32_t, record->nodes.count);
     uint32_t *graph_of = function->graph_of = NEW_ARRAY(arena, uint32_t, record->nodes.count);
@@ -58,14 +58,6 @@ static void number_lanes(Explanation *function, Arena *arena, const SlpLane *lan
     }
 }
 
-void report_number_copies(Explanation *function, Arena *arena) {
-    VEC_EACH (node, function->record.nodes) {
-        number_lanes(function, arena, node.lanes, node.lane_count);
-        VEC_EACH (operand, node.operands)
-            number_lanes(function, arena, operand.lanes, operand.lane_count);
-    }
-}
-
 uint32_t report_copy(const Explanation *function, Span span, uint32_t id) {
     const uint32_t *number = table_get(&function->copies, copy_key(span, id));
     const uint32_t *total = table_get(&function->copy_counts, span.start);
@@ -88,7 +80,7 @@ static int compare_expenses(const void *a, const void *b, const void *context) {
     return ((const Expense *)b)->cost - ((const Expense *)a)->cost;
 }
 
-void report_rank_expenses(Explanation *function, Arena *arena) {
+static void rank_expenses(Explanation *function, Arena *arena) {
     VEC_EACH (node, function->record.nodes) {
         if (!node.emitted)
             continue;
@@ -105,14 +97,26 @@ void report_rank_expenses(Explanation *function, Arena *arena) {
                compare_expenses, NULL);
 }
 
-void report_gain(Text *out, const Explanation *function, const SlpSeed *seed) {
+void report_digest(Explanation *function, Arena *arena) {
+    find_graphs(function, arena);
+    rank_expenses(function, arena);
+    VEC_EACH (node, function->record.nodes) {
+        number_lanes(function, arena, node.lanes, node.lane_count);
+        VEC_EACH (operand, node.operands)
+            number_lanes(function, arena, operand.lanes, operand.lane_count);
+    }
+}
+
+const char *report_gain(Report *report, const Explanation *function, const SlpSeed *seed) {
     const Graph *graph = &function->graphs.items[function->graph_of[seed->node]];
-    text_format(out, "gain %.15g instructions",
+    Text gain = {0};
+    text_format(&gain, "gain %.15g instructions",
                 report_instructions(graph->scalar_cost - graph->vector_cost));
     if (graph->seed_count > 1)
-        text_format(out, " among %u seeds", graph->seed_count);
+        text_format(&gain, " among %u seeds", graph->seed_count);
     if (seed->weight > 1)
-        text_format(out, ", with its loop counted %d times", seed->weight);
+        text_format(&gain, ", with its loop counted %d times", seed->weight);
+    return text_finish(&gain, &report->arena);
 }
 
 int64_t report_price(X86Backend *backend, const IrFunction *fn) {
@@ -123,7 +127,7 @@ int64_t report_price(X86Backend *backend, const IrFunction *fn) {
     return price;
 }
 
-uint32_t report_line(const Report *report, Span span) {
+uint32_t report_line(Report *report, Span span) {
     return span.length ? source_line(report->source, span) : 0;
 }
 

@@ -9,11 +9,12 @@
 #include "pipeline/pipeline.h"
 #include "slp/record/record.h"
 
-/* A line of generated code, and the lines of the input that it stands for; 0 is none. */
+/* A line of generated code, and what it stands for in the input. */
 typedef struct {
     const char *text;
-    uint32_t line, lane_count;
-    uint32_t *lanes, *copies; /* For each lane its line, and which copy of that line, or 0. */
+    Span span;
+    const Span *lanes;
+    uint32_t lane_count;
 } CodeLine;
 
 typedef VEC(CodeLine) Listing;
@@ -47,7 +48,7 @@ typedef struct {
 } Explanation;
 
 typedef struct {
-    Arena arena;
+    Arena arena; /* Also holds the strings that the functions below return. */
     Source *source;
     const IrModule *module;
     Source *c_files; /* By the id of an IrFile; without `chars` if its text is not to be had. */
@@ -58,53 +59,51 @@ typedef struct {
 /* Compiles each function of the input into `report`, which starts as `{0}`. Free it either way. */
 bool report_explain(Report *report, Compilation *compilation);
 /* `format` is "text", "html", "json", "dot" or "remarks". */
-void report_write(Text *out, const Report *report, const char *format);
+void report_write(Text *out, Report *report, const char *format);
 void report_free(Report *report);
 
-void report_text(Text *out, const Report *report);
-void report_json(Text *out, const Report *report);
-void report_dot(Text *out, const Report *report);
-void report_html(Text *out, const Report *report);
+void report_text(Text *out, Report *report);
+void report_json(Text *out, Report *report);
+void report_dot(Text *out, Report *report);
+void report_html(Text *out, Report *report);
 /* `FILE:LINE:COL: remark: ...`, a line for each loop and each seed. */
-void report_remarks(Text *out, const Report *report);
+void report_remarks(Text *out, Report *report);
 
 /* The input as C. Each of these makes do with the IR where there is no debug information. */
 
 void report_open_c_files(Report *report);
 
 /* The text of that line without its indent, or NULL. */
-const char *report_c_line(const Report *report, const IrLocation *location, Arena *arena);
-/* Writes FILE:LINE:COL. */
-void report_place(Text *out, const Report *report, Span span);
-/* For an instruction with a line of C, writes "scale, inlined into main at mix.c:9". */
-void report_callers(Text *out, const Report *report, Span span);
+const char *report_c_line(Report *report, const IrLocation *location);
+/* FILE:LINE:COL */
+const char *report_place(Report *report, Span span);
+/* For an instruction with a line of C, "scale, inlined into main at mix.c:9". */
+const char *report_callers(Report *report, Span span);
 /* `span`, unless only later instructions have a line of C: then the next of those. */
-Span report_nearest_place(const Report *report, const Explanation *function, Span span);
-Span report_seed_place(const Report *report, const Explanation *function, const SlpSeed *seed);
+Span report_nearest_place(Report *report, const Explanation *function, Span span);
+Span report_seed_place(Report *report, const Explanation *function, const SlpSeed *seed);
 /* The left side of the assignment that a store comes from, as written. NULL if that cannot be told,
  * as within a macro. */
-const char *report_assigned(const Report *report, Span store, Arena *arena);
-/* Writes "stores %out[0] .. %out[7]", or in C "8 stores to out[i]". */
-void report_seed_title(Text *out, const Report *report, const SlpSeed *seed);
+const char *report_assigned(Report *report, Span store);
+/* "stores %out[0] .. %out[7]", or in C "8 stores to out[i]". */
+const char *report_seed_title(Report *report, const SlpSeed *seed);
 /* With its sign, and as the C variable if one holds it. */
-const char *report_lane_name(const SlpLane *lane, Arena *arena);
+const char *report_lane_name(Report *report, const SlpLane *lane);
 
 /* What else the formats share. */
 
-/* Fills `graphs` from the record. */
-void report_find_graphs(Explanation *function, Arena *arena);
-/* Numbers the scalars of the record that are copies of one instruction, as in an unrolled loop. */
-void report_number_copies(Explanation *function, Arena *arena);
-/* That number, from 1; or 0 if there are no copies to tell apart. */
+/* Fills `graphs`, `expenses` and `copies` from the record. */
+void report_digest(Explanation *function, Arena *arena);
+/* Which copy of its instruction a scalar is, as in an unrolled loop. From 1; or 0 if there are no
+ * copies to tell apart. */
 uint32_t report_copy(const Explanation *function, Span span, uint32_t id);
-void report_rank_expenses(Explanation *function, Arena *arena);
-/* Writes "gain 14.75 instructions": the difference of the two costs of a vectorized seed's graph.
+/* "gain 14.75 instructions": the difference of the two costs of a vectorized seed's graph.
  */
-void report_gain(Text *out, const Explanation *function, const SlpSeed *seed);
+const char *report_gain(Report *report, const Explanation *function, const SlpSeed *seed);
 /* What the back end expects one call of `fn` to take. */
 int64_t report_price(X86Backend *backend, const IrFunction *fn);
 /* The line of a span, or 0 if it is no place. */
-uint32_t report_line(const Report *report, Span span);
+uint32_t report_line(Report *report, Span span);
 /* What a node's operand is called: "value", "left", "condition". */
 const char *report_role(const SlpNode *node, uint32_t operand);
 

@@ -17,8 +17,8 @@ enum {
 
 typedef struct {
     Text *out;
-    const Report *report;
-    Arena scratch;
+    Report *report;
+    Arena *arena;
     size_t line_start;
     uint32_t lane_width;
     const char *last_quote;
@@ -54,13 +54,9 @@ static void move_to(Printer *printer, size_t column) {
 
 /* In the first or the second column of costs. */
 static void print_cost(Printer *printer, size_t column, int64_t cost) {
-    const char *figure = arena_format(&printer->scratch, "%.15g", report_instructions(cost));
+    const char *figure = arena_format(printer->arena, "%.15g", report_instructions(cost));
     move_to(printer, LABEL_WIDTH + (column + 1) * COST_WIDTH - strlen(figure));
     text_add(printer->out, figure);
-}
-
-static const char *lane_name(Printer *printer, const SlpLane *lane) {
-    return report_lane_name(lane, &printer->scratch);
 }
 
 /* Ends the row. */
@@ -70,13 +66,13 @@ static void print_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) 
         if (i && i % LANES_PER_ROW == 0)
             end_line(printer);
         move_to(printer, LANES_COLUMN + i % LANES_PER_ROW * printer->lane_width);
-        text_add(printer->out, lane_name(printer, &lanes[i]));
+        text_add(printer->out, report_lane_name(printer->report, &lanes[i]));
     }
     if (shown < count) {
         end_line(printer);
         move_to(printer, LANES_COLUMN);
         text_format(printer->out, "and %u more, to %s", count - shown,
-                    lane_name(printer, &lanes[count - 1]));
+                    report_lane_name(printer->report, &lanes[count - 1]));
     }
     end_line(printer);
 }
@@ -85,15 +81,15 @@ static void print_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) 
 static const char *quote(Printer *printer, Span span) {
     const IrLocation *location = ir_line_at(printer->report->module, span);
     if (location) {
-        const char *text = report_c_line(printer->report, location, &printer->scratch);
-        return arena_format(&printer->scratch, "%s:%u%s%s", location->file->name, location->line,
+        const char *text = report_c_line(printer->report, location);
+        return arena_format(printer->arena, "%s:%u%s%s", location->file->name, location->line,
                             text ? " | " : "", text ? text : "");
     }
 
     Source *source = printer->report->source;
     uint32_t line = source_line(source, span);
     Span whole = source_line_span(source, line);
-    return arena_format(&printer->scratch, "%5u | %.*s", line,
+    return arena_format(printer->arena, "%5u | %.*s", line,
                         (int)(whole.start + whole.length - span.start), source->chars + span.start);
 }
 
@@ -119,7 +115,7 @@ static void print_remark(Printer *printer, int indent, const char *label, const 
 }
 
 static void print_mask(Printer *printer, const char *label, const int32_t *mask, uint32_t length) {
-    print_line(printer, "         %-13s[%s]", label, ir_mask_text(&printer->scratch, mask, length));
+    print_line(printer, "         %-13s[%s]", label, ir_mask_text(printer->arena, mask, length));
 }
 
 static void print_masks(Printer *printer, const SlpOperand *operand) {
@@ -200,7 +196,7 @@ static void print_node(Printer *printer, const SlpNode *node, uint32_t index) {
 
 static void fit_lanes(Printer *printer, const SlpLane *lanes, uint32_t count) {
     for (uint32_t i = 0; i < MIN(count, MOST_LANES); i++) {
-        size_t width = MIN(strlen(lane_name(printer, &lanes[i])), WIDEST_LANE) + 2;
+        size_t width = MIN(strlen(report_lane_name(printer->report, &lanes[i])), WIDEST_LANE) + 2;
         printer->lane_width = MAX(printer->lane_width, width);
     }
 }
@@ -232,15 +228,9 @@ static void print_graph(Printer *printer, const SlpRecord *record, const Graph *
 }
 
 /* In C if it can, and else by the lines of the IR. */
-static void print_place(Printer *printer, Span place, const SlpLane *lanes, uint32_t count) {
-    const Report *report = printer->report;
-    if (ir_line_at(report->module, place)) {
-        text_add(printer->out, " (");
-        report_place(printer->out, report, place);
-        text_char(printer->out, ')');
-        return;
-    }
-
+static const char *name_place(Report *report, Span place, const SlpLane *lanes, uint32_t count) {
+    if (ir_line_at(report->module, place))
+        return report_place(report, place);
     uint32_t first = report_line(report, place), last = first;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t line = report_line(report, lanes[i].span);
@@ -249,42 +239,35 @@ static void print_place(Printer *printer, Span place, const SlpLane *lanes, uint
             last = MAX(last, line);
         }
     }
-    text_format(printer->out, first < last ? " (lines %u-%u)" : " (line %u)", first, last);
+    return arena_format(&report->arena, first < last ? "lines %u-%u" : "line %u", first, last);
 }
 
 static void print_reason(Printer *printer, Span place, bool vectorized, const SlpRemark *remark) {
     const IrLocation *location = ir_line_at(printer->report->module, place);
     if (location)
         print_quote(printer, 4, place);
-    if (location && location->inlined_at) {
-        text_add(printer->out, "    in ");
-        report_callers(printer->out, printer->report, place);
-        end_line(printer);
-    }
+    if (location && location->inlined_at)
+        print_line(printer, "    in %s", report_callers(printer->report, place));
     print_remark(printer, 4, vectorized ? "" : "cause: ", remark);
 }
 
 static void print_loop(Printer *printer, const Explanation *function, const SlpLoop *loop) {
     Span place = report_nearest_place(printer->report, function, loop->span);
-    text_add(printer->out, "  loop");
-    print_place(printer, place, NULL, 0);
-    print_line(printer, ": %s", loop->outcome);
+    print_line(printer, "  loop (%s): %s", name_place(printer->report, place, NULL, 0),
+               loop->outcome);
     print_reason(printer, place, loop->vectorized, &loop->remark);
 }
 
 static void print_seed(Printer *printer, const Explanation *function, const SlpSeed *seed) {
-    Span place = report_seed_place(printer->report, function, seed);
-    text_add(printer->out, "  ");
-    report_seed_title(printer->out, printer->report, seed);
-    print_place(printer, place, seed->lanes, seed->lane_count);
-
-    if (seed->vectorized) {
-        text_format(printer->out, ": vectorized from #%d, ", seed->node);
-        report_gain(printer->out, function, seed);
-    } else {
-        text_add(printer->out, ": left scalar");
-    }
-    end_line(printer);
+    Report *report = printer->report;
+    Span place = report_seed_place(report, function, seed);
+    text_format(printer->out, "  %s (%s): ", report_seed_title(report, seed),
+                name_place(report, place, seed->lanes, seed->lane_count));
+    if (seed->vectorized)
+        print_line(printer, "vectorized from #%d, %s", seed->node,
+                   report_gain(report, function, seed));
+    else
+        print_line(printer, "left scalar");
     print_reason(printer, place, seed->vectorized, &seed->cause);
 }
 
@@ -300,7 +283,7 @@ static void print_plans(Printer *printer, const Explanation *function) {
     VEC_EACH (plan, record->plans) {
         if (record->plans.count == 1) /* With no rival, the search did not price it. */
             plan.price = function->price;
-        const char *price = arena_format(&printer->scratch, "%.15g", report_cycles(plan.price));
+        const char *price = arena_format(printer->arena, "%.15g", report_cycles(plan.price));
         print_line(printer, "  %8s  %s%s", plan.price < 0 ? "-" : price, plan.description,
                    plan.chosen ? "  <- chosen" : "");
     }
@@ -380,15 +363,14 @@ static void print_function(Printer *printer, const Explanation *function) {
         print_plans(printer, function);
 }
 
-void report_text(Text *out, const Report *report) {
-    Printer printer = {.out = out, .report = report};
+void report_text(Text *out, Report *report) {
+    Printer printer = {out, report, .arena = &report->arena};
     bool any_seeds = false;
     VEC_EACH (function, report->functions) {
         if (function_index)
             end_line(&printer);
         print_function(&printer, function);
         any_seeds |= function->record.seeds.count || function->record.loops.count;
-        arena_free(&printer.scratch);
     }
     if (!report->functions.count)
         print_line(&printer, "%s defines no function", report->source->path);
