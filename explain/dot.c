@@ -92,7 +92,7 @@ static void write_node(Scope *scope, uint32_t index, const SlpNode *node) {
         if (strcmp(operand.how, "node") != 0) {
             user = arena_format(scope->arena, "%so%u", id, operand_index);
             write_operand(scope, user, &operand);
-            text_format(scope->out, "    %s ->  %s [label=\" %s\"];\n", user, id, role);
+            text_format(scope->out, "    %s -> %s [label=\" %s\"];\n", user, id, role);
             role = "";
         }
         VEC_EACH (source, operand.sources)
