@@ -17,7 +17,7 @@ static bool load(CheckSession *s, uint32_t side) {
     input->diags.colour = s->colour;
     input->module.forgiving = true;
     input->module.for_checking = !is_twin;
-    bool ok = pipeline_parse_copy(input, &s->texts[from], s->names[from], s->only);
+    bool ok = pipeline_parse(input, &s->texts[from], s->names[from], s->only);
 
     VEC_EACH (global, input->module.globals)
         if (ok && global->refusal && !is_twin) {

@@ -10,8 +10,8 @@ enum { STATUS_DONE, STATUS_BAD_INPUT, STATUS_BAD_USAGE, STATUS_DIFFERENT, STATUS
 typedef struct {
     Arena *arena; /* Lives as long as the options. */
     SlpcOptions pipeline;
-    const char *output, *emit, *format; /* NULL if not given. */
-    const char *cflags, *require;
+    const char *output, *format, *cflags, *require; /* NULL if not given. */
+    const char *emit;
     int steps, inputs, solver_seconds;
     bool no_tests, no_proof;
     bool no_overlap_checks, time_passes, strict, only_report, help;
@@ -97,20 +97,20 @@ bool cli_wants_colour(void);
 bool cli_read_input(const char *path, const Options *options, Text *bytes);
 /* What messages call that file. */
 const char *cli_input_name(const char *path, const Options *options);
-/* Reads, parses and verifies a file of IR. Call pipeline_unload either way. `only` is the name of
- * the one function that is wanted, or NULL. */
-bool cli_load(Input *input, const char *path, const char *only);
+/* Reads, parses and verifies a file of IR. Call pipeline_unload either way. */
+bool cli_load(Input *input, const char *path);
 /* The same for a FILE of the command line, and the function that the options name. `input` must be
  * empty, but for the settings of its module. */
 bool cli_load_input(Input *input, const char *path, const Options *options);
-/* Makes `twin` a second module from the same text, as standard input cannot be read twice. */
+/* Makes the empty `twin` a second module from the same text, as standard input cannot be read
+ * twice. */
 bool cli_load_again(Input *twin, const Input *input, const char *only);
 /* Prints the messages in `input->diags` to standard error, and forgets them. */
 void cli_report(Input *input);
 
 /* The `after_pass` of --print-after. */
 void cli_print_listing(void *context, const char *pass, const char *listing);
-/* Prints the messages, writes the output if there is one, frees both, and returns the status. */
-int cli_deliver(SlpcResult *result, const char *path);
+/* Writes the report on FILE if there is a format, and else its code. Returns the exit status. */
+int cli_translate(const Options *options);
 
 #endif

@@ -44,26 +44,15 @@ static void print_costs(const Stopwatch *watch) {
     fprintf(stderr, "%-10s %10.3f %12ld\n", "total", total.seconds * 1e3, total.kibibytes);
 }
 
-static int compile(const Options *options) {
-    const char *path = options->operands[0];
-    SlpcOptions chosen = options->pipeline;
-    chosen.name = cli_input_name(path, options);
+static int compile(const Options *given) {
+    Options options = *given;
     Stopwatch watch = {.start = cost_so_far()};
-    if (options->time_passes) {
-        chosen.after_pass = time_pass;
-        chosen.context = &watch;
+    if (options.time_passes) {
+        options.pipeline.after_pass = time_pass;
+        options.pipeline.context = &watch;
     }
-
-    Text text = {0};
-    int status = STATUS_BAD_INPUT;
-    if (cli_read_input(path, options, &text)) {
-        bool as_ir = options->emit && strcmp(options->emit, "ir") == 0;
-        SlpcResult result = (as_ir ? slpc_ir : slpc_assembly)(text.chars, text.length, &chosen);
-        status = cli_deliver(&result, options->output);
-    }
-    text_free(&text);
-
-    if (status == STATUS_DONE && options->time_passes)
+    int status = cli_translate(&options);
+    if (status == STATUS_DONE && options.time_passes)
         print_costs(&watch);
     return status;
 }

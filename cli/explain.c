@@ -3,19 +3,10 @@
 
 static int explain(const Options *given) {
     Options options = *given;
-    const char *path = options.operands[0];
     options.wants_c_lines = true;
-    options.pipeline.name = cli_input_name(path, &options);
-
-    Text text = {0};
-    int status = STATUS_BAD_INPUT;
-    if (cli_read_input(path, &options, &text)) {
-        SlpcResult result =
-            slpc_explain(text.chars, text.length, options.format, &options.pipeline);
-        status = cli_deliver(&result, options.output);
-    }
-    text_free(&text);
-    return status;
+    if (!options.format)
+        options.format = "text";
+    return cli_translate(&options);
 }
 
 const Command cli_explain_command = {

@@ -32,27 +32,24 @@ void cli_report(Input *input) {
     input->diags.error_count = 0;
 }
 
-static bool parse(Input *input, const char *name, const char *only) {
+static bool parse(Input *input, const Text *text, const char *name, const char *only) {
     input->diags.colour = cli_wants_colour();
-    bool ok = pipeline_parse(input, name, only);
+    bool ok = pipeline_parse(input, text, name, only);
     cli_report(input);
     return ok;
 }
 
-bool cli_load(Input *input, const char *path, const char *only) {
-    *input = (Input){0};
-    return cli_read(path, &input->bytes) && parse(input, plain_name(path), only);
+bool cli_load(Input *input, const char *path) {
+    return cli_read(path, &input->bytes) && parse(input, &input->bytes, plain_name(path), NULL);
 }
 
 bool cli_load_input(Input *input, const char *path, const Options *options) {
     return cli_read_input(path, options, &input->bytes) &&
-           parse(input, cli_input_name(path, options), options->pipeline.function);
+           parse(input, &input->bytes, cli_input_name(path, options), options->pipeline.function);
 }
 
 bool cli_load_again(Input *twin, const Input *input, const char *only) {
-    *twin = (Input){0};
-    text_bytes(&twin->bytes, input->bytes.chars, input->bytes.length);
-    return parse(twin, input->source.path, only);
+    return parse(twin, &input->bytes, input->source.path, only);
 }
 
 void cli_print_listing(void *context, const char *pass, const char *listing) {
@@ -61,10 +58,23 @@ void cli_print_listing(void *context, const char *pass, const char *listing) {
         fprintf(stderr, "; after %s\n%s", pass, listing);
 }
 
-int cli_deliver(SlpcResult *result, const char *path) {
-    fputs(result->messages, stderr);
-    Text output = {(char *)result->output, .length = result->length};
-    bool ok = result->status == SLPC_DONE && cli_write(path, &output);
-    slpc_free(result);
+int cli_translate(const Options *options) {
+    const char *path = options->operands[0];
+    SlpcOptions chosen = options->pipeline;
+    chosen.name = cli_input_name(path, options);
+
+    Text text = {0};
+    bool ok = cli_read_input(path, options, &text);
+    if (ok) {
+        SlpcResult result = options->format
+                                ? slpc_explain(text.chars, text.length, options->format, &chosen)
+                                : (strcmp(options->emit, "ir") == 0 ? slpc_ir : slpc_assembly)(
+                                      text.chars, text.length, &chosen);
+        fputs(result.messages, stderr);
+        ok = result.status == SLPC_DONE &&
+             cli_write(options->output, &(Text){(char *)result.output, .length = result.length});
+        slpc_free(&result);
+    }
+    text_free(&text);
     return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }

@@ -150,6 +150,7 @@ bool cli_parse_options(Arena *arena, const Command *command, int count, char **a
                        Options *options) {
     const char *verify = getenv("SLPC_VERIFY");
     *options = (Options){.arena = arena,
+                         .emit = "asm",
                          .operands = arguments,
                          .pipeline = {.verify = verify && *verify,
                                       .colour = cli_wants_colour(),

@@ -15,6 +15,7 @@
 typedef struct {
     uint32_t first, count, seen;
     uint32_t choice; /* The operand or the successor that is to stay. */
+    IrFunction *fn;  /* The one that is being edited. */
 } Places;
 
 static bool picks(Places *places) {
@@ -48,21 +49,20 @@ static void drop_dead_code(IrModule *module, Places *places) {
             ir_remove_dead_code(global->body);
 }
 
-static void take_branch(IrFunction *fn, IrValue *inst, Places *places) {
+static void take_branch(IrValue *inst, Places *places) {
     IrBlock *block = inst->block;
     if ((inst->op != IR_BRANCH && inst->op != IR_SWITCH) || places->choice >= block->succs.count ||
         !picks(places))
         return;
     ir_remove(inst);
-    ir_insert(block, NULL, ir_new_inst(fn, IR_JUMP, inst->type, NULL, 0));
+    ir_insert(block, NULL, ir_new_inst(places->fn, IR_JUMP, inst->type, NULL, 0));
     block->succs.items[0] = block->succs.items[places->choice];
     block->succs.count = 1;
     block->unlikely = 0;
 }
 
 /* A block takes in the one that it jumps to, if nothing else leads there. */
-static void join_blocks(IrFunction *fn, IrValue *jump, Places *places) {
-    (void)fn;
+static void join_blocks(IrValue *jump, Places *places) {
     IrBlock *block = jump->block;
     if (jump->op != IR_JUMP || block->succs.items[0]->preds.count != 1 || !picks(places))
         return;
@@ -74,19 +74,17 @@ static void join_blocks(IrFunction *fn, IrValue *jump, Places *places) {
     ir_move_tail(next->first, block);
 }
 
-static void drop_effect(IrFunction *fn, IrValue *inst, Places *places) {
-    (void)fn;
+static void drop_effect(IrValue *inst, Places *places) {
     if (inst->type->kind == TYPE_VOID && inst != inst->block->last && picks(places))
         ir_remove(inst);
 }
 
-static void use_zero(IrFunction *fn, IrValue *inst, Places *places) {
+static void use_zero(IrValue *inst, Places *places) {
     if (inst->type->kind != TYPE_VOID && picks(places))
-        ir_replace(inst, ir_const_zero(fn->module, inst->type));
+        ir_replace(inst, ir_const_zero(places->fn->module, inst->type));
 }
 
-static void use_operand(IrFunction *fn, IrValue *inst, Places *places) {
-    (void)fn;
+static void use_operand(IrValue *inst, Places *places) {
     if (places->choice >= inst->arg_count)
         return;
     IrValue *operand = ir_resolve(inst->args[places->choice]);
@@ -97,7 +95,7 @@ static void use_operand(IrFunction *fn, IrValue *inst, Places *places) {
 /* A step has one of the two functions. Those that remove the most come first. */
 typedef struct {
     void (*on_module)(IrModule *module, Places *places);
-    void (*on_instruction)(IrFunction *fn, IrValue *inst, Places *places);
+    void (*on_instruction)(IrValue *inst, Places *places);
     uint32_t choice;
 } Step;
 
@@ -116,17 +114,18 @@ static const Step steps[] = {
 };
 
 static void edit_function(IrFunction *fn, const Step *step, Places *places) {
+    places->fn = fn;
     ir_remove_unreachable_blocks(fn);
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block)
-            step->on_instruction(fn, inst, places);
+            step->on_instruction(inst, places);
     ir_apply_replacements(fn);
     ir_remove_unreachable_blocks(fn);
 }
 
 static Text edited(const Text *text, const Step *step, Places *places) {
     Input input = {0};
-    pipeline_parse_copy(&input, text, "", NULL);
+    pipeline_parse(&input, text, "", NULL);
     if (step->on_module)
         step->on_module(&input.module, places);
     VEC_EACH (global, input.module.globals)
@@ -143,7 +142,7 @@ static bool is_new_and_valid(const Text *candidate, const Text *text) {
     if (text_equals(candidate, text))
         return false;
     Input input = {0};
-    bool is_valid = pipeline_parse_copy(&input, candidate, "", NULL);
+    bool is_valid = pipeline_parse(&input, candidate, "", NULL);
     pipeline_unload(&input);
     return is_valid;
 }

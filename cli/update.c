@@ -208,10 +208,10 @@ static void add_checks(const Test *test, Text *out, const char *prefix, const ch
 }
 
 static bool compile_functions(Test *test, const Options *options, uint32_t run) {
-    Input twin;
+    Input twin = {0};
     Compilation c = lib_start_compilation(&twin, &options->pipeline);
     bool ok = cli_load_again(&twin, &test->input, options->pipeline.function);
-    bool as_ir = options->emit && strcmp(options->emit, "ir") == 0;
+    bool as_ir = strcmp(options->emit, "ir") == 0;
     VEC_EACH (global, twin.module.globals) {
         if (!ok || !global->body)
             continue;
@@ -281,8 +281,8 @@ static bool refresh(Test *test, const Options *options, Text *out) {
     if (!find_runs(test))
         return false;
     if (!test->runs.count) {
-        char *command = arena_format(&test->arena, "slpc --emit=%s %%s | FileCheck %%s",
-                                     options->emit ? options->emit : "asm");
+        char *command =
+            arena_format(&test->arena, "slpc --emit=%s %%s | FileCheck %%s", options->emit);
         text_format(out, "; RUN: %s%s", command, test->ending);
         cli_read_run_line(&test->arena, command, (Span){0}, &test->runs);
     }
@@ -320,7 +320,7 @@ static bool is_stale(Test *test, const Text *fresh) {
 
 static int update_file(const char *path, const Options *options) {
     Test test = {0};
-    bool ok = cli_load(&test.input, path, NULL);
+    bool ok = cli_load(&test.input, path);
     Text out = start_text(&test);
     ok = ok && refresh(&test, options, &out);
     cli_report(&test.input);

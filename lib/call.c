@@ -56,7 +56,7 @@ static SlpcStatus check_arguments(LibCall *call) {
         return SLPC_BAD_USAGE;
     }
 
-    if (MAX(call->length, call->other.length) > LIMIT_FILE_SIZE) {
+    if (MAX(call->text.length, call->other.length) > LIMIT_FILE_SIZE) {
         text_format(messages, "slpc: error: the text is past the limit of %d MiB\n",
                     LIMIT_FILE_SIZE >> 20);
         return SLPC_BAD_INPUT;
@@ -67,7 +67,6 @@ static SlpcStatus check_arguments(LibCall *call) {
 static void work_guarded(void *context) {
     LibCall *call = context;
     Input *input = &call->input;
-    input->bytes = (Text){.chars = (char *)call->text, .length = call->length};
     input->diags.colour = call->options.colour;
     call->compilation = lib_start_compilation(input, &call->options);
 
@@ -88,14 +87,17 @@ static SlpcResult pack_up(LibCall *call) {
                          input->diags.text.chars};
 
     /* Both now belong to the program. */
-    input->bytes = input->diags.text = (Text){0};
+    input->diags.text = (Text){0};
     pipeline_end(&call->compilation);
     pipeline_unload(input);
     return result;
 }
 
-SlpcResult lib_call(LibCall *call, const SlpcOptions *options) {
+SlpcResult lib_call(LibCall *call, const char *text, size_t length, const SlpcOptions *options) {
     SlpcResult result = {SLPC_OUT_OF_MEMORY, "", 0, "slpc: error: out of memory\n"};
+    call->text = (Text){(char *)text, .length = length};
+    if (!call->format)
+        call->format = "text";
     if (options)
         call->options = *options;
     if (!call->options.name)

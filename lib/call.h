@@ -7,13 +7,12 @@
 
 /* One call of the library. The caller sets the first group of fields. */
 typedef struct LibCall {
-    /* Fills `output`. It finds the text in `input.bytes`, and `compilation` ready to run. */
+    /* Fills `output`. It finds `compilation` ready to run. */
     SlpcStatus (*work)(struct LibCall *call);
-    const char *text;
-    size_t length;
     const char *format;
     Text other; /* A second text, which is only read. */
 
+    Text text;
     SlpcOptions options;
     Input input;
     Compilation compilation;
@@ -22,7 +21,7 @@ typedef struct LibCall {
 } LibCall;
 
 /* Does the work, whatever the state of the calling program, and packs up the result. */
-SlpcResult lib_call(LibCall *call, const SlpcOptions *options);
+SlpcResult lib_call(LibCall *call, const char *text, size_t length, const SlpcOptions *options);
 /* Adds an error to the messages, and returns false, unless `word` is one of `choices`: a|b|c. */
 bool lib_expect(LibCall *call, const char *what, const char *word, const char *choices);
 

@@ -34,7 +34,7 @@ static SlpcStatus write_verdicts(LibCall *call) {
         return SLPC_BAD_USAGE;
 
     CheckSession session = lib_start_check(&call->options);
-    session.texts[0] = call->input.bytes;
+    session.texts[0] = call->text;
     session.texts[1] = call->other;
     session.names[0] = call->options.name;
     session.names[1] = call->other.chars ? "<other>" : NULL;
@@ -46,7 +46,6 @@ static SlpcStatus write_verdicts(LibCall *call) {
 
 SlpcResult slpc_check(const char *text, size_t length, const char *other, size_t other_length,
                       const char *format, const SlpcOptions *options) {
-    LibCall call = {write_verdicts, text, length, .format = format ? format : "text",
-                    .other = {(char *)other, .length = other_length}};
-    return lib_call(&call, options);
+    LibCall call = {write_verdicts, format, .other = {(char *)other, .length = other_length}};
+    return lib_call(&call, text, length, options);
 }

@@ -5,7 +5,7 @@
 
 static bool parse(LibCall *call) {
     const SlpcOptions *options = &call->options;
-    bool ok = pipeline_parse(&call->input, options->name, options->function);
+    bool ok = pipeline_parse(&call->input, &call->text, options->name, options->function);
     call->input.module.function_sections = options->function_sections;
     call->input.module.data_sections = options->data_sections;
     return ok;
@@ -17,8 +17,7 @@ static void add_remarks(LibCall *call) {
 
     Compilation compilation = {&twin, .options = call->compilation.options};
     Report report = {0};
-    if (pipeline_parse_copy(&twin, &call->input.bytes, call->options.name,
-                            call->options.function) &&
+    if (pipeline_parse(&twin, &call->text, call->options.name, call->options.function) &&
         report_explain(&report, &compilation))
         report_remarks(&call->input.diags.text, &report);
 
@@ -58,17 +57,14 @@ static SlpcStatus write_record(LibCall *call) {
 }
 
 SlpcResult slpc_assembly(const char *text, size_t length, const SlpcOptions *options) {
-    LibCall call = {write_assembly, text, .length = length};
-    return lib_call(&call, options);
+    return lib_call(&(LibCall){.work = write_assembly}, text, length, options);
 }
 
 SlpcResult slpc_ir(const char *text, size_t length, const SlpcOptions *options) {
-    LibCall call = {write_ir, text, .length = length};
-    return lib_call(&call, options);
+    return lib_call(&(LibCall){.work = write_ir}, text, length, options);
 }
 
 SlpcResult slpc_explain(const char *text, size_t length, const char *format,
                         const SlpcOptions *options) {
-    LibCall call = {write_record, text, length, .format = format ? format : "text"};
-    return lib_call(&call, options);
+    return lib_call(&(LibCall){write_record, .format = format}, text, length, options);
 }

@@ -78,18 +78,14 @@ static bool verify_after(Compilation *c, Pass pass) {
     return !c->found_bug;
 }
 
-static SlpOptions vectorizer_options(Compilation *c) {
-    return (SlpOptions){.target = x86_target(backend_of(c)),
-                        .threshold = c->options.threshold,
-                        .disabled = c->options.disabled,
-                        .record = c->record};
-}
-
 static bool run_pass(Compilation *c, Pass pass) {
     if (passes[pass].on_ir) {
         passes[pass].on_ir(c->fn);
     } else if (passes[pass].vectorizes && !c->options.no_slp) {
-        SlpOptions options = vectorizer_options(c);
+        SlpOptions options = {.target = x86_target(backend_of(c)),
+                              .threshold = c->options.threshold,
+                              .disabled = c->options.disabled,
+                              .record = c->record};
         passes[pass].vectorizes(c->fn, &options);
     } else if (passes[pass].on_machine_code) {
         passes[pass].on_machine_code(c->machine);
@@ -159,15 +155,10 @@ void pipeline_end(Compilation *compilation) {
     text_free(&compilation->assembly);
 }
 
-bool pipeline_parse(Input *input, const char *path, const char *only) {
-    source_open(&input->source, path, input->bytes.chars, (uint32_t)input->bytes.length);
+bool pipeline_parse(Input *input, const Text *text, const char *path, const char *only) {
+    source_open(&input->source, path, text->chars, (uint32_t)text->length);
     input->diags.source = &input->source;
     return frontend_parse(&input->module, &input->diags, only);
-}
-
-bool pipeline_parse_copy(Input *input, const Text *text, const char *path, const char *only) {
-    text_bytes(&input->bytes, text->chars, text->length);
-    return pipeline_parse(input, path, only);
 }
 
 void pipeline_unload(Input *input) {

@@ -8,17 +8,15 @@
 
 /* A file and its IR. It must not move. */
 typedef struct {
-    Text bytes;
+    Text bytes; /* Empty, unless the input owns its text. */
     Source source;
     Diagnostics diags;
     IrModule module;
 } Input;
 
-/* Parses and verifies `input->bytes`. Call pipeline_unload either way. `only` is the name of the
- * one function that is wanted, or NULL. */
-bool pipeline_parse(Input *input, const char *path, const char *only);
-/* The same for a copy of `text`. */
-bool pipeline_parse_copy(Input *input, const Text *text, const char *path, const char *only);
+/* Parses and verifies `text`, which must outlive the input. Call pipeline_unload either way. `only`
+ * is the name of the one function that is wanted, or NULL. */
+bool pipeline_parse(Input *input, const Text *text, const char *path, const char *only);
 void pipeline_unload(Input *input);
 
 /* In the order in which they run. Those up to LAST_PORTABLE_PASS leave IR for any target. */

@@ -8,7 +8,7 @@
 #include "pipeline/pipeline.h"
 
 static bool parse(Input *input) {
-    return pipeline_parse(input, "input", NULL);
+    return pipeline_parse(input, &input->bytes, "input", NULL);
 }
 
 static void require(bool holds, Input *input) {
