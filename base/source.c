@@ -5,16 +5,6 @@
 
 enum { QUOTED_BEFORE = 100, QUOTED_AFTER = 60 }; /* Bytes of a long line, around the caret. */
 
-typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
-
-static const struct {
-    const char *label, *colour;
-} severities[] = {
-    [SEVERITY_ERROR] = {"error: ", "1;31"},
-    [SEVERITY_WARNING] = {"warning: ", "1;35"},
-    [SEVERITY_NOTE] = {"note: ", "1;36"},
-};
-
 static bool continues_character(char byte) {
     return (byte & 0xc0) == 0x80;
 }
@@ -134,8 +124,8 @@ static void quote_line(Diagnostics *diags, Span span, uint32_t number) {
     text_char(text, '\n');
 }
 
-static void report(Diagnostics *diags, Severity severity, Span span, const char *format,
-                   va_list arguments) {
+static void report(Diagnostics *diags, const char *label, const char *colour, Span span,
+                   const char *format, va_list arguments) {
     if (diags->error_count > DIAG_ERRORS_SHOWN)
         return;
     Source *source = diags->source;
@@ -145,8 +135,8 @@ static void report(Diagnostics *diags, Severity severity, Span span, const char 
     if (line)
         text_format(&diags->text, ":%u:%u", line, source_column(source, span));
     text_add(&diags->text, ": ");
-    set_colour(diags, severities[severity].colour);
-    text_add(&diags->text, severities[severity].label);
+    set_colour(diags, colour);
+    text_add(&diags->text, label);
     set_colour(diags, "0");
     Text message = {0};
     text_vformat(&message, format, arguments);
@@ -161,7 +151,7 @@ void diag_verror(Diagnostics *diags, Span span, const char *format, va_list argu
     if (diags->error_count == DIAG_ERRORS_SHOWN)
         diag_note(diags, (Span){0}, "errors after the first %d are not shown", DIAG_ERRORS_SHOWN);
     diags->error_count++;
-    report(diags, SEVERITY_ERROR, span, format, arguments);
+    report(diags, "error: ", "1;31", span, format, arguments);
 }
 
 void diag_error(Diagnostics *diags, Span span, const char *format, ...) {
@@ -174,13 +164,13 @@ void diag_error(Diagnostics *diags, Span span, const char *format, ...) {
 void diag_warning(Diagnostics *diags, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(diags, SEVERITY_WARNING, span, format, arguments);
+    report(diags, "warning: ", "1;35", span, format, arguments);
     va_end(arguments);
 }
 
 void diag_note(Diagnostics *diags, Span span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(diags, SEVERITY_NOTE, span, format, arguments);
+    report(diags, "note: ", "1;36", span, format, arguments);
     va_end(arguments);
 }

@@ -40,7 +40,7 @@ static bool hides_factor(const IrOperation *does, const Lane *args) {
 
 /* Whether fast-math flags allow another result. */
 static bool is_inexact(const IrOperation *does, const Lane *args, uint64_t result) {
-    bool rounds = ir_op_is(does->op, OP_ROUNDS) || does->op == IR_FREM;
+    bool rounds = ir_op_is(does->op, OP_ROUNDS);
     if (!(does->flags & FLAGS_INEXACT))
         return false;
     if (!rounds || does->op == IR_FDIV)
@@ -83,7 +83,7 @@ static bool is_object(const Run *run, Lane lane) {
     const IrGlobal *global = check_global_in(run->program, region);
     if (global)
         return global->linkage != LINK_EXTERN_WEAK;
-    return region < FIRST_GLOBAL_REGION || (region >= FIRST_STACK_REGION && region < LAST_REGION);
+    return region < FIRST_GLOBAL_REGION || is_on_stack(lane.bits);
 }
 
 /* Whether a comparison or a difference is the same wherever objects are placed. */

@@ -11,10 +11,6 @@
 #include "check/promises.h"
 #include "check/twins.h"
 
-static bool is_on_stack(uint64_t address) {
-    return region_of(address) >= FIRST_STACK_REGION && region_of(address) < LAST_REGION;
-}
-
 static const char *name_of(const Run *run, const Event *event) {
     if (event->inst->op != IR_CALL)
         return arena_format(run->arena, "%s%s",

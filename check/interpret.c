@@ -7,7 +7,7 @@
 enum { MOST_CALLS = 1000 };
 
 static const Piece byte_type = {0, 8, TYPE_INT};
-static const char too_long[] = "does not finish within the step limit";
+static const char misaligned[] = "uses an address that is less aligned than it says";
 
 bool check_stop(Run *run, Outcome outcome, const char *why) {
     if (run->outcome == RUN_RETURNED)
@@ -21,6 +21,11 @@ bool check_stop_unsupported(Run *run) {
     return check_stop(run, RUN_UNSUPPORTED,
                       arena_format(run->arena, "has a '%s' of %s, which the interpreter lacks",
                                    ir_op_info[inst->op].spelling, ir_type_name(run->arena, type)));
+}
+
+static bool has_steps_left(Run *run) {
+    return run->steps <= run->step_limit ||
+           check_stop(run, RUN_TOO_LONG, "does not finish within the step limit");
 }
 
 /* Whether a value may decide where the run goes or what it touches. A run that has a reference
@@ -72,7 +77,7 @@ static bool load_or_store(Run *run, const Step *step, const Lane *args, Lane *re
     Cell *cells = check_access(run, args[0].bits + step->offset, size, step->type, align,
                                loads ? CELL_READ : CELL_WRITTEN);
     if (!cells || args[0].bits & (align - 1))
-        return check_stop(run, RUN_UNDEFINED, "uses an address that is less aligned than it says");
+        return check_stop(run, RUN_UNDEFINED, misaligned);
     if (loads)
         *result = check_read_cells(cells, size);
     else
@@ -94,8 +99,7 @@ static bool assume_aligned(Run *run, Lane pointer, uint32_t align) {
     Object *object = check_meet_object(run, pointer.bits);
     if (object)
         object->align = MAX(object->align, align);
-    return pointer.bits % align == 0 ||
-           check_stop(run, RUN_UNDEFINED, "uses an address that is less aligned than it says");
+    return pointer.bits % align == 0 || check_stop(run, RUN_UNDEFINED, misaligned);
 }
 
 static bool copy_bytes(Run *run, uint64_t to, uint64_t from, uint64_t size) {
@@ -264,8 +268,8 @@ static bool call(Frame *f, const Step *step) {
         return check_stop(run, RUN_UNSUPPORTED, "calls a function with other types than its own");
     if (f->depth == MOST_CALLS)
         return check_stop(run, RUN_TOO_LONG, "nests more than 1000 calls");
-    if (run->steps > run->step_limit)
-        return check_stop(run, RUN_TOO_LONG, too_long);
+    if (!has_steps_left(run))
+        return false;
 
     Frame inner = {run, routine, f->checked, .depth = f->depth + 1};
     uint32_t named = 1 + routine->params.count;
@@ -378,8 +382,8 @@ static bool run_stretches(Frame *f, Lane *results) {
         }
         run->where = stretch->terminator;
         run->steps += stretch->steps.count + 1;
-        if (run->steps > run->step_limit)
-            return check_stop(run, RUN_TOO_LONG, too_long);
+        if (!has_steps_left(run))
+            return false;
         if (!stretch->exits.count)
             break;
     }

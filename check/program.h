@@ -59,6 +59,10 @@ static inline uint64_t region_home(uint64_t region) {
 static inline uint64_t region_of(uint64_t address) {
     return (address - FIRST_ADDRESS) / REGION_SIZE;
 }
+static inline bool is_on_stack(uint64_t address) {
+    return region_of(address) >= FIRST_STACK_REGION && region_of(address) < LAST_REGION;
+}
+
 /* Whether the linker may take another definition, which need not do the same. */
 static inline bool check_may_be_replaced(const IrGlobal *global) {
     return global->linkage == LINK_WEAK || global->linkage == LINK_LINKONCE;

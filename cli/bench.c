@@ -105,8 +105,7 @@ static int run_bench(const Options *options) {
             ok = time_function(&bench, module->globals.items[i]->body);
     }
     for (uint32_t version = 0; version < VERSIONS; version++) {
-        if (bench.backends[version])
-            x86_free_backend(bench.backends[version]);
+        x86_free_backend(bench.backends[version]);
         check_unload(&bench.natives[version]);
         VEC_EACH (copy, bench.copies[version])
             ir_free_function(copy);

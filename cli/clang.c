@@ -42,25 +42,23 @@ int clang_run(Arena *arena, Words command, Process streams) {
     return status;
 }
 
-bool clang_read_c(const char *path, const char *cflags, bool with_lines, Text *ir) {
-    Arena arena = {0};
+bool clang_read_c(const char *path, const Options *options, Text *ir) {
+    Arena *arena = options->arena;
     Words command = {0};
-    const char *clang = clang_find(&arena);
-    VEC_PUSH(&arena, command, clang);
-    cli_split_line(&arena, "-O2 -fno-unroll-loops -fno-discard-value-names " CLANG_DEFAULT_TARGET,
+    const char *clang = clang_find(arena);
+    VEC_PUSH(arena, command, clang);
+    cli_split_line(arena, "-O2 -fno-unroll-loops -fno-discard-value-names " CLANG_DEFAULT_TARGET,
                    &command);
-    if (with_lines)
-        cli_split_line(&arena, "-g -gdwarf-5 -gembed-source", &command);
-    while (cflags && *cflags)
-        cflags = cli_split_line(&arena, cflags, &command);
+    if (options->wants_c_lines)
+        cli_split_line(arena, "-g -gdwarf-5 -gembed-source", &command);
+    for (const char *cflags = options->cflags; cflags && *cflags;)
+        cflags = cli_split_line(arena, cflags, &command);
 
     /* These come last, since an -O of the user's would switch the vectorizers on again. */
-    cli_split_line(&arena, "-fno-vectorize -fno-slp-vectorize -S -emit-llvm -o -", &command);
-    VEC_PUSH(&arena, command, *path == '-' ? arena_format(&arena, "./%s", path) : path);
+    cli_split_line(arena, "-fno-vectorize -fno-slp-vectorize -S -emit-llvm -o -", &command);
+    VEC_PUSH(arena, command, *path == '-' ? arena_format(arena, "./%s", path) : path);
 
-    bool ok = clang && clang_run(&arena, command, (Process){.output = ir}) == 0;
-    arena_free(&arena);
-    return ok;
+    return clang && clang_run(arena, command, (Process){.output = ir}) == 0;
 }
 
 /* A job is a line of quoted words, after one space. */

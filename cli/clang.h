@@ -12,7 +12,7 @@ const char *clang_find(Arena *arena);
 /* Runs clang or one of its jobs. Says so if it could not be started, or crashed. */
 int clang_run(Arena *arena, Words command, Process streams);
 /* Adds the IR of a C file to `ir`, unvectorized. clang prints any errors. */
-bool clang_read_c(const char *path, const char *cflags, bool with_lines, Text *ir);
+bool clang_read_c(const char *path, const Options *options, Text *ir);
 
 /* What clang would do for a command line. */
 typedef struct {

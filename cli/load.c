@@ -13,7 +13,7 @@ bool cli_wants_colour(void) {
 
 bool cli_read_input(const char *path, const Options *options, Text *bytes) {
     if (cli_ends_with(path, ".c"))
-        return clang_read_c(path, options->cflags, options->wants_c_lines, bytes);
+        return clang_read_c(path, options, bytes);
     return cli_read(path, bytes);
 }
 

@@ -34,8 +34,7 @@ static void add_techniques(Text *out) {
 static int print_help(const Command *command) {
     Text out = {0};
     add_usage(&out, command);
-    text_format(&out, "\n%s.\n%s\noptions:\n", command->summary,
-                command->details ? command->details : "");
+    text_format(&out, "\n%s.\n%s\noptions:\n", command->summary, command->details);
     cli_describe_options(&out, command);
     if (command == &cli_compile_command) {
         text_add(&out, "  --version             print the version\n\nsubcommands, each with its "

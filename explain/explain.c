@@ -32,15 +32,6 @@ static void find_located(Report *report, Explanation *function, const IrFunction
         }
 }
 
-/* Adds the line that starts at `offset`, and returns where the next one does. */
-static size_t add_line(Report *report, Listing *listing, const Text *text, size_t offset) {
-    const char *start = text->chars + offset, *end = memchr(start, '\n', text->length - offset);
-    size_t length = end ? (size_t)(end - start) : text->length - offset;
-    VEC_PUSH(&report->arena, *listing,
-             (CodeLine){.text = arena_string(&report->arena, start, length)});
-    return offset + length + 1;
-}
-
 static void set_origin(Report *report, CodeLine *code, Span span, const Span *lanes,
                        uint32_t count) {
     code->span = span;
@@ -52,28 +43,27 @@ static void list_ir(Report *report, Listing *listing, const IrFunction *fn) {
     Text text = {0};
     uint32_t *lines = NEW_ARRAY(&report->arena, uint32_t, fn->value_count);
     ir_print_function(&text, fn, lines);
-    for (size_t offset = 0; offset < text.length;)
-        offset = add_line(report, listing, &text, offset);
+    for (char *rest = text_finish(&text, &report->arena); *rest;)
+        VEC_PUSH(&report->arena, *listing, {.text = strsep(&rest, "\n")});
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block)
             set_origin(report, &listing->items[lines[inst->id]], inst->span, inst->lane_spans,
                        ir_lane_span_count(inst));
-    text_free(&text);
 }
 
-static void list_assembly(Report *report, Listing *listing, const Text *text,
-                          const X86Lines *origins) {
+static void list_assembly(Report *report, Listing *listing, Text *text, const X86Lines *origins) {
     uint32_t next = 0;
-    for (size_t offset = 0; offset < text->length;) {
-        offset = add_line(report, listing, text, offset);
-        for (; next < origins->lines.count && origins->lines.items[next].offset < offset; next++) {
+    for (char *start = text_finish(text, &report->arena), *rest = start; rest;) {
+        CodeLine code = {.text = strsep(&rest, "\n")};
+        size_t end = (size_t)(code.text - start) + strlen(code.text);
+        for (; next < origins->lines.count && origins->lines.items[next].offset <= end; next++) {
             const X86Line *from = &origins->lines.items[next];
-            set_origin(report, &VEC_LAST(*listing), from->span, from->lane_spans, from->lane_count);
+            set_origin(report, &code, from->span, from->lane_spans, from->lane_count);
         }
-        const char *line = VEC_LAST(*listing).text;
-        size_t indent = strspn(line, " \t");
-        if (!line[indent] || (indent && line[indent] == '.')) /* A directive teaches nothing. */
-            listing->count--;
+        size_t indent = strspn(code.text, " \t");
+        if (code.text[indent] &&
+            !(indent && code.text[indent] == '.')) /* A directive teaches nothing. */
+            VEC_PUSH(&report->arena, *listing, code);
     }
 }
 
@@ -90,13 +80,12 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
 
     function->record.source = report->source;
     function->record.module = report->module;
-    compilation->record = &function->record;
+    compilation->options.slp.record = &function->record;
     compilation->lines = &origins;
-    compilation->assembly.length = 0;
     bool ok = pipeline_run(compilation, fn, PASS_PARSE, LAST_PORTABLE_PASS);
     if (ok) {
         list_ir(report, &function->ir, fn);
-        function->price = report_price(report->pricer, fn);
+        function->price = report_price(fn, compilation->options.tune);
     }
     ok = ok && pipeline_run(compilation, fn, PASS_LEGALIZE, PASS_EMIT);
     compilation->lines = NULL;
@@ -108,7 +97,6 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
 bool report_explain(Report *report, Compilation *compilation) {
     report->source = &compilation->input->source;
     report->module = &compilation->input->module;
-    report->pricer = x86_new_backend(&compilation->input->module, compilation->options.tune);
     report_open_c_files(report);
 
     VEC_EACH (global, compilation->input->module.globals)
@@ -128,6 +116,5 @@ void report_free(Report *report) {
         arena_free(&function->record.arena);
     for (uint32_t id = 0; report->c_files && id < report->module->files.count; id++)
         arena_free(&report->c_files[id].arena);
-    x86_free_backend(report->pricer);
     arena_free(&report->arena);
 }

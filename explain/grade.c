@@ -51,19 +51,12 @@ static void count_instruction(double *amounts, const IrValue *inst) {
         amounts[LANE_BITS] = MAX(amounts[LANE_BITS], inst->type->bits);
 }
 
-static double price_in_cycles(const IrFunction *fn) {
-    X86Backend *backend = x86_new_backend(fn->module, NULL);
-    int64_t price = report_price(backend, fn);
-    x86_free_backend(backend);
-    return report_cycles(price);
-}
-
 static double measure(const IrFunction *fn, uint32_t which) {
     double amounts[COUNT(measures)] = {0};
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block)
             count_instruction(amounts, inst);
-    return which == CYCLES ? price_in_cycles(fn) : amounts[which];
+    return which == CYCLES ? report_cycles(report_price(fn, NULL)) : amounts[which];
 }
 
 /* The terms. */

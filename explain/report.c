@@ -119,11 +119,13 @@ const char *report_gain(Report *report, const Explanation *function, const SlpSe
     return text_finish(&gain, &report->arena);
 }
 
-int64_t report_price(X86Backend *backend, const IrFunction *fn) {
+int64_t report_price(const IrFunction *fn, const char *tune) {
+    X86Backend *backend = x86_new_backend(fn->module, tune);
     const IrTarget *target = x86_target(backend);
     IrFunction *copy = ir_clone_function(fn);
     int64_t price = target->price(target, copy, false);
     ir_free_function(copy);
+    x86_free_backend(backend);
     return price;
 }
 

@@ -52,7 +52,6 @@ typedef struct {
     Source *source;
     const IrModule *module;
     Source *c_files; /* By the id of an IrFile; without `chars` if its text is not to be had. */
-    X86Backend *pricer;
     VEC(Explanation *) functions;
 } Report;
 
@@ -101,7 +100,7 @@ uint32_t report_copy(const Explanation *function, Span span, uint32_t id);
  */
 const char *report_gain(Report *report, const Explanation *function, const SlpSeed *seed);
 /* What the back end expects one call of `fn` to take. */
-int64_t report_price(X86Backend *backend, const IrFunction *fn);
+int64_t report_price(const IrFunction *fn, const char *tune);
 /* The line of a span, or 0 if it is no place. */
 uint32_t report_line(Report *report, Span span);
 /* What a node's operand is called: "value", "left", "condition". */

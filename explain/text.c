@@ -19,14 +19,12 @@ typedef struct {
     Text *out;
     Report *report;
     Arena *arena;
-    size_t line_start;
     uint32_t lane_width;
     const char *last_quote;
 } Printer;
 
 static void end_line(Printer *printer) {
     text_char(printer->out, '\n');
-    printer->line_start = printer->out->length;
 }
 
 PRINTF_LIKE(2) static void print_line(Printer *printer, const char *format, ...) {
@@ -37,16 +35,12 @@ PRINTF_LIKE(2) static void print_line(Printer *printer, const char *format, ...)
     end_line(printer);
 }
 
-static void print_heading(Printer *printer, const char *heading) {
-    end_line(printer);
-    text_add(printer->out, heading);
-}
-
 /* Adds at least one space. A column is a character, not a byte. */
 static void move_to(Printer *printer, size_t column) {
+    const Text *out = printer->out;
     size_t at = 0;
-    for (size_t i = printer->line_start; i < printer->out->length; i++)
-        at += (printer->out->chars[i] & 0xc0) != 0x80;
+    for (size_t i = out->length; i-- && out->chars[i] != '\n';)
+        at += (out->chars[i] & 0xc0) != 0x80;
     do
         text_char(printer->out, ' ');
     while (++at < column);
@@ -211,7 +205,7 @@ static void print_graph(Printer *printer, const SlpRecord *record, const Graph *
         VEC_EACH (operand, node->operands)
             fit_lanes(printer, operand.lanes, operand.lane_count);
     }
-    print_heading(printer, graph->emitted ? "Graph" : "Graph, not emitted");
+    text_add(printer->out, graph->emitted ? "\nGraph" : "\nGraph, not emitted");
     move_to(printer, LABEL_WIDTH + 1);
     text_add(printer->out, "scalar vector");
     for (uint32_t i = 0; i < MIN(lanes, LANES_PER_ROW); i++) {
@@ -273,7 +267,7 @@ static void print_seed(Printer *printer, const Explanation *function, const SlpS
 
 static void print_plans(Printer *printer, const Explanation *function) {
     const SlpRecord *record = &function->record;
-    print_heading(printer, "Plans\n    cycles  (as machine code; - if it was not priced");
+    text_add(printer->out, "\nPlans\n    cycles  (as machine code; - if it was not priced");
     if (record->loops.count)
         text_format(printer->out, "; an unknown count is taken as %d trips", IR_USUAL_TRIPS);
     if (record->wide_trips)
@@ -298,8 +292,7 @@ static void print_summary(Printer *printer, const Explanation *function) {
         if (graph.emitted)
             scalar_cost += graph.scalar_cost;
 
-    print_heading(printer, "Summary\n");
-    print_line(printer, "  scalar code that costs %g instructions becomes",
+    print_line(printer, "\nSummary\n  scalar code that costs %g instructions becomes",
                report_instructions(scalar_cost));
     VEC_EACH (expense, function->expenses)
         print_line(printer, "  %6d %s%s, cost %g", expense.count, expense.kind,
@@ -341,22 +334,22 @@ static void print_function(Printer *printer, const Explanation *function) {
         print_plans(printer, function);
     }
     if (record->preparations.count)
-        print_heading(printer, "Preparations\n");
+        print_line(printer, "\nPreparations");
     VEC_EACH (step, record->preparations)
         print_remark(printer, 2, "", &step);
 
     if (record->loops.count)
-        print_heading(printer, "Loops\n");
+        print_line(printer, "\nLoops");
     VEC_EACH (loop, record->loops)
         print_loop(printer, function, &loop);
     if (record->seeds.count)
-        print_heading(printer, "Seeds\n");
+        print_line(printer, "\nSeeds");
     VEC_EACH (seed, record->seeds)
         print_seed(printer, function, &seed);
     VEC_EACH (graph, function->graphs)
         print_graph(printer, record, &graph);
     if (record->rewrites.count)
-        print_heading(printer, "Rewrites\n");
+        print_line(printer, "\nRewrites");
     VEC_EACH (step, record->rewrites)
         print_remark(printer, 2, "", &step);
     if (!large)

@@ -46,8 +46,7 @@ void make_atomic(Reader *r, IrValue *access, IrAtomic atomic) {
 /* The word for an update may be an opcode too, such as `add`. */
 static IrUpdate update_of(const Word *word) {
     IrUpdate update = 0;
-    while (update < UPDATE_COUNT &&
-           !text_is_listed(ir_update_info[update].spelling, " ", word->spelling, word->length))
+    while (update < UPDATE_COUNT && strcmp(ir_update_info[update].spelling, word->spelling) != 0)
         update++;
     return update;
 }

@@ -74,7 +74,7 @@ static void gather_hints(Reader *r, const Word *intrinsic, const IrValue *call,
     static const char narrowed[] = "arithmetic.fence experimental.cttz.elts invariant.start "
                                    "is.constant objectsize smul.fix umul.fix";
     if (text_is_listed(narrowed, " ", intrinsic->spelling, intrinsic->length))
-        add_hint(r, hints, arena_string(&r->nodes, intrinsic->spelling, intrinsic->length));
+        add_hint(r, hints, intrinsic->spelling);
 
     const IrSignature *signature = call->signature;
     if (signature->result.attributes & ATTR_NOUNDEF)

@@ -106,15 +106,17 @@ const char *type_text(Reader *r, const IrType *type) {
 /* The search for the known name that is nearest to a misspelt one. */
 typedef struct {
     const char *text, *best;
-    size_t length, best_length, best_distance;
+    size_t length, best_distance;
 } Guess;
 
-static Guess start_guess(const char *text, size_t length) {
+static Guess start_guess(const char *text) {
+    size_t length = strlen(text);
     return (Guess){.text = text, .length = length, .best_distance = (length + 2) / 4 + 1};
 }
 
 /* The distance counts insertions, deletions, changes and swaps of neighbours. Case is free. */
-static void consider(Guess *guess, const char *name, size_t length) {
+static void consider(Guess *guess, const char *name) {
+    size_t length = strlen(name);
     if (MAX(length, guess->length) >= MIN(length, guess->length) + guess->best_distance ||
         MAX(length, guess->length) > LONGEST_GUESS)
         return;
@@ -132,42 +134,40 @@ static void consider(Guess *guess, const char *name, size_t length) {
             cost[i][j] = (uint8_t)least;
         }
     if (cost[guess->length][length] < guess->best_distance)
-        *guess = (Guess){text, name, guess->length, length, cost[guess->length][length]};
+        *guess = (Guess){text, name, guess->length, cost[guess->length][length]};
 }
 
-static const char *suggestion(Reader *r, const Guess *guess, int sigil_length, const char *sigil) {
+static const char *suggestion(Reader *r, const Guess *guess, const char *sigil) {
     if (!guess->best)
         return "";
-    return arena_format(&r->arena, "; did you mean '%.*s%.*s'?", sigil_length, sigil,
-                        (int)guess->best_length, guess->best);
+    return arena_format(&r->arena, "; did you mean '%.1s%s'?", sigil, guess->best);
 }
 
-const char *suggest_word(Reader *r, const char *text, size_t length, const bool *wanted) {
+const char *suggest_word(Reader *r, const char *text, const bool *wanted) {
     static const struct {
         const char *foreign, *ours;
     } from_c[] = {{"int", "i32"},    {"long", "i64"},  {"short", "i16"},  {"char", "i8"},
                   {"bool", "i1"},    {"f32", "float"}, {"f64", "double"}, {"u32", "i32"},
                   {"return", "ret"}, {"div", "sdiv"},  {"jmp", "br"},     {"gep", "getelementptr"}};
-    Guess guess = start_guess(text, length);
+    Guess guess = start_guess(text);
     for (size_t i = 0; i < COUNT(from_c); i++)
-        if (wanted && !wanted[TOKEN_DEFINE] && strlen(from_c[i].foreign) == length &&
-            memcmp(from_c[i].foreign, text, length) == 0)
-            guess = (Guess){text, from_c[i].ours, length, strlen(from_c[i].ours), 0};
+        if (wanted && !wanted[TOKEN_DEFINE] && strcmp(from_c[i].foreign, text) == 0)
+            guess.best = from_c[i].ours, guess.best_distance = 0;
     VEC_EACH (word, r->word_list)
         if (wanted ? wanted[word->token] : word->token == TOKEN_INTRINSIC)
-            consider(&guess, word->spelling, word->length);
-    return suggestion(r, &guess, 0, "");
+            consider(&guess, word->spelling);
+    return suggestion(r, &guess, "");
 }
 
 const char *suggest_symbol(Reader *r, const Scope *scope, const Symbol *symbol, const char *sigil) {
-    Guess guess = start_guess(symbol->name, strlen(symbol->name));
+    Guess guess = start_guess(symbol->name);
     bool is_local = scope == &r->body.locals;
     if (r->diags->error_count < DIAG_ERRORS_SHOWN && !isdigit((uint8_t)symbol->name[0]))
         VEC_EACH (other, scope->symbols)
             if (other->defined && strcmp(other->name, symbol->name) != 0 &&
                 (!is_local || !other->block == !symbol->block))
-                consider(&guess, other->name, strlen(other->name));
-    return suggestion(r, &guess, 1, sigil);
+                consider(&guess, other->name);
+    return suggestion(r, &guess, sigil);
 }
 
 void report_undefined(Reader *r, const Scope *scope, Symbol *symbol, Span use, const char *kind) {
@@ -185,7 +185,7 @@ void report_redefinition(Reader *r, const Symbol *symbol, Span span) {
 static bool looks_like_c(const Reader *r) {
     Span all = {0, r->diags->source->length};
     const char *extension = strrchr(r->diags->source->path, '.');
-    if (span_contains(r, all, "\ndefine ") || (all.length > 7 && !memcmp(r->chars, "define ", 7)))
+    if (span_contains(r, all, "\ndefine ") || span_starts_with(r, all, "define "))
         return false;
     return (extension && (!strcmp(extension, ".c") || !strcmp(extension, ".h"))) ||
            span_contains(r, all, "#include") ||
@@ -243,7 +243,7 @@ static const char *advice_on_word(const Lexer *lexer, const char *text, const bo
     if (length == 2 && strstr("lt le gt ge", text) && lexer->previous.length == 4 &&
         !memcmp(before + 1, "cmp", 3))
         return arena_format(&r->arena, "; did you mean '%c%s'?", *before == 'i' ? 's' : 'o', text);
-    return suggest_word(r, text, length, wanted);
+    return suggest_word(r, text, wanted);
 }
 
 static const char *advice(const Lexer *lexer, int token, const char *text, const bool *wanted) {

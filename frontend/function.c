@@ -10,13 +10,13 @@ enum { NODES_KEPT = 32 << 10 }; /* The bytes of old trees that may pile up befor
 
 enum { BYTES_PER_NAME = 64 }; /* A body seldom has fewer names than its length over this. */
 
-static void expect_type(Reader *r, const Symbol *symbol, Span use, const IrType *has,
-                        const IrType *expected, Span definition) {
+static void expect_type(Reader *r, const Symbol *symbol, Span use, const IrType *expected) {
+    const IrType *has = symbol->value->type;
     if (has == expected)
         return;
     diag_error(r->diags, use, "'%.*s' has type %s, expected %s", QUOTE(r, use), type_text(r, has),
                type_text(r, expected));
-    diag_note(r->diags, definition, "'%%%s' is defined here", symbol->name);
+    diag_note(r->diags, symbol->span, "'%%%s' is defined here", symbol->name);
     give_up(r);
 }
 
@@ -34,7 +34,7 @@ IrValue *use_local(Reader *r, Span name, const IrType *type) {
     if (symbol->value->type != type && symbol->value->op == IR_PARAM && !symbol->defined)
         FAIL_QUOTING(r, name, "is used as %s here, and as %s before", type_text(r, type),
                      type_text(r, symbol->value->type));
-    expect_type(r, symbol, name, symbol->value->type, type, symbol->span);
+    expect_type(r, symbol, name, type);
     return symbol->value;
 }
 
@@ -93,7 +93,7 @@ static void start_block(Reader *r, Span name, Span place) {
     Symbol *symbol = define_local(r, name, place);
     if (symbol && symbol->value)
         diag_error(r->diags, symbol->value->span, "'%%%s' is a label, not a value", symbol->name);
-    IrBlock *block = symbol ? block_of(r, symbol) : block_of(r, &(Symbol){.name = "?"});
+    IrBlock *block = block_of(r, symbol ? symbol : &(Symbol){.name = "?"});
     block->span = place;
     block->id = fn->blocks.count;
     VEC_PUSH(&fn->arena, fn->blocks, block);
@@ -118,7 +118,7 @@ static void bind(Reader *r, Symbol *symbol, IrValue *value) {
         fail(r, symbol->span, "'%%%s' is a value here, but is used as a label", symbol->name);
     if (!stand_in)
         return;
-    expect_type(r, symbol, stand_in->span, value->type, stand_in->type, symbol->span);
+    expect_type(r, symbol, stand_in->span, stand_in->type);
     if (ir_resolve(value) == stand_in)
         fail(r, symbol->span, "'%%%s' is defined as itself", symbol->name);
     stand_in->replacement = value;

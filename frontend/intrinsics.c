@@ -25,7 +25,8 @@ const Word *find_intrinsic(Reader *r, const Node *callee) {
     bool is_x86 = text_starts_with(name, "x86."); /* A near name there is another instruction. */
     if (!word)
         refuse_because(r, callee->span, "the intrinsic '%.*s' is not supported%s",
-                       QUOTE(r, callee->span), is_x86 ? "" : suggest_word(r, name, length, NULL));
+                       QUOTE(r, callee->span),
+                       is_x86 ? "" : suggest_word(r, arena_string(&r->nodes, name, length), NULL));
     return word;
 }
 
@@ -99,9 +100,8 @@ IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
     check_types(r, call, (IrOpInfo){full_name, expansion->signature, expansion->properties});
     IrValue *result = NULL;
     if (!expansion->lane_bits || fills_register(call->args[0]->type, expansion->lane_bits))
-        result = expansion->expand(&(Call){r, &r->body.at, call->type, call->args,
-                                           arena_string(&r->nodes, word->spelling, word->length),
-                                           expansion->variant});
+        result = expansion->expand(
+            &(Call){r, &r->body.at, call->type, call->args, word->spelling, expansion->variant});
     if (!result || result->type != call->type)
         fail(r, call->span, "'%s' cannot take these arguments and give %s", full_name,
              type_text(r, call->type));

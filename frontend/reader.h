@@ -138,7 +138,7 @@ void report_undefined(Reader *r, const Scope *scope, Symbol *symbol, Span use, c
 void report_redefinition(Reader *r, const Symbol *symbol, Span span);
 /* These two give "; did you mean ...?" or "". `wanted` is by token, or NULL for intrinsics. */
 const char *suggest_symbol(Reader *r, const Scope *scope, const Symbol *symbol, const char *sigil);
-const char *suggest_word(Reader *r, const char *text, size_t length, const bool *wanted);
+const char *suggest_word(Reader *r, const char *text, const bool *wanted);
 void report_syntax_error(Lexer *lexer, int token, const bool *wanted, const char *expectation);
 /* Reports a file that is no textual IR at all. */
 bool reject_other_format(Reader *r, bool after_syntax_error);

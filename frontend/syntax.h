@@ -37,7 +37,7 @@ typedef enum {
 } WordRole;
 
 typedef struct {
-    const char *spelling; /* With no closing NUL. */
+    const char *spelling;
     uint16_t length, token;
     WordRole role;
     uint32_t value;

@@ -119,6 +119,7 @@ static void add_word_list(Reader *r, const char *spellings, int token, WordRole 
         void **slot = table_slot(&r->arena, token == TOKEN_INTRINSIC ? &r->intrinsics : &r->words,
                                  hash, spells, &word);
         if (!*slot) {
+            word.spelling = arena_string(&r->arena, spellings, word.length);
             *slot = COPY_ARRAY(&r->arena, Word, &word, 1);
             VEC_PUSH(&r->arena, r->word_list, *slot);
         }

@@ -21,14 +21,14 @@ static void tell_observer(const Compilation *compilation, Pass pass) {
 }
 
 Compilation lib_start_compilation(Input *input, const SlpcOptions *options) {
-    PipelineOptions chosen = {.threshold = options->threshold,
+    PipelineOptions chosen = {.slp.threshold = options->threshold,
                               .tune = options->tune,
                               .no_slp = options->no_slp,
                               .verify = options->verify};
     if (options->disable)
-        slp_read_techniques(options->disable, &chosen.disabled);
+        slp_read_techniques(options->disable, &chosen.slp.disabled);
     if (options->textbook)
-        chosen.disabled |= slp_extensions();
+        chosen.slp.disabled |= slp_extensions();
 
     return (Compilation){input, chosen, .after_pass = options->after_pass ? tell_observer : NULL,
                          .observer = (void *)options};

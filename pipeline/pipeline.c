@@ -82,11 +82,8 @@ static bool run_pass(Compilation *c, Pass pass) {
     if (passes[pass].on_ir) {
         passes[pass].on_ir(c->fn);
     } else if (passes[pass].vectorizes && !c->options.no_slp) {
-        SlpOptions options = {.target = x86_target(backend_of(c)),
-                              .threshold = c->options.threshold,
-                              .disabled = c->options.disabled,
-                              .record = c->record};
-        passes[pass].vectorizes(c->fn, &options);
+        c->options.slp.target = x86_target(backend_of(c));
+        passes[pass].vectorizes(c->fn, &c->options.slp);
     } else if (passes[pass].on_machine_code) {
         passes[pass].on_machine_code(c->machine);
     } else if (passes[pass].run) {

@@ -41,8 +41,7 @@ const char *pipeline_pass_name(Pass pass);
 
 /* `{0}` gives the defaults. */
 typedef struct {
-    int threshold;
-    SlpTechniques disabled;
+    SlpOptions slp; /* The pipeline sets its target. */
     const char *tune;
     bool no_slp, verify;
 } PipelineOptions;
@@ -51,8 +50,7 @@ typedef struct {
 typedef struct Compilation {
     Input *input;
     PipelineOptions options;
-    SlpRecord *record; /* If set, receives the vectorizer's decisions. */
-    X86Lines *lines;   /* If set, receives where each line of assembly comes from. */
+    X86Lines *lines; /* If set, receives where each line of assembly comes from. */
     /* If set, is called after each pass and before its result is verified. */
     void (*after_pass)(const struct Compilation *compilation, Pass pass);
     void *observer; /* For `after_pass`. */

@@ -3,25 +3,24 @@
 
 #define MINUS UINT64_MAX
 
-/* A term that sorts as the value does. Unsigned words get their top bit flipped for that. */
-static const Term *in_order(Terms *t, const Term *a, uint32_t bits, bool is_signed, bool flips) {
-    return flips ? term_plus(t, a, sign_bit(64)) : term_view(t, a, bits, is_signed);
-}
-
-static bool must_flip(const Term *a, const Term *b, uint32_t bits, bool is_signed) {
-    return bits == 64 && !is_signed && (a->low < 0 || b->low < 0);
+/* Makes two terms that sort as the values do. Unsigned words may get their top bit flipped for
+ * that: returns whether they have. */
+static bool put_in_order(Terms *t, const Term **a, const Term **b, uint32_t bits, bool is_signed) {
+    bool flips = bits == 64 && !is_signed && ((*a)->low < 0 || (*b)->low < 0);
+    *a = flips ? term_plus(t, *a, sign_bit(64)) : term_view(t, *a, bits, is_signed);
+    *b = flips ? term_plus(t, *b, sign_bit(64)) : term_view(t, *b, bits, is_signed);
+    return flips;
 }
 
 static const Term *compare(Terms *t, IrPredicate predicate, uint32_t bits, const Term *a,
                            const Term *b) {
-    bool negated = predicate & CMP_EQUAL, is_signed = predicate & CMP_SIGNED;
-    bool flips = must_flip(a, b, bits, is_signed);
+    bool negated = predicate & CMP_EQUAL;
     predicate = negated ? ir_negate(predicate) : predicate;
     const Term *truth = NULL;
     if (predicate == ICMP_NE) {
         truth = term_differ(t, a, b, bits);
     } else {
-        a = in_order(t, a, bits, is_signed, flips), b = in_order(t, b, bits, is_signed, flips);
+        put_in_order(t, &a, &b, bits, predicate & CMP_SIGNED);
         truth = predicate & CMP_LESS ? term_binary(t, TERM_LESS, a, b)
                                      : term_binary(t, TERM_LESS, b, a);
     }
@@ -29,9 +28,8 @@ static const Term *compare(Terms *t, IrPredicate predicate, uint32_t bits, const
 }
 
 static const Term *extreme(Terms *t, IrOp op, uint32_t bits, const Term *a, const Term *b) {
-    bool is_signed = op == IR_SMIN || op == IR_SMAX, flips = must_flip(a, b, bits, is_signed);
-    a = in_order(t, a, bits, is_signed, flips), b = in_order(t, b, bits, is_signed, flips);
-    a = term_binary(t, op == IR_SMIN || op == IR_UMIN ? IR_SMIN : IR_SMAX, a, b);
+    bool flips = put_in_order(t, &a, &b, bits, ir_op_is(op, OP_SIGNED));
+    a = term_binary(t, ir_op_is(op, OP_MINIMUM) ? IR_SMIN : IR_SMAX, a, b);
     return flips ? term_plus(t, a, sign_bit(64)) : a;
 }
 
@@ -116,7 +114,7 @@ static const Term *wraps(Terms *t, IrOp op, bool is_signed, uint32_t bits, const
 }
 
 static const Term *saturated(Terms *t, IrOp op, uint32_t bits, const Term *a, const Term *b) {
-    bool is_signed = op == IR_SADD_SAT || op == IR_SSUB_SAT;
+    bool is_signed = ir_op_is(op, OP_SIGNED);
     uint64_t most = low_bits(bits - is_signed);
     a = term_view(t, a, bits, is_signed);
     a = term_add(t, a, ir_op_is(op, OP_COMMUTES) ? 1 : MINUS, term_view(t, b, bits, is_signed));
@@ -126,7 +124,7 @@ static const Term *saturated(Terms *t, IrOp op, uint32_t bits, const Term *a, co
 
 static const Term *divided(Meaning *m, IrOp op, uint32_t bits, const Symbolic *args) {
     Terms *t = m->terms;
-    bool is_signed = op == IR_SDIV || op == IR_SREM;
+    bool is_signed = ir_op_is(op, OP_SIGNED);
     const Term *a = term_view(t, args[0].bits, bits, is_signed),
                *b = term_view(t, args[1].bits, bits, is_signed);
     m->undefined = term_either(t, args[1].poison, equals(t, b, 0, 64));
