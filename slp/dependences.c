@@ -5,25 +5,13 @@
  * group, or to the end of the block if nothing conflicts with the group. A load may then rise until
  * it meets a write, wherever that write may have sunk to.
  *
- * A sweep remembers the nearest access to each cell of each base, and the nearest to each base as a
- * whole, so finding the nearest conflict takes constant time. */
+ * Each is one sweep over the block, which asks ir/analysis/history.h for the nearest conflict. */
 #include "slp/dependences.h"
 
-#include "base/bits.h"
 #include "base/sort.h"
+#include "ir/analysis/history.h"
 
-enum { TRACKED_BASES = 24, MAX_CELLS = 64, MAX_GAP = 7 };
-
-typedef struct {
-    bool backwards;
-    Table cells;
-    struct {
-        const IrBase *base;
-        const Access *nearest;
-    } bases[TRACKED_BASES];
-    uint32_t base_count;
-    const Access *barrier; /* Conflicts with everything. */
-} Sweep;
+enum { MAX_GAP = 7 };
 
 /* Accesses of one type through one base, whole elements apart, which can all move to one place. */
 typedef struct {
@@ -35,99 +23,37 @@ typedef struct {
     Graph *g;
     Arena scratch;
     Accesses accesses;
-    Table cell_sizes; /* By base: a power of two that divides each offset and size. */
-    Table touched;    /* By cell: the last access to it. Filled when a gap is first met. */
+    IrHistory touched; /* All accesses. Filled when a gap is first met. */
 } Memory;
 
-/* Greater is nearer to where the sweep stands. A write is where it may have sunk to. */
-static uint32_t nearness(const Sweep *sweep, const Access *access) {
-    return !access ? 0 : sweep->backwards ? UINT32_MAX - access->position : access->latest;
+static IrHistory new_history(Memory *m) {
+    return (IrHistory){.aliases = m->g->aliases, .arena = &m->scratch};
 }
 
-static const Access *nearer(const Sweep *sweep, const Access *a, const Access *b) {
-    return nearness(sweep, b) > nearness(sweep, a) ? b : a;
-}
-
-static bool is_store(const Access *access) {
-    return access->address.base && access->writes;
-}
-
-/* The first cell of an access and how many it covers; 0 if it is not tracked. */
-static uint64_t cells_of(const Memory *m, const Access *access, uint64_t *first) {
-    if (!access->address.base)
-        return 0;
-    const uint64_t *sizes = table_get(&m->cell_sizes, access->address.base->id);
-    uint32_t shift = trailing_zeros(*sizes);
-    *first =
-        (uint64_t)(access->address.offset >> shift) + ((uint64_t)access->address.base->id << 40);
-    return access->address.size >> shift <= MAX_CELLS ? access->address.size >> shift : 0;
-}
-
-static const Access *nearest_conflict(Memory *m, const Sweep *sweep, const Access *access) {
-    const Access *nearest = sweep->barrier;
-    const IrBase *base = access->address.base;
-    uint64_t first = 0, cells = cells_of(m, access, &first);
-    for (uint64_t i = 0; i < cells; i++)
-        nearest = nearer(sweep, nearest, table_get(&sweep->cells, first + i));
-    for (uint32_t i = 0; i < sweep->base_count; i++) {
-        const IrBase *other = sweep->bases[i].base;
-        if (nearness(sweep, sweep->bases[i].nearest) > nearness(sweep, nearest) &&
-            (other == base ? !cells : ir_bases_may_alias(m->g->aliases, base, other)))
-            nearest = sweep->bases[i].nearest;
-    }
-    return nearest;
-}
-
-static void remember_base(Sweep *sweep, const Access *access) {
-    uint32_t at = 0, farthest = 0;
-    for (; at < sweep->base_count && sweep->bases[at].base != access->address.base; at++)
-        if (nearness(sweep, sweep->bases[at].nearest) <
-            nearness(sweep, sweep->bases[farthest].nearest))
-            farthest = at;
-    if (at == TRACKED_BASES) {
-        at = farthest;
-        sweep->barrier = nearer(sweep, sweep->barrier, sweep->bases[at].nearest);
-    }
-    sweep->base_count = MAX(sweep->base_count, at + 1);
-    sweep->bases[at].base = access->address.base;
-    sweep->bases[at].nearest = nearer(sweep, sweep->bases[at].nearest, access);
-}
-
-static void remember(Memory *m, Sweep *sweep, Access *access) {
-    uint64_t first = 0, cells = cells_of(m, access, &first);
-    if (!cells) {
-        sweep->barrier = nearer(sweep, sweep->barrier, access);
-        return;
-    }
-    remember_base(sweep, access);
-    for (uint64_t i = 0; i < cells; i++) {
-        void **slot = table_at(&m->scratch, &sweep->cells, first + i);
-        if (nearness(sweep, *slot) < nearness(sweep, access))
-            *slot = access;
-    }
-}
-
+/* Goes backwards, so time runs against the positions. */
 static void find_later_conflicts(Memory *m) {
-    Sweep reads = {.backwards = true}, writes = {.backwards = true};
+    IrHistory reads = new_history(m), writes = new_history(m);
     for (uint32_t i = m->accesses.count; i--;) {
         Access *access = m->accesses.items[i];
-        if (access->address.base)
-            access->before = nearest_conflict(m, &writes, access);
-        if (is_store(access))
-            access->before = nearer(&reads, access->before, nearest_conflict(m, &reads, access));
-        remember(m, access->writes ? &writes : &reads, access);
+        if (access->address.base) {
+            IrEvent write = ir_last_conflict(&writes, access->address);
+            IrEvent read = access->writes ? ir_last_conflict(&reads, access->address) : write;
+            access->before = read.time > write.time ? read.access : write.access;
+        }
+        ir_note_event(access->writes ? &writes : &reads,
+                      (IrEvent){access->address, UINT32_MAX - access->position, access});
     }
 }
 
+/* The time of a write is where it may have sunk to. */
 static void find_earlier_writes(Memory *m) {
-    Sweep writes = {0};
+    IrHistory writes = new_history(m);
     VEC_EACH (access, m->accesses) {
-        if (is_store(access) && !access->before)
-            continue; /* No later load can meet it. */
-        if (access->writes)
-            remember(m, &writes, access);
-        else if (access->address.base)
-            access->after = nearest_conflict(m, &writes, access);
+        bool meets_nothing = access->address.base && !access->before;
+        if (access->writes && !meets_nothing)
+            ir_note_event(&writes, (IrEvent){access->address, access->latest, access});
+        else if (!access->writes && access->address.base)
+            access->after = ir_last_conflict(&writes, access->address).access;
     }
 }
 
@@ -136,28 +62,20 @@ static int compare_offsets(const void *a, const void *b, const void *context) {
     return ORDER((*(Access *const *)a)->address.offset, (*(Access *const *)b)->address.offset);
 }
 
-static void find_touched_cells(Memory *m) {
-    VEC_EACH (access, m->accesses) {
-        uint64_t first = 0, cells = cells_of(m, access, &first);
-        for (uint64_t i = 0; i < cells; i++)
-            table_put(&m->scratch, &m->touched, first + i, access);
-    }
-}
-
 /* Whether other accesses, sure to run if `near` does, touch each of these bytes. */
 static bool is_touched(Memory *m, const Access *near, IrAddress bytes) {
-    if (!m->touched.count)
-        find_touched_cells(m);
-    uint64_t first = 0, cells = cells_of(m, &(Access){.address = bytes}, &first);
-    for (uint64_t i = 0; i < cells; i++) {
-        const Access *other = table_get(&m->touched, first + i);
-        uint64_t byte = (uint64_t)bytes.offset + i * (bytes.size / cells);
-        if (!other || other->address.base != bytes.base ||
-            byte - (uint64_t)other->address.offset >= other->address.size ||
-            slp_info(m->g, other->inst)->barrier != slp_info(m->g, near->inst)->barrier)
+    if (!m->touched.arena) {
+        m->touched = new_history(m);
+        VEC_EACH (access, m->accesses)
+            ir_note_event(&m->touched, (IrEvent){access->address, access->position, access});
+    }
+    for (uint64_t i = 0; i < bytes.size; i++) {
+        const Access *other =
+            ir_last_touch(&m->touched, bytes.base, (uint64_t)bytes.offset + i).access;
+        if (!other || slp_info(m->g, other->inst)->barrier != slp_info(m->g, near->inst)->barrier)
             return false;
     }
-    return cells > 0;
+    return true;
 }
 
 /* How many elements lie between two accesses, if they can be in one run; else more than MAX_GAP. */
@@ -248,21 +166,10 @@ Access *slp_new_access(Graph *g, IrValue *inst) {
     return COPY_ARRAY(&g->facts, Access, &access, 1);
 }
 
-static void find_cell_sizes(Memory *m) {
-    VEC_EACH (access, m->accesses) {
-        if (!access->address.base)
-            continue;
-        uint64_t *sizes =
-            table_record(&m->scratch, &m->cell_sizes, access->address.base->id, sizeof *sizes);
-        *sizes |= (uint64_t)access->address.offset | access->address.size | MAX_CELLS;
-    }
-}
-
 void slp_analyze_memory(Graph *g, Accesses accesses) {
     if (accesses.count < 2)
         return;
     Memory m = {.g = g, .accesses = accesses};
-    find_cell_sizes(&m);
     find_later_conflicts(&m);
     find_runs(&m, true);
     find_earlier_writes(&m);

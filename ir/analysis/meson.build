@@ -2,6 +2,7 @@ sources += files(
   'alias.c',
   'cfg.c',
   'demand.c',
+  'history.c',
   'linear.c',
   'loop.c',
   'origin.c',
