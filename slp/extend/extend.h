@@ -48,6 +48,10 @@ bool slp_prefers_padding(Graph *g, const Forms *forms, const Terms *values);
 IrValue *slp_pad(Graph *g, const Pack *pack, Bundle *bundle, IrValue *value);
 
 /* sums.c */
+/* The associative operation that it does, a difference being a sum; or IR_OP_COUNT. */
+IrOp slp_chain_op(const IrValue *value);
+/* Whether it does one, with the flags that allow any order. */
+bool slp_may_regroup(const IrValue *value);
 /* The operation whose terms `value` combines in any order, or IR_OP_COUNT. */
 IrOp slp_sum_op(const IrValue *value);
 /* Whether `value` is part of a larger sum, and of nothing else. */

@@ -18,16 +18,23 @@ static IrValue *second_term(const IrValue *sum) {
     return sum->args[sum->op == IR_SELECT && logical_op(sum) == IR_OR ? 2 : 1];
 }
 
+IrOp slp_chain_op(const IrValue *value) {
+    IrOp op = value->op == IR_SUB ? IR_ADD : value->op == IR_FSUB ? IR_FADD : value->op;
+    return ir_op_is(op, OP_ASSOCIATES) ? op : IR_OP_COUNT;
+}
+
+bool slp_may_regroup(const IrValue *value) {
+    IrOp op = slp_chain_op(value);
+    if (op == IR_FADD || op == IR_FMUL)
+        return value->flags & FLAG_REASSOC;
+    return op == IR_MINNUM || op == IR_MAXNUM ? value->flags & FLAG_NNAN : op != IR_OP_COUNT;
+}
+
 IrOp slp_sum_op(const IrValue *value) {
     if (value->op == IR_SELECT)
         return logical_op(value);
-    IrOp op = value->op == IR_SUB ? IR_ADD : value->op == IR_FSUB ? IR_FADD : value->op;
-    if (!ir_op_is(op, OP_ASSOCIATES) || !slp_is_lane_type(value->type))
-        return IR_OP_COUNT;
-    uint32_t needed = op == IR_FADD || op == IR_FMUL       ? FLAG_REASSOC
-                      : op == IR_MINNUM || op == IR_MAXNUM ? FLAG_NNAN
-                                                           : 0;
-    return (value->flags & needed) == needed ? op : IR_OP_COUNT;
+    return slp_may_regroup(value) && slp_is_lane_type(value->type) ? slp_chain_op(value)
+                                                                   : IR_OP_COUNT;
 }
 
 bool slp_is_inner_sum(const Graph *g, const IrValue *value) {

@@ -14,6 +14,7 @@
 #include "ir/analysis/range.h"
 #include "ir/analysis/uses.h"
 #include "ir/transform/edges.h"
+#include "slp/extend/extend.h"
 
 enum { LARGEST_WEB = 64, SLOW_REGISTERS = 4, MOST_WHOLE_REGISTERS = 8 };
 
@@ -52,18 +53,16 @@ static bool contains(const IrValues *values, const IrValue *value) {
     return false;
 }
 
+static bool is_number(const IrType *type) {
+    return slp_is_lane_type(type) && type->bits > 1;
+}
+
 static IrOp sum_op(const IrValue *value) {
     bool scales = (value->op == IR_MUL || value->op == IR_SHL) && value->args[1]->op == IR_CONST;
     bool is_disjoint = value->op == IR_OR && (value->flags & FLAG_DISJOINT);
-    if (scales || is_disjoint || value->op == IR_SUB)
+    if (scales || is_disjoint)
         return IR_ADD;
-    if (value->op == IR_FADD || value->op == IR_FSUB || value->op == IR_FMUL) {
-        IrOp op = value->op == IR_FMUL ? IR_FMUL : IR_FADD;
-        return value->flags & FLAG_REASSOC ? op : IR_OP_COUNT;
-    }
-    if ((value->op == IR_MINNUM || value->op == IR_MAXNUM) && !(value->flags & FLAG_NNAN))
-        return IR_OP_COUNT;
-    return ir_op_is(value->op, OP_ASSOCIATES) ? value->op : IR_OP_COUNT;
+    return slp_may_regroup(value) ? slp_chain_op(value) : IR_OP_COUNT;
 }
 
 /* Whether the lanes of a vector add up without wrapping. */
@@ -93,7 +92,7 @@ static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *va
         (!(reduction->flags & FLAG_REASSOC) ||
          reduction->args[0] != ir_identity(a->fn->module, web->op, reduction->type)))
         return NULL;
-    if (vector->type->bits < 8 || vector->type->bits > 64 || !is_power_of_two(vector->type->bits))
+    if (!is_number(vector->type->lane))
         return NULL;
     return !extends || keeps_order || sum_fits(a, vector, value->op == IR_SEXT) ? vector : NULL;
 }
@@ -161,12 +160,6 @@ static bool find_web(Accumulator *a, Web *web, IrValue *phi) {
     return web->leaves.count > 0;
 }
 
-static IrValue *combine(IrBuilder *b, const Web *web, IrOp op, IrValue *x, IrValue *y) {
-    IrValue *result = ir_binary(b, op, x, y);
-    result->flags = web->flags;
-    return result;
-}
-
 /* Folds the terms down to the web's length, or fills them up to it. */
 static IrValue *fit_length(IrBuilder *b, const Web *web, IrValue *terms) {
     uint32_t lanes = web->type->lanes, missing = -terms->type->lanes % lanes;
@@ -174,7 +167,8 @@ static IrValue *fit_length(IrBuilder *b, const Web *web, IrValue *terms) {
         terms = ir_concat(b, terms, ir_splat(b, web->neutral, missing));
     IrValue *folded = ir_slice(b, terms, 0, 1, lanes);
     for (uint32_t at = lanes; at < terms->type->lanes; at += lanes)
-        folded = combine(b, web, web->op, folded, ir_slice(b, terms, at, 1, lanes));
+        folded =
+            ir_flagged_binary(b, web->op, folded, ir_slice(b, terms, at, 1, lanes), web->flags);
     return folded;
 }
 
@@ -252,8 +246,9 @@ static IrValue *lift(Accumulator *a, Web *web, IrValue *value) {
     if (x && web->op == IR_ADD && (value->op == IR_MUL || value->op == IR_SHL))
         part = ir_binary_const(&b, value->op, x, value->args[1]->bits);
     else if (y && (x || subtracts))
-        part = combine(&b, web, subtracts ? value->op : web->op,
-                       x ? x : ir_const_splat(a->fn->module, web->type, web->neutral), y);
+        part = ir_flagged_binary(&b, subtracts ? value->op : web->op,
+                                 x ? x : ir_const_splat(a->fn->module, web->type, web->neutral), y,
+                                 web->flags);
     return part ? (*vector_part(a, web, value) = part) : NULL;
 }
 
@@ -271,14 +266,11 @@ static void sum_up_for(Accumulator *a, const Web *web, IrValue *user, IrValue *m
 
         IrBuilder b = ir_builder_before(a->fn, place);
         b.span = member->span;
-        bool has_start = web->op == IR_FADD || web->op == IR_FMUL;
         const IrValue *field = web->field;
         IrValue *own = field ? ir_shuffle(&b, part, NULL, field->mask, field->type->lanes) : part;
-        IrValue *operands[] = {has_start ? web->neutral : own, own};
-        IrValue *total =
-            ir_build(&b, ir_reduction_of(web->op), member->type, operands, 1 + has_start);
+        IrValue *total = ir_reduce(&b, web->op, own);
         total->flags = web->flags;
-        user->args[n] = combine(&b, web, web->op, total, member);
+        user->args[n] = ir_flagged_binary(&b, web->op, total, member, web->flags);
     }
 }
 
@@ -319,8 +311,7 @@ static void split_web(Accumulator *a, Web *web, IrValue *phi) {
 
 static bool accumulate(Accumulator *a, const IrLoop *loop, uint32_t latch, IrValue *phi) {
     const IrType *type = phi->type;
-    if (ir_is_vector(type) || a->is_done[phi->id] || type->bits < 8 || type->bits > 64 ||
-        !is_power_of_two(type->bits) || sum_op(phi->args[latch]) == IR_OP_COUNT)
+    if (!is_number(type) || a->is_done[phi->id] || sum_op(phi->args[latch]) == IR_OP_COUNT)
         return false;
     Web web = {loop, latch, sum_op(phi->args[latch]),
                .flags = ir_is_float(type) ? FLAGS_FAST & ~(uint32_t)FLAG_NINF : 0};
@@ -336,14 +327,6 @@ static bool accumulate(Accumulator *a, const IrLoop *loop, uint32_t latch, IrVal
     return true;
 }
 
-static bool has_reduction(const IrFunction *fn) {
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INST (inst, block)
-            if (ir_op_is(inst->op, OP_REDUCES))
-                return true;
-    return false;
-}
-
 /* Whether it has two predecessors, and none is newer than the analysis. */
 static bool is_entered_plainly(const Accumulator *a, const IrBlock *header) {
     const IrBlocks *preds = &header->preds;
@@ -351,8 +334,6 @@ static bool is_entered_plainly(const Accumulator *a, const IrBlock *header) {
 }
 
 void slp_accumulate_in_vectors(IrFunction *fn, uint32_t vector_bits) {
-    if (!has_reduction(fn))
-        return;
     Arena arena = {0};
     Accumulator a = {fn,
                      &arena,

@@ -3,23 +3,10 @@
 #include <math.h>
 
 #include "ir/analysis/uses.h"
+#include "slp/extend/extend.h"
 #include "slp/loops/loop.h"
 
 enum { MOST_CARRIES = 32 };
-
-/* The operation that a link of a chain repeats, or IR_OP_COUNT. */
-static IrOp chain_op(const IrValue *link) {
-    if (link->op == IR_SUB || link->op == IR_FSUB)
-        return link->op == IR_SUB ? IR_ADD : IR_FADD;
-    return ir_op_is(link->op, OP_ASSOCIATES) ? link->op : IR_OP_COUNT;
-}
-
-static bool may_regroup(const IrValue *link) {
-    IrOp op = chain_op(link);
-    if (op == IR_FADD || op == IR_FMUL)
-        return link->flags & FLAG_REASSOC;
-    return op == IR_MINNUM || op == IR_MAXNUM ? link->flags & FLAG_NNAN : op != IR_OP_COUNT;
-}
 
 /* Whether a float that the loop carries may start as a NaN. */
 static bool may_start_as_nan(const Loop *loop) {
@@ -37,7 +24,7 @@ static IrValue *expose_conditional(const Loop *loop, IrBuilder *b, IrValue *sele
                                    const bool *depends) {
     for (uint32_t side = 1; side <= 2; side++) {
         IrValue *link = select->args[side], *before = select->args[3 - side];
-        if (!may_regroup(link) || depends[select->args[0]->id])
+        if (!slp_may_regroup(link) || depends[select->args[0]->id])
             continue;
         if (ir_is_float(link->type) && !((link->flags | select->flags) & FLAG_NNAN) &&
             may_start_as_nan(loop))
@@ -116,11 +103,11 @@ static bool is_link(const Loop *loop, const IrValue *inst) {
 }
 
 static bool find_chain(Loop *loop, Carry *carry, const bool *depends) {
-    carry->op = chain_op(carry->next);
+    carry->op = slp_chain_op(carry->next);
     for (IrValue *link = carry->next; link != carry->phi;) {
         IrValue *before = carried_operand(link, depends);
-        if (!before || chain_op(link) != carry->op || !may_regroup(link) || is_link(loop, link) ||
-            (link->op != carry->op && before != link->args[0]))
+        if (!before || slp_chain_op(link) != carry->op || !slp_may_regroup(link) ||
+            is_link(loop, link) || (link->op != carry->op && before != link->args[0]))
             return false;
         VEC_PUSH(&loop->arena, carry->links, link);
         link = before;
@@ -160,12 +147,12 @@ static LoopCause cause_of(const Carry *carry, const bool *depends) {
         }
 
         before = carried_operand(link, depends);
-        IrOp own = link->op == IR_FMA && before == link->args[2] ? IR_FADD : chain_op(link);
+        IrOp own = link->op == IR_FMA && before == link->args[2] ? IR_FADD : slp_chain_op(link);
         if (!before || own == IR_OP_COUNT || (op != IR_OP_COUNT && own != op) ||
             (link->op == IR_FSUB && before != link->args[0]))
             return LOOP_RECURRENCE;
         op = own;
-        lacks_flags |= link->op == IR_FMA ? !(link->flags & FLAG_REASSOC) : !may_regroup(link);
+        lacks_flags |= link->op == IR_FMA ? !(link->flags & FLAG_REASSOC) : !slp_may_regroup(link);
     }
 
     if (!lacks_flags)
@@ -175,17 +162,10 @@ static LoopCause cause_of(const Carry *carry, const bool *depends) {
 
 static bool classify(Loop *loop, Carry *carry) {
     const bool *depends = slp_find_dependents(loop, carry->phi);
-    if (!depends[carry->next->id] || carry->next == carry->phi) {
-        carry->kind = CARRY_DELAY;
+    if (!depends[carry->next->id] || find_chain(loop, carry, depends))
         return true;
-    }
-    if (find_chain(loop, carry, depends)) {
-        carry->kind = CARRY_CHAIN;
-        return true;
-    }
 
     carry->links.count = 0;
-    carry->kind = CARRY_LINEAR;
     const IrValue *obstacle = find_obstacle(loop, carry, depends);
     return !obstacle || slp_refuse_loop(loop, cause_of(carry, depends), obstacle, carry->next);
 }

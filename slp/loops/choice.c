@@ -46,9 +46,9 @@ static IrOp extreme_of(IrPredicate order) {
 
 /* Whether it compares integers that are never negative, so that signed and unsigned agree. */
 static bool has_no_signs(Loop *loop, const IrValue *test) {
-    IrRanges ranges = {.arena = &loop->arena};
     return test->op == IR_ICMP && ir_has_range(test->args[0]) &&
-           ir_range(&ranges, test->args[0]).smin >= 0 && ir_range(&ranges, test->args[1]).smin >= 0;
+           ir_range(&loop->ranges, test->args[0]).smin >= 0 &&
+           ir_range(&loop->ranges, test->args[1]).smin >= 0;
 }
 
 /* The predicate for which `taken` replaces `before`, by the test of `chooser`; or FCMP_FALSE. */

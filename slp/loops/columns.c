@@ -23,7 +23,6 @@ typedef struct {
 
 typedef struct {
     Loop *loop;
-    IrRanges ranges;
     uint32_t steps;
     bool wanders;        /* The trips of a step may be in different rows. */
     const IrValue *open; /* The phi whose step is being followed. It counts as fixed. */
@@ -37,17 +36,13 @@ static bool is_small(int64_t number) {
     return number > -LARGEST_NUMBER && number < LARGEST_NUMBER;
 }
 
-static bool is_fixed(const Walk *w, const IrValue *value) {
-    return ir_is_invariant(&w->loop->cfg, w->loop->loop, value);
-}
-
 /* How far from 0 it can be. A fixed number is taken to be small, and a test makes sure. */
 static double magnitude(Walk *w, IrValue *value) {
     if (!ir_is_int(value->type) || value->type->bits > 64)
         return INFINITY;
-    IrRange range = ir_range(&w->ranges, value);
+    IrRange range = ir_range(&w->loop->ranges, value);
     double most = MAX(-(double)range.smin, (double)range.smax);
-    if (most <= 0x1p34 || !is_fixed(w, value) || ir_is_constant(value))
+    if (most <= 0x1p34 || !slp_is_fixed(w->loop, value) || ir_is_constant(value))
         return most;
 
     bool is_listed = false;
@@ -72,7 +67,8 @@ static bool add_units(Walk *w, Column *column, IrValue *factor, int64_t scale, d
             return false;
         scale *= times;
     }
-    if (!w->loop->unit && is_fixed(w, factor) && ir_is_int(factor->type) && !ir_is_constant(factor))
+    if (!w->loop->unit && slp_is_fixed(w->loop, factor) && ir_is_int(factor->type) &&
+        !ir_is_constant(factor))
         w->loop->unit = factor;
     if (factor != w->loop->unit || !is_small(scale))
         return false;
@@ -88,7 +84,7 @@ static bool add_rows(Walk *w, Column *column, const Column *gap, double count) {
     column->reach += count * (gap->reach + fabs((double)gap->offset));
     for (uint32_t i = 0; i < gap->fixed.term_count; i++) {
         IrTerm term = gap->fixed.terms[i];
-        if (!is_fixed(w, term.index) || ir_is_ptr(term.index->type))
+        if (!slp_is_fixed(w->loop, term.index) || ir_is_ptr(term.index->type))
             return false;
         if (!add_units(w, column, term.index, (int64_t)term.scale, count))
             column->reach = INFINITY;
@@ -152,7 +148,7 @@ static bool add_counter(Walk *w, Column *column, IrValue *phi, int64_t scale) {
 static bool add_product(Walk *w, Column *column, IrValue *factor, IrValue *number, int64_t scale) {
     Column row = {0};
     const IrValue *open = w->open;
-    bool is_row = is_fixed(w, factor) && add_value(w, &row, number, 1) && !row.stride;
+    bool is_row = slp_is_fixed(w->loop, factor) && add_value(w, &row, number, 1) && !row.stride;
     w->open = open; /* The walk goes on, even if it has failed within a phi. */
     if (!is_row)
         return false;
@@ -183,7 +179,7 @@ static bool add_value(Walk *w, Column *column, IrValue *value, int64_t scale) {
         return false;
     if (value == w->loop->unit)
         return add_units(w, column, value, scale, 1);
-    if (value->op == IR_PHI && value != w->open && !is_fixed(w, value))
+    if (value->op == IR_PHI && value != w->open && !slp_is_fixed(w->loop, value))
         return value->block == w->loop->loop->header ? add_counter(w, column, value, scale)
                                                      : add_phi(w, column, value, scale);
 
@@ -197,12 +193,12 @@ static bool add_value(Walk *w, Column *column, IrValue *value, int64_t scale) {
 
     /* Of two fixed numbers either might be the unit, so their product does not set it. */
     if (value->op == IR_MUL && (value->type->bits == 64 || (value->flags & FLAG_NSW)) &&
-        (w->loop->unit || !is_fixed(w, value)))
+        (w->loop->unit || !slp_is_fixed(w->loop, value)))
         for (uint32_t n = 0; n < 2; n++)
             if (add_product(w, column, value->args[n], value->args[!n], scale))
                 return true;
 
-    if (value == w->open || is_fixed(w, value))
+    if (value == w->open || slp_is_fixed(w->loop, value))
         return add_fixed(w, column, value, scale);
     w->wanders |= w->loop->varies[value->id];
     column->bytes = gcd(column->bytes, scale);
@@ -211,7 +207,7 @@ static bool add_value(Walk *w, Column *column, IrValue *value, int64_t scale) {
 }
 
 static bool add_address(Loop *loop, Column *column, const LoopAccess *access, int64_t scale) {
-    Walk w = {loop, .ranges.arena = &loop->arena};
+    Walk w = {.loop = loop};
     return add_value(&w, column, slp_pointer_of(access->inst), scale) && !w.wanders &&
            is_small(column->stride);
 }

@@ -15,10 +15,6 @@ typedef struct {
     const IrLoop *loops[MOST_LOOPS];
 } Extent;
 
-static bool is_fixed(const Extent *e, const IrValue *value) {
-    return ir_is_invariant(&e->loop->cfg, e->loop->loop, value);
-}
-
 static IrValue *scaled(Extent *e, IrValue *scale, IrValue *value, bool is_signed) {
     value = ir_is_ptr(value->type) ? ir_cast(&e->b, IR_PTRTOINT, value, scale->type)
                                    : ir_resize(&e->b, value, 64, is_signed);
@@ -38,7 +34,7 @@ static IrValue *add_step(Extent *e, IrValue *phi, bool is_signed, IrValue *scale
         return NULL;
     IrValue *next = phi->args[latch];
     if ((next->op != IR_ADD && next->op != IR_GEP) || next->args[0] != phi ||
-        !is_fixed(e, next->args[1]) || !keeps_width(next, is_signed))
+        !slp_is_fixed(e->loop, next->args[1]) || !keeps_width(next, is_signed))
         return NULL;
 
     IrValue *step = scaled(e, scale, next->args[1], is_signed);
@@ -54,7 +50,7 @@ static IrValue *add_step(Extent *e, IrValue *phi, bool is_signed, IrValue *scale
 static bool add_term(Extent *e, IrValue *value, bool is_signed, IrValue *scale, int depth) {
     if (!depth || value->type->bits > 64)
         return false;
-    if (is_fixed(e, value)) {
+    if (slp_is_fixed(e->loop, value)) {
         e->first = ir_binary(&e->b, IR_ADD, e->first, scaled(e, scale, value, is_signed));
         return true;
     }
@@ -63,7 +59,7 @@ static bool add_term(Extent *e, IrValue *value, bool is_signed, IrValue *scale, 
         return start && add_term(e, start, is_signed, scale, depth - 1);
     }
     for (uint32_t n = 0; n < 2 && value->op == IR_MUL && keeps_width(value, is_signed); n++)
-        if (is_fixed(e, value->args[n]))
+        if (slp_is_fixed(e->loop, value->args[n]))
             return add_term(e, value->args[!n], is_signed,
                             scaled(e, scale, value->args[n], is_signed), depth - 1);
 
@@ -84,8 +80,8 @@ static IrValue *build_last_trip(Extent *e, const IrLoop *loop, const IrValue *ac
         ir_find_latch(cfg, loop, &latch);
         IrBlock *last = loop->header->preds.items[latch];
         if (last != loop->header || access->block != last ||
-            !ir_find_counted_exit(cfg, loop, last, &exit) || !is_fixed(e, exit.bound) ||
-            !is_fixed(e, exit.counter.start))
+            !ir_find_counted_exit(cfg, loop, last, &exit) || !slp_is_fixed(e->loop, exit.bound) ||
+            !slp_is_fixed(e->loop, exit.counter.start))
             return NULL;
 
         /* A counter that must not wrap cannot step over its bound for good. */
@@ -125,9 +121,8 @@ static bool build_bounds(const Loop *loop, IrBuilder b, const LoopAccess *access
 }
 
 IrValue *slp_build_extents_clash(Loop *loop, const LoopAccess *store, const LoopAccess *other) {
-    IrBuilder b = ir_builder_before(loop->fn, loop->loop->header->preds.items[!loop->latch]->last);
+    IrBuilder b = slp_before_loop(loop);
     b.span = loop->exit.block->last->span;
-    b.folds = true;
     IrValue *written[2], *read[2];
     if (loop->loop->size > MOST_LOOPS || loop->early_exits.count || !slp_tests_last(loop) ||
         slp_mask_of(store->inst) || !build_bounds(loop, b, store, written) ||

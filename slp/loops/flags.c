@@ -15,8 +15,8 @@ static IrValue *find_fixed_value(Loop *loop, const IrValue *phi) {
     const IrValue *next = phi->args[loop->latch];
     if (next->op != IR_SELECT)
         return NULL;
-    IrValue *fixed = next->args[1 + ir_is_invariant(&loop->cfg, loop->loop, next->args[2])];
-    if (!ir_is_invariant(&loop->cfg, loop->loop, fixed))
+    IrValue *fixed = next->args[1 + slp_is_fixed(loop, next->args[2])];
+    if (!slp_is_fixed(loop, fixed))
         return NULL;
 
     const bool *depends = slp_find_dependents(loop, phi);

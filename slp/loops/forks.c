@@ -2,7 +2,6 @@
  * so the load is parted again, into two masked ones that each walk one array.
  *
  *   (c ? x : y)[i]      becomes      c ? (x[i] if c) : (y[i] unless c) */
-#include "ir/analysis/uses.h"
 #include "slp/loops/loop.h"
 
 enum { MOST_FIELDS = 8 }; /* Of a record, or copies in a body that clang has unrolled. */
@@ -14,16 +13,16 @@ typedef struct {
 } Arm;
 
 /* Puts `root` for the root of a load's address. False unless it then walks up an array. */
-static bool find_arm(Loop *loop, IrLinears *linears, const IrValue *load, IrValue *root, Arm *arm) {
-    IrLinear own = ir_linear_form(linears, load->args[0], false);
-    IrLinear start = ir_linear_form(linears, root, false);
+static bool find_arm(Loop *loop, const IrValue *load, IrValue *root, Arm *arm) {
+    IrLinear own = ir_linear_form(loop->linears, load->args[0], false);
+    IrLinear start = ir_linear_form(loop->linears, root, false);
     *arm = (Arm){*start.sum, (int64_t)((uint64_t)start.offset + (uint64_t)own.offset)};
     if (!ir_add_terms(&arm->sum, own.sum, 1))
         return false;
 
     IrSum first = arm->sum;
     int64_t stride = 0;
-    return ir_rewind_sum(linears, &loop->cfg, loop->loop, &first, &stride) && stride > 0 &&
+    return ir_rewind_sum(loop->linears, &loop->cfg, loop->loop, &first, &stride) && stride > 0 &&
            (uint64_t)stride <= MOST_FIELDS * load->type->store_size;
 }
 
@@ -37,28 +36,18 @@ static IrValue *build_masked_load(IrBuilder *b, const IrValue *load, const Arm *
     return masked;
 }
 
-void slp_part_chosen_loads(Loop *loop) {
-    IrLinears *linears = NULL;
-    bool has_changed = false;
-    VEC_EACH (inst, loop->insts) {
-        if (inst->op == IR_SELECT && ir_is_ptr(inst->type) && !linears)
-            linears = ir_linears_of(ir_analyze_aliases(loop->fn, &loop->arena));
-        if (!linears || inst->op != IR_LOAD || !slp_has_masked_lanes(inst->type))
-            continue;
-        IrValue *choice = ir_linear_form(linears, inst->args[0], false).sum->root;
-        Arm arms[2];
-        if (choice->op != IR_SELECT || ir_is_invariant(&loop->cfg, loop->loop, choice) ||
-            !find_arm(loop, linears, inst, choice->args[1], &arms[0]) ||
-            !find_arm(loop, linears, inst, choice->args[2], &arms[1]))
-            continue;
+IrValue *slp_part_chosen_load(Loop *loop, IrBuilder *b, IrValue *load) {
+    if (load->op != IR_LOAD || !slp_has_masked_lanes(load->type))
+        return NULL;
+    IrValue *choice = ir_linear_form(loop->linears, load->args[0], false).sum->root;
+    Arm arms[2];
+    if (choice->op != IR_SELECT || slp_is_fixed(loop, choice) ||
+        !find_arm(loop, load, choice->args[1], &arms[0]) ||
+        !find_arm(loop, load, choice->args[2], &arms[1]))
+        return NULL;
 
-        IrBuilder b = ir_builder_before(loop->fn, inst);
-        IrValue *test = choice->args[0];
-        IrValue *yes = build_masked_load(&b, inst, &arms[0], test);
-        IrValue *no = build_masked_load(&b, inst, &arms[1], ir_binary_const(&b, IR_XOR, test, 1));
-        ir_replace(inst, ir_select(&b, test, yes, no));
-        has_changed = true;
-    }
-    if (has_changed)
-        ir_remove_dead_code(loop->fn);
+    IrValue *test = choice->args[0];
+    IrValue *yes = build_masked_load(b, load, &arms[0], test);
+    IrValue *no = build_masked_load(b, load, &arms[1], ir_binary_const(b, IR_XOR, test, 1));
+    return ir_select(b, test, yes, no);
 }

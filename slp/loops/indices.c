@@ -22,17 +22,15 @@ static bool may_wrap(const Loop *loop, IrLinears *linears, IrTerm term) {
 }
 
 static IrInduction build_counter(Loop *loop, IrTerm narrow, const IrAffine *affine) {
-    IrBlock *header = loop->loop->header;
     IrInduction wide = {.step = affine->step};
 
     /* It is frozen, as no trip might have used it. */
-    IrBuilder b = ir_builder_before(loop->fn, header->preds.items[!loop->latch]->last);
-    b.folds = true;
+    IrBuilder b = slp_before_loop(loop);
     IrValue *first = ir_resize(&b, ir_build_sum(&b, &affine->first, affine->offset),
                                narrow.index->type->bits, false);
     wide.start = ir_resize(&b, ir_unary(&b, IR_FREEZE, first), 64, narrow.is_signed);
 
-    b = ir_builder_before(loop->fn, ir_first_non_phi(header));
+    b = ir_builder_before(loop->fn, ir_first_non_phi(loop->loop->header));
     wide.phi = ir_phi(&b, wide.start->type);
     wide.next = ir_build_advance(&b, wide.phi, wide.step, 0);
     wide.phi->args[!loop->latch] = wide.start;
@@ -89,51 +87,39 @@ static void widen_address(Loop *loop, IrValue *access, IrAddress address) {
 }
 
 /* clang writes the extension of an index that it has cut to 32 bits as a mask or as two shifts. */
-static IrValue *as_extension(IrFunction *fn, IrRanges *ranges, IrValue *inst) {
+static IrValue *as_extension(IrBuilder *b, IrRanges *ranges, IrValue *inst, uint64_t number) {
     IrValue *x = inst->args[0];
-    uint64_t number = 0, shift = 0;
-    if (inst->type->bits != 64 || !ir_match_const(inst->args[1], &number))
+    uint64_t shift = 0;
+    if (inst->type->bits != 64)
         return NULL;
-    IrBuilder b = ir_builder_before(fn, inst);
     if (inst->op == IR_ASHR && number == WIDEST_INDEX && x->op == IR_SHL &&
         ir_match_const(x->args[1], &shift) && shift >= WIDEST_INDEX && shift < 64)
-        x = ir_binary_const(&b, IR_SHL, x->args[0], shift - WIDEST_INDEX);
+        x = ir_binary_const(b, IR_SHL, x->args[0], shift - WIDEST_INDEX);
     else if (inst->op != IR_AND ||
              (number | low_bits(ir_low_zeros(ir_range(ranges, x)))) != low_bits(WIDEST_INDEX))
         return NULL;
-    return ir_resize(&b, ir_resize(&b, x, WIDEST_INDEX, false), 64, inst->op == IR_ASHR);
+    return ir_resize(b, ir_resize(b, x, WIDEST_INDEX, false), 64, inst->op == IR_ASHR);
 }
 
 /* In a body that it has unrolled, it writes `c - i` as `i ^ c`, where i is a multiple of more than
  * the bits that c has clear. */
-static IrValue *as_difference(IrFunction *fn, IrValue *inst, const IrAffine *index) {
-    uint64_t number = 0;
-    if (!ir_match_const(inst->args[1], &number) || index->first.term_count)
-        return NULL;
+static IrValue *as_difference(IrBuilder *b, IrValue *inst, uint64_t number, const IrAffine *index) {
     uint64_t clear = ~number & low_bits(inst->type->bits);
-    if (!clear || bit_length(clear) > trailing_zeros((uint64_t)(index->step | index->offset)))
+    if (!clear || index->first.term_count ||
+        bit_length(clear) > trailing_zeros((uint64_t)(index->step | index->offset)))
         return NULL;
-    IrBuilder b = ir_builder_before(fn, inst);
-    return ir_const_binary(&b, IR_SUB, number, inst->args[0]);
+    return ir_const_binary(b, IR_SUB, number, inst->args[0]);
 }
 
-void slp_expose_indices(Loop *loop) {
-    IrRanges ranges = {.arena = &loop->arena};
-    bool has_changed = false;
-    VEC_EACH (inst, loop->insts) {
-        ir_resolve_args(inst);
-        IrAffine index;
-        if ((inst->op != IR_AND && inst->op != IR_ASHR && inst->op != IR_XOR) || !inst->block ||
-            !ir_find_affine(&loop->cfg, loop->loop, inst->args[0], &index))
-            continue;
-        IrValue *plainer = inst->op == IR_XOR ? as_difference(loop->fn, inst, &index)
-                                              : as_extension(loop->fn, &ranges, inst);
-        if (plainer)
-            ir_replace(inst, plainer);
-        has_changed |= plainer != NULL;
-    }
-    if (has_changed)
-        ir_apply_replacements(loop->fn);
+IrValue *slp_expose_index(Loop *loop, IrBuilder *b, IrValue *inst) {
+    IrAffine index;
+    uint64_t number = 0;
+    if ((inst->op != IR_AND && inst->op != IR_ASHR && inst->op != IR_XOR) ||
+        !ir_match_const(inst->args[1], &number) ||
+        !ir_find_affine(&loop->cfg, loop->loop, inst->args[0], &index))
+        return NULL;
+    return inst->op == IR_XOR ? as_difference(b, inst, number, &index)
+                              : as_extension(b, &loop->ranges, inst, number);
 }
 
 /* If one index may wrap, all are widened, so that those into one array stay comparable. */

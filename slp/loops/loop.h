@@ -61,16 +61,10 @@ typedef struct {
     IrValue *clash;  /* Where `other` is not regular: the test itself, in place of the bounds. */
 } OverlapTest;
 
-typedef enum {
-    CARRY_DELAY,  /* A value of the trip before, which does not depend on the phi. */
-    CARRY_CHAIN,  /* One associative operation, applied again and again. */
-    CARRY_LINEAR, /* Sums and constant multiples of itself, as in h * 31 + c. */
-} CarryKind;
-
-/* A phi of the header that is no counter. */
+/* A phi of the header that is no counter. It is a *chain* of one associative operation, or sums and
+ * constant multiples of itself, as in `h * 31 + c`, or just a value of the trip before. */
 typedef struct {
     IrValue *phi, *next;
-    CarryKind kind;
     IrOp op;         /* Of a chain. */
     IrValues links;  /* Of a chain. */
     uint32_t choice; /* In a loop of choices: 1 + the index of the one that sets it. */
@@ -124,6 +118,8 @@ typedef struct {
     Arena arena;
     IrCfg cfg;
     const IrLoop *loop;
+    IrLinears *linears; /* For the LoopRule at work. */
+    IrRanges ranges;
     IrAliases *aliases;
     IrBlocks blocks;
     uint32_t latch;      /* The index of the back edge among the header's predecessors. */
@@ -154,6 +150,19 @@ typedef struct {
     bool keeps_stores; /* A step loads just what the step before has stored. */
     LoopVerdict verdict;
 } Loop;
+
+/* Builds a plainer form of an instruction of the loop, or returns NULL. */
+typedef IrValue *LoopRule(Loop *loop, IrBuilder *b, IrValue *inst);
+
+static inline bool slp_is_fixed(const Loop *loop, const IrValue *value) {
+    return ir_is_invariant(&loop->cfg, loop->loop, value);
+}
+/* Builds at the end of the block that leads into the loop, and folds. */
+static inline IrBuilder slp_before_loop(const Loop *loop) {
+    IrBuilder b = ir_builder_before(loop->fn, loop->loop->header->preds.items[!loop->latch]->last);
+    b.folds = true;
+    return b;
+}
 
 static inline bool slp_refuse_loop(Loop *loop, LoopCause cause, const IrValue *first,
                                    const IrValue *second) {
@@ -195,16 +204,16 @@ uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
 void slp_reload(IrFunction *fn, uint64_t phis);
 
 /* indices.c. The first undoes the forms in which clang hides that an index moves evenly. */
-void slp_expose_indices(Loop *loop);
+LoopRule slp_expose_index;
 void slp_assume_no_wrap(Loop *loop);
 /* Whether the index wraps within so many trips. */
 IrValue *slp_build_wrap_test(IrBuilder *b, const WideIndex *index, IrValue *trips);
 
 /* best.c */
-void slp_carry_best_elements(Loop *loop);
+LoopRule slp_carry_best_element;
 
 /* forks.c */
-void slp_part_chosen_loads(Loop *loop);
+LoopRule slp_part_chosen_load;
 
 /* ramps.c */
 void slp_find_counter_uses(Loop *loop);

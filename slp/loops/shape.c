@@ -1,5 +1,6 @@
 /* Decides whether a loop can be widened, and by how much. */
 #include "base/bits.h"
+#include "ir/analysis/uses.h"
 #include "slp/loops/accumulate.h"
 #include "slp/loops/loop.h"
 
@@ -35,6 +36,22 @@ static void list_instructions(Loop *loop) {
     VEC_EACH (block, loop->blocks)
         IR_EACH_INST (inst, block)
             VEC_PUSH(&loop->arena, loop->insts, inst);
+}
+
+static void rewrite(Loop *loop, LoopRule *rule) {
+    bool has_changed = false;
+    loop->linears = ir_new_linears(loop->fn, &loop->arena);
+    VEC_EACH (inst, loop->insts) {
+        ir_resolve_args(inst);
+        IrBuilder b = ir_builder_before(loop->fn, inst);
+        IrValue *plainer = rule(loop, &b, inst);
+        if (plainer)
+            ir_replace(inst, plainer);
+        has_changed |= plainer != NULL;
+    }
+    if (has_changed)
+        ir_remove_dead_code(loop->fn);
+    list_instructions(loop);
 }
 
 static bool find_blocks(Loop *loop) {
@@ -145,7 +162,7 @@ bool slp_stores_with_gaps(const Loop *loop) {
 
 static bool has_slow_chain(const Loop *loop) {
     VEC_EACH (carry, loop->carries)
-        if (carry.kind == CARRY_CHAIN && slp_is_slow_sum(carry.op, carry.phi->type))
+        if (carry.links.count && slp_is_slow_sum(carry.op, carry.phi->type))
             return true;
     return loop->is_nest || loop->choices.count;
 }
@@ -264,20 +281,18 @@ static void assume_strides(Loop *loop) {
 }
 
 bool slp_study_loop(Loop *loop, IrFunction *fn, LoopOptions options) {
-    *loop = (Loop){.fn = fn};
+    *loop = (Loop){.fn = fn, .ranges.arena = &loop->arena};
     if (!find_blocks(loop))
         return false;
     if (!loop->is_nest) {
         for (int count = 0; count < MOST_FLAGS && slp_expose_flag(loop); count++)
             list_instructions(loop);
-        slp_part_chosen_loads(loop);
-        list_instructions(loop);
-        slp_carry_best_elements(loop);
-        list_instructions(loop);
+        rewrite(loop, slp_part_chosen_load);
+        rewrite(loop, slp_carry_best_element);
         slp_expose_chains(loop);
         list_instructions(loop);
     }
-    slp_expose_indices(loop); /* The old loop keeps this, so it must not rest on a guess. */
+    rewrite(loop, slp_expose_index); /* The old loop keeps this, so it must not rest on a guess. */
     if (options.guesses_strides)
         assume_strides(loop);
     slp_assume_no_wrap(loop);

@@ -184,7 +184,7 @@ static IrValue *copy_value(Step *step, IrValue *value, uint32_t trip) {
 
 /* Values are asked for in order, so this recurses only for the masks of later trips. */
 IrValue *slp_value_in_trip(Step *step, IrValue *value, uint32_t trip) {
-    if (ir_is_invariant(&step->loop->cfg, step->loop->loop, value))
+    if (slp_is_fixed(step->loop, value))
         return value;
     IrValue **place = place_of(step, value, trip);
     if (!*place)
