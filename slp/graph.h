@@ -95,7 +95,6 @@ typedef enum {
     SWAP_SHAPE,
     SWAP_SIGN,
     SWAP_SLIDE,
-    SWAP_POSITION,
     SWAP_BUTTERFLY,
 } SwapReason;
 

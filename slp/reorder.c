@@ -159,9 +159,7 @@ static SwapReason decide(const Matching *m, const Candidate *row, const uint32_t
         if (advantage)
             return advantage > 0 ? c->reason : SWAP_NONE;
     }
-
-    bool breaks_ties = m->width == 2 && slp_uses(m->g, TECHNIQUE_SHAPES);
-    return breaks_ties && slp_is_against_position(m, row) ? SWAP_POSITION : SWAP_NONE;
+    return SWAP_NONE;
 }
 
 static void list_candidates(const Matching *m, const Term *row, Candidate *candidates) {

@@ -79,8 +79,6 @@ bool slp_same_shape(const Graph *g, const IrValue *a, const IrValue *b);
 /* Among the terms of its own shape, which one it is by address, from 1; 0 if it has no like. */
 uint8_t slp_shape_rank(const Matching *m, const Term *row, uint32_t n);
 int slp_keeps_shape(const Matching *m, uint32_t column, Candidate candidate);
-/* Whether exchanging two operands puts them in the order in which those above are computed. */
-bool slp_is_against_position(const Matching *m, const Candidate *row);
 /* Orders values by the addresses that they load, then by their places. */
 int slp_compare_anchors(const Graph *g, const IrValue *a, const IrValue *b);
 void slp_sort_by_anchor(Graph *g, Term *terms, uint32_t count);
@@ -113,8 +111,6 @@ uint32_t slp_count_joined_rows(const Graph *g, const StoreRun *runs, uint32_t av
 
 /* optional_seeds.c */
 void slp_plant_optional_seeds(Graph *g);
-/* The comparison of an overlap test, or one of its sides. It is no seed. */
-bool slp_decides_overlap(const IrValue *inst);
 
 /* reductions.c */
 void slp_plant_reductions(Graph *g);

@@ -83,29 +83,13 @@ static void plant_operands(Graph *g, IrValue *root) {
         plant_classes(g, "operands", &operands);
 }
 
-bool slp_decides_overlap(const IrValue *inst) {
-    const IrValue *branch = inst->block->last;
-    if (branch->op != IR_BRANCH || !inst->block->succs.items[0]->fallback)
-        return false;
-    const IrValue *test = branch->args[0];
-    return test == inst ||
-           (test->op == IR_ICMP && (test->args[0] == inst || test->args[1] == inst));
-}
-
-static void plant_all_operands(Graph *g, const IrBlock *block) {
-    IR_EACH_INST_BACKWARDS (inst, block)
-        if (!slp_decides_overlap(inst))
-            plant_operands(g, inst);
-}
-
 void slp_plant_optional_seeds(Graph *g) {
     VEC_EACH (block, g->cfg.order)
         if (g->options->seeds_any_store)
             plant_stored_values(g, block);
     VEC_EACH (block, g->cfg.order)
-        if (!block->fallback)
-            plant_phis(g, block);
+        plant_phis(g, block);
     for (uint32_t rank = g->cfg.order.count; rank--;)
-        if (!g->cfg.order.items[rank]->fallback)
-            plant_all_operands(g, g->cfg.order.items[rank]);
+        IR_EACH_INST_BACKWARDS (inst, g->cfg.order.items[rank])
+            plant_operands(g, inst);
 }

@@ -113,11 +113,3 @@ int slp_keeps_shape(const Matching *m, uint32_t column, Candidate candidate) {
     bool same_rank = candidate.shape_rank && candidate.shape_rank == above.shape_rank;
     return 2 + 2 * same_constants + same_rank;
 }
-
-static bool is_in_order(const Graph *g, const Candidate *pair) {
-    return slp_info(g, pair[0].value)->position <= slp_info(g, pair[1].value)->position;
-}
-
-bool slp_is_against_position(const Matching *m, const Candidate *row) {
-    return is_in_order(m->g, row) != is_in_order(m->g, m->above);
-}

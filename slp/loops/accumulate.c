@@ -99,30 +99,17 @@ static IrValue *reduced_vector(Accumulator *a, const Web *web, const IrValue *va
 
 /* A vector with lanes of the leaf's type that has the same sum as the leaf's own. */
 static IrValue *resize_terms(Accumulator *a, IrBuilder *b, const IrValue *leaf, IrValue *terms) {
-    IrModule *module = a->fn->module;
     uint32_t bits = leaf->type->bits;
     bool is_signed = leaf->op == IR_SEXT;
     while (terms->op == IR_TRUNC && terms->args[0]->type->bits <= 64 &&
            ir_fits(&a->ranges, terms->args[0], terms->type->bits, is_signed))
         terms = terms->args[0];
 
-    uint32_t own = terms->type->bits, lanes = terms->type->lanes;
-    bool sums_bytes = own == 8 && bits > 8 && !is_signed && lanes % 16 == 0;
-    bool sums_words = own == 16 && bits > 16 && lanes % 4 == 0 &&
-                      (is_signed || ir_fits(&a->ranges, terms, 16, true));
-    if (sums_bytes || sums_words) {
-        const IrType *type = ir_vector_type(module, ir_int_type(module, sums_bytes ? 64 : 32),
-                                            lanes / (sums_bytes ? 8 : 2));
-        IrValue *operands[] = {terms, ir_const(module, terms->type, sums_words)};
-        terms = ir_build(b, sums_bytes ? IR_SUM_DIFFS : IR_DOT_WORDS, type, operands, 2);
-        is_signed = sums_words;
-    }
-
     /* The upper parts of wide lanes may count as lanes, if they are 0. */
-    own = terms->type->bits;
+    uint32_t own = terms->type->bits;
     if (own > bits && own % bits == 0 && ir_fits(&a->ranges, terms, bits, false))
         return ir_cast(b, IR_BITCAST, terms,
-                       ir_vector_type(module, leaf->type, terms->type->lanes * own / bits));
+                       ir_vector_type(a->fn->module, leaf->type, terms->type->lanes * own / bits));
     return ir_resize(b, terms, bits, is_signed);
 }
 

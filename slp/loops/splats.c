@@ -2,7 +2,6 @@
  * a counter that is used as data, or the last lane of a running sum. */
 #include "ir/analysis/loop.h"
 #include "ir/analysis/uses.h"
-#include "ir/transform/edges.h"
 #include "slp/loops/accumulate.h"
 
 typedef struct {
@@ -11,7 +10,6 @@ typedef struct {
     IrUses uses;
     const IrLoop *loop;
     uint32_t latch, vector_bits;
-    IrValues extracts; /* Those that a loop has stopped carrying. */
     Arena *arena;
 } Carrier;
 
@@ -94,7 +92,6 @@ static void carry_lane(Carrier *c, IrValue *splat, IrValue *scalar, IrValue *ext
         next->flags = vector->flags;
     }
     phi->args[c->latch] = next;
-    VEC_PUSH(c->arena, c->extracts, extract);
 }
 
 static bool carry_splat(Carrier *c, IrValue *splat) {
@@ -110,22 +107,6 @@ static bool carry_splat(Carrier *c, IrValue *splat) {
         return false;
     carry_lane(c, splat, phi, next);
     return true;
-}
-
-/* A lane that is only needed after a loop of one block is extracted there. */
-static void sink_extract(Carrier *c, IrValue *extract) {
-    IrBlock *block = extract->block;
-    if (!block || block->succs.count != 2 ||
-        (block->succs.items[0] == block) == (block->succs.items[1] == block))
-        return;
-    IR_EACH_INST (inst, block)
-        for (uint32_t n = 0; n < inst->arg_count; n++)
-            if (inst->args[n] == extract)
-                return;
-    IrBlock *after =
-        ir_split_edge(c->fn, block, block->succs.items[block->succs.items[0] == block]);
-    ir_remove(extract);
-    ir_insert(after, after->last, extract);
 }
 
 void slp_carry_splats(IrFunction *fn, uint32_t vector_bits) {
@@ -147,7 +128,5 @@ void slp_carry_splats(IrFunction *fn, uint32_t vector_bits) {
 
     if (changed)
         ir_remove_dead_code(fn);
-    VEC_EACH (extract, c.extracts)
-        sink_extract(&c, extract);
     arena_free(&arena);
 }

@@ -159,9 +159,6 @@ static const Wording swap_reasons[] = {
         {"shape", "its operands are then more like those of the lane before, as whole expressions"},
     [SWAP_SIGN] = {"sign", "that keeps the negated terms in one operand"},
     [SWAP_SLIDE] = {"slide", "one operand is then the other, slid by a lane"},
-    [SWAP_POSITION] =
-        {"position",
-         "its operands are then computed in the same order as those of the lane before"},
     [SWAP_BUTTERFLY] =
         {"butterfly",
          "it shares both operands with another lane; crossed, they need one shuffle less"},
