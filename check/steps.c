@@ -365,7 +365,7 @@ static Slots split_access(Splitter *s) {
     const IrValue *inst = s->inst;
     bool stores = ir_op_is(inst->op, OP_WRITES), masked = ir_op_is(inst->op, OP_INTRINSIC);
     bool scattered = ir_is_vector(inst->args[stores]->type);
-    Pieces own = check_pieces(s->program, ir_data_type(inst));
+    Pieces own = check_pieces(s->program, stores ? inst->args[0]->type : inst->type);
     Pieces pieces = stored_pieces(s, own);
     if (masked && pieces.items != own.items)
         return emit_whole(s, STEP_UNKNOWN);
