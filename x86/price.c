@@ -170,12 +170,9 @@ static Circuit find_circuit(const X86Function *fn, const X86Loop *loop, Arena *a
 }
 
 static bool stores_to_one_place(const X86Function *fn, const X86Loop *loop, const X86Inst *inst) {
-    for (uint32_t i = USE_BASE; loop && i <= USE_INDEX; i++) {
-        const X86Inst *def = x86_def(fn, inst->uses[i]);
-        if (def && def->block && x86_in_loop(loop, def->block))
-            return false;
-    }
-    return x86_is(inst, X86_STORES) && inst->place.region;
+    bool moves = loop && (x86_is_made_in(fn, loop, inst->uses[USE_BASE]) ||
+                          x86_is_made_in(fn, loop, inst->uses[USE_INDEX]));
+    return x86_is(inst, X86_STORES) && inst->place.region && !moves;
 }
 
 /* Finds for each load the last store to its bytes, in this round or the one before. Returns whether
@@ -285,7 +282,7 @@ static double cycles_on(const Pricer *p, const Calls *calls, const Work *work, A
                    (1 - calls->same_data) * cycles(p->core, work, 1, paths[0], 0);
     VEC_EACH (loop, fn->loops)
         total += cycles(p->core, &work[place_of(loop)], loop->header->frequency,
-                        paths[place_of(loop)], loop->has_inner ? 0 : recurrence(p, loop, arena));
+                        paths[place_of(loop)], loop->height ? 0 : recurrence(p, loop, arena));
     for (uint32_t i = 0; i <= fn->loops.count; i++)
         total += calls->misprediction * work[i].surprises;
     return total;

@@ -281,7 +281,7 @@ static void keep_branch_in_line(Text *out, const X86Inst *first, const X86Inst *
  * block, which would lose most. */
 static bool wants_branch_in_line(const X86Function *fn, const X86Block *block) {
     const X86Loop *loop = block->loop;
-    if (block->last->op != X86_BRANCH || !loop || loop->has_inner || block->is_rare)
+    if (block->last->op != X86_BRANCH || !loop || loop->height || block->is_rare)
         return false;
 
     const char *tune = fn->backend->tune;

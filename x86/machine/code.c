@@ -91,6 +91,11 @@ void x86_remove(X86Inst *inst) {
     *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
 }
 
+void x86_move(X86Block *block, X86Inst *before, X86Inst *inst) {
+    x86_remove(inst);
+    x86_insert(block, before, inst);
+}
+
 void x86_set_address(X86Inst *inst, X86Address address) {
     inst->uses[USE_BASE] = address.base;
     inst->uses[USE_INDEX] = address.index;
@@ -104,6 +109,13 @@ X86Address x86_address_in(const X86Inst *inst) {
 uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align) {
     VEC_PUSH(&fn->arena, fn->frame.slots, {.size = size, .align = align});
     return fn->frame.slots.count - 1;
+}
+
+uint32_t x86_count_reads(const X86Inst *inst, X86Reg reg) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < inst->use_count; i++)
+        count += inst->uses[i] == reg;
+    return count;
 }
 
 uint32_t *x86_count_uses(const X86Function *fn, Arena *arena) {
@@ -134,6 +146,5 @@ bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b) {
 bool x86_is_local(const IrGlobal *global) {
     if (global->linkage == LINK_EXTERN_WEAK)
         return false;
-    return global->dso_local || global->visibility != VISIBILITY_DEFAULT ||
-           global->linkage == LINK_PRIVATE || global->linkage == LINK_INTERNAL;
+    return global->dso_local || global->visibility != VISIBILITY_DEFAULT || ir_is_internal(global);
 }

@@ -152,7 +152,7 @@ typedef struct X86Loop {
     struct X86Loop *parent;
     uint32_t id;   /* Its index in the function's `loops`, where it follows its parent. */
     uint32_t last; /* The id of its last block: a loop's blocks are numbered in a row. */
-    bool has_inner;
+
     uint32_t height; /* How many levels of loops lie within it. */
     float trips;     /* How often it is expected to go round. */
 } X86Loop;
@@ -161,6 +161,7 @@ struct X86Block {
     uint32_t id; /* Its index in the function's `blocks`. */
     X86Inst *first, *last;
     X86Blocks preds, succs; /* A branch goes to succs[0] if its condition holds. */
+    uint32_t pred_index;    /* Among the predecessors of its one successor. */
     VEC(uint32_t) table;    /* The entries of a jump table, as indices in `succs`. */
     const IrBlock *source;  /* What it was made for. */
     bool is_extra;          /* An edge or a part of a switch: taken to dominate no other block. */
@@ -232,6 +233,9 @@ struct X86Backend {
     for (X86Inst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); \
          inst = inst##_next)
 
+#define X86_EACH_PHI(phi, block) \
+    for (X86Inst *phi = (block)->first; phi->op == X86_PHI; phi = phi->next)
+
 /* Whether the instruction has any of these properties. */
 static inline bool x86_is(const X86Inst *inst, uint32_t properties) {
     return x86_op_info[inst->op].properties & properties;
@@ -248,6 +252,18 @@ static inline bool x86_is_constant(const X86Function *fn, X86Reg reg) {
 static inline bool x86_reads_memory(const X86Inst *inst) {
     return inst->folded || x86_is(inst, X86_LOADS);
 }
+/* Whether it stays although nothing uses it. No load passes one without asking x86_may_alias. */
+static inline bool x86_has_effect(const X86Inst *inst) {
+    return x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
+}
+/* Whether it only copies memory, and may be moved or repeated. */
+static inline bool x86_is_plain_load(const X86Inst *inst) {
+    return x86_is(inst, X86_COPIES_MEMORY) && !inst->place.is_volatile;
+}
+/* What a phi takes from a predecessor; 0 if that is undefined. */
+static inline X86Reg x86_phi_operand(const X86Inst *phi, const X86Block *pred) {
+    return phi->uses[USE_A + pred->pred_index];
+}
 /* How many bytes it touches, or would with a load folded in. */
 static inline uint32_t x86_memory_width(const X86Function *fn, const X86Inst *inst) {
     return x86_operand_width(x86_form(fn, inst)->memory, inst->size);
@@ -261,6 +277,8 @@ X86Reg x86_new_reg(X86Function *fn, X86Inst *def, bool is_vector, uint32_t size)
 /* Links `inst` into `block` before `before`, or at the end if that is NULL. */
 void x86_insert(X86Block *block, X86Inst *before, X86Inst *inst);
 void x86_remove(X86Inst *inst);
+/* Takes `inst` from where it is, and inserts it. */
+void x86_move(X86Block *block, X86Inst *before, X86Inst *inst);
 void x86_set_address(X86Inst *inst, X86Address address);
 X86Address x86_address_in(const X86Inst *inst);
 uint32_t x86_new_slot(X86Function *fn, uint64_t size, uint32_t align);
@@ -279,6 +297,10 @@ void x86_analyze_flow(X86Function *fn);
 static inline bool x86_in_loop(const X86Loop *loop, const X86Block *block) {
     return block->id >= loop->header->id && block->id <= loop->last;
 }
+/* Whether the register gets its value within the loop. Takes 0 too. */
+static inline bool x86_is_made_in(const X86Function *fn, const X86Loop *loop, X86Reg reg) {
+    return reg && !x86_is_constant(fn, reg) && x86_in_loop(loop, x86_def(fn, reg)->block);
+}
 /* The first instruction of the glued group that `inst` is in. */
 static inline X86Inst *x86_group_start(X86Inst *inst) {
     while (x86_is(inst, X86_GLUED))
@@ -288,6 +310,8 @@ static inline X86Inst *x86_group_start(X86Inst *inst) {
 static inline bool x86_feeds_next(const X86Inst *inst) {
     return inst->next && x86_is(inst->next, X86_GLUED);
 }
+/* How many of the operands are this register. */
+uint32_t x86_count_reads(const X86Inst *inst, X86Reg reg);
 /* How often each virtual register is read. */
 uint32_t *x86_count_uses(const X86Function *fn, Arena *arena);
 /* Whether its result depends on its operands alone, and it can be anywhere that they are. */

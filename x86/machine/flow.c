@@ -17,6 +17,7 @@ X86Block *x86_new_block(X86Function *fn, const IrBlock *source, bool is_extra) {
 }
 
 void x86_add_edge(X86Function *fn, X86Block *from, X86Block *to) {
+    from->pred_index = to->preds.count;
     VEC_PUSH(&fn->arena, from->succs, to);
     VEC_PUSH(&fn->arena, to->preds, from);
 }
@@ -53,6 +54,7 @@ static void split_critical_edges(X86Function *fn, Arena *arena) {
                 continue;
             X86Block *edge = to->preds.items[from_index] = x86_new_block(fn, from->source, true);
             x86_insert(edge, NULL, x86_new_inst(fn, X86_JUMP, 0, 0));
+            edge->pred_index = from_index;
             VEC_PUSH(&fn->arena, edge->preds, from);
             VEC_PUSH(&fn->arena, edge->succs, to);
             table_put(arena, &edges, edge_key(from, to), edge);
@@ -202,19 +204,11 @@ static void find_loops(X86Function *fn, X86Blocks order, Arena *arena) {
                 .header = block,
                 .parent = source->parent ? by_header[source->parent->header->id] : NULL,
                 .id = fn->loops.count,
-                .has_inner = source->size > 1,
+
                 .trips = (float)MIN(MAX(ir_expected_trips(&fn->cfg, source), 2), MAX_TRIPS)};
             VEC_PUSH(&fn->arena, fn->loops, loop);
         }
         block->loop = source ? by_header[source->header->id] : NULL;
-    }
-}
-
-static void measure_heights(const X86Function *fn) {
-    for (uint32_t i = fn->loops.count; i--;) {
-        const X86Loop *loop = fn->loops.items[i];
-        if (loop->parent)
-            loop->parent->height = MAX(loop->parent->height, loop->height + 1);
     }
 }
 
@@ -226,8 +220,10 @@ static void number_blocks(X86Function *fn, X86Blocks order, Arena *arena) {
         const X86Loop *loop = block->loop;
         if (loop)
             size[loop->id]++;
-        if (loop && loop->header == block && loop->parent)
+        if (loop && loop->header == block && loop->parent) {
             size[loop->parent->id] += size[loop->id];
+            loop->parent->height = MAX(loop->parent->height, loop->height + 1);
+        }
     }
     for (uint32_t i = order.count; i--;) {
         X86Block *block = order.items[i];
@@ -300,7 +296,7 @@ void x86_analyze_flow(X86Function *fn) {
 
     X86Blocks order = postorder(fn, &arena);
     find_loops(fn, order, &arena);
-    measure_heights(fn);
+
     number_blocks(fn, order, &arena);
     find_dominators(fn, &arena);
     estimate_frequencies(fn, &arena);

@@ -9,6 +9,7 @@ typedef struct {
     X86Function *fn;
     Arena arena;
     X86Reg *renamed; /* What stands for each register whose instruction was a repeat. */
+    Table seen;      /* The pure instructions so far. */
 } Optimizer;
 
 /* Marks in `position`. */
@@ -17,7 +18,7 @@ static void remove_dead(Optimizer *o) {
     VEC_EACH (block, o->fn->blocks) {
         X86_EACH_INST (inst, block) {
             x86_skip_extension(o->fn, inst);
-            inst->position = x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
+            inst->position = x86_has_effect(inst);
             if (inst->position)
                 VEC_PUSH(&o->arena, work, inst);
         }
@@ -42,7 +43,7 @@ static void remove_dead(Optimizer *o) {
 
 static void set_phi_widths(X86Function *fn, uint8_t zero_from) {
     VEC_EACH (block, fn->blocks)
-        for (const X86Inst *phi = block->first; phi->op == X86_PHI; phi = phi->next)
+        X86_EACH_PHI (phi, block)
             fn->regs.items[phi->result].zero_from = zero_from;
 }
 
@@ -51,7 +52,7 @@ static bool widen_phis(X86Function *fn) {
     X86RegInfo *regs = fn->regs.items;
     bool grew = false;
     VEC_EACH (block, fn->blocks) {
-        for (const X86Inst *phi = block->first; phi->op == X86_PHI; phi = phi->next) {
+        X86_EACH_PHI (phi, block) {
             for (uint32_t i = 0; i < block->preds.count; i++) {
                 X86Reg operand = phi->uses[USE_A + i];
                 uint8_t width = operand ? regs[operand].zero_from : 64;
@@ -93,11 +94,9 @@ static bool is_available(const X86Function *fn, const X86Block *home, const X86B
 }
 
 static bool is_invariant(const X86Function *fn, const X86Inst *inst, const X86Loop *loop) {
-    for (uint32_t i = 0; i < inst->use_count; i++) {
-        const X86Inst *def = x86_def(fn, inst->uses[i]);
-        if (def && def->block && x86_in_loop(loop, def->block))
+    for (uint32_t i = 0; i < inst->use_count; i++)
+        if (x86_is_made_in(fn, loop, inst->uses[i]))
             return false;
-    }
     return true;
 }
 
@@ -108,73 +107,36 @@ static void hoist(const X86Function *fn, X86Inst *inst) {
          loop = loop->parent, depth++)
         if (loop->header->dominator->frequency * 1.5F < best->frequency)
             best = loop->header->dominator;
-    if (best != inst->block && !x86_is(inst, X86_TRAPS)) {
-        x86_remove(inst);
-        x86_insert(best, x86_group_start(best->last), inst);
-    }
+    if (best != inst->block && !x86_is(inst, X86_TRAPS))
+        x86_move(best, x86_group_start(best->last), inst);
 }
 
-static void rename_uses(X86Inst *inst, const X86Reg *renamed) {
-    for (uint32_t i = 0; i < inst->use_count; i++)
-        if (renamed[inst->uses[i]])
-            inst->uses[i] = renamed[inst->uses[i]];
+/* The first of the instructions that compute the same, if it can serve this one's users. */
+static X86Reg share_pure(Optimizer *o, X86Inst *inst) {
+    if (!x86_is_pure(inst))
+        return 0;
+    if (x86_is_idle(o->fn, inst))
+        return inst->uses[USE_A];
+
+    hoist(o->fn, inst);
+    X86Inst **first =
+        (X86Inst **)table_slot(&o->arena, &o->seen, hash_operation(inst), same_operation, inst);
+    if (*first && is_available(o->fn, (*first)->block, inst->block))
+        return (*first)->result;
+    *first = inst;
+    return 0;
 }
 
-static void share_and_hoist(Optimizer *o) {
-    X86Function *fn = o->fn;
-    X86Reg *renamed = o->renamed = NEW_ARRAY(&o->arena, X86Reg, fn->regs.count);
-    Table seen = {0};
-    table_reserve(&o->arena, &seen, fn->regs.count / 2);
-    VEC_EACH (block, fn->blocks) {
-        X86_EACH_INST (inst, block) {
-            rename_uses(inst, renamed);
-            if (!x86_is_pure(inst))
-                continue;
-            if (x86_is_idle(fn, inst)) {
-                renamed[inst->result] = inst->uses[USE_A];
-                x86_remove(inst);
-                continue;
-            }
-
-            hoist(fn, inst);
-            X86Inst **first = (X86Inst **)table_slot(&o->arena, &seen, hash_operation(inst),
-                                                     same_operation, inst);
-            if (*first && is_available(fn, (*first)->block, inst->block)) {
-                renamed[inst->result] = (*first)->result;
-                x86_remove(inst);
-            } else {
-                *first = inst;
-            }
-        }
-    }
-    VEC_EACH (block, fn->blocks)
-        for (X86Inst *phi = block->first; phi->op == X86_PHI; phi = phi->next)
-            rename_uses(phi, renamed);
-}
-
-/* Shuffles load a source once for each use, in the hope that each will fold. Returns whether any
- * could be merged. It sets each `position` to how many stores come before. */
-static bool share_loads(Optimizer *o, X86Block *block) {
-    bool merged = false;
-    uint32_t stores = 0;
-    X86_EACH_INST (inst, block) {
-        inst->position = stores;
-        stores += x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile;
-        if (!inst->result || inst->size < 16 || !x86_reads_memory(inst) || inst->place.is_volatile)
-            continue;
-        const X86Inst *twin = inst->prev;
-        for (int steps = 0; twin && steps < MAX_TWIN_DISTANCE && twin->position == inst->position;
-             twin = twin->prev, steps++) {
-            if (same_operation(twin, inst) && twin->folded == inst->folded &&
-                !twin->place.is_volatile) {
-                o->renamed[inst->result] = twin->result;
-                x86_remove(inst);
-                merged = true;
-                break;
-            }
-        }
-    }
-    return merged;
+/* Shuffles load a source once for each use, in the hope that each will fold. */
+static X86Reg share_load(const X86Inst *inst) {
+    if (!inst->result || inst->size < 16 || !x86_reads_memory(inst) || x86_has_effect(inst))
+        return 0;
+    const X86Inst *twin = inst->prev;
+    for (int steps = 0; twin && steps < MAX_TWIN_DISTANCE && !x86_has_effect(twin);
+         twin = twin->prev, steps++)
+        if (same_operation(twin, inst) && twin->folded == inst->folded)
+            return twin->result;
+    return 0;
 }
 
 /* Whether two load ports would take longer than three ports for the rest. */
@@ -187,28 +149,48 @@ static bool is_bound_by_loads(const X86Block *block) {
     return 3 * loads > 2 * others;
 }
 
-/* Before folding where loads are the bottleneck, and else only those that did not fold. */
-static void share_all_loads(Optimizer *o, bool is_folded) {
-    bool merged = false;
+static void rename_uses(const Optimizer *o, X86Inst *inst) {
+    for (uint32_t i = 0; i < inst->use_count; i++)
+        if (o->renamed[inst->uses[i]])
+            inst->uses[i] = o->renamed[inst->uses[i]];
+}
+
+/* Loads are shared before folding where they are the bottleneck, and else if they did not fold. */
+typedef enum { PURE_REPEATS, BUSY_LOADS, ALL_LOADS } Repeats;
+
+static void drop_repeats(Optimizer *o, Repeats kind) {
+    VEC_EACH (block, o->fn->blocks) {
+        bool is_skipped = kind == BUSY_LOADS && !is_bound_by_loads(block);
+        X86_EACH_INST (inst, block) {
+            rename_uses(o, inst);
+            if (is_skipped)
+                continue;
+            X86Reg twin = kind == PURE_REPEATS ? share_pure(o, inst) : share_load(inst);
+            if (twin) {
+                o->renamed[inst->result] = twin;
+                x86_remove(inst);
+            }
+        }
+    }
     VEC_EACH (block, o->fn->blocks)
-        merged |= (is_folded || is_bound_by_loads(block)) && share_loads(o, block);
-    for (uint32_t id = 0; merged && id < o->fn->blocks.count; id++)
-        X86_EACH_INST (inst, o->fn->blocks.items[id])
-            rename_uses(inst, o->renamed);
+        X86_EACH_PHI (phi, block)
+            rename_uses(o, phi);
 }
 
 void x86_optimize(X86Function *fn) {
     Optimizer o = {.fn = fn};
+    o.renamed = NEW_ARRAY(&o.arena, X86Reg, fn->regs.count);
+    table_reserve(&o.arena, &o.seen, fn->regs.count / 2);
     remove_dead(&o);
     bound_phis(fn);
-    share_and_hoist(&o);
-    share_all_loads(&o, false);
+    drop_repeats(&o, PURE_REPEATS);
+    drop_repeats(&o, BUSY_LOADS);
     x86_derive_windows(fn);
 
     const uint32_t *use_counts = x86_count_uses(fn, &o.arena);
     x86_apply_peepholes(fn, use_counts);
     x86_fold_memory(fn, use_counts, &o.arena);
-    share_all_loads(&o, true);
+    drop_repeats(&o, ALL_LOADS);
 
     if (fn->blocks.count > 1)
         x86_sink(fn, &o.arena);

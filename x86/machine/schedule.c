@@ -100,8 +100,7 @@ static void make_nodes(Scheduler *s, X86Inst *first, const X86Inst *end) {
     s->nodes.count--; /* The last only ends the lists. */
     const X86Loop *loop = first->block->loop;
     for (Value *value = s->values.items; value < s->values.items + s->values.count; value++)
-        value->outlives =
-            value->left || (loop && !x86_in_loop(loop, x86_def(s->fn, value->reg)->block));
+        value->outlives = value->left || (loop && !x86_is_made_in(s->fn, loop, value->reg));
 }
 
 static bool touches_memory(const X86Inst *inst) {
@@ -122,8 +121,7 @@ static void find_needs(Scheduler *s) {
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         Node *node = &s->nodes.items[n];
         node->needs = s->needs.count;
-        bool is_store = x86_is(node->first, X86_STORES) || node->first->place.is_volatile,
-             is_access = false;
+        bool is_store = x86_has_effect(node->first), is_access = false;
         for (const X86Inst *inst = node->first; inst != node->last->next; inst = inst->next)
             is_access |= touches_memory(inst);
         EACH (read, node, reads)
@@ -163,14 +161,13 @@ static void find_followers(Scheduler *s) {
 
 /* How many more registers are in use after the node than before. */
 static int growth(const Scheduler *s, const Node *node) {
-    int change[2] = {0, 0};
+    const Value *values = s->values.items;
+    int change = 0;
     EACH (write, node, writes)
-        change[s->values.items[*write].is_vector] +=
-            s->values.items[*write].readers || s->values.items[*write].outlives;
+        change += values[*write].readers || values[*write].outlives;
     EACH (read, node, reads)
-        change[s->values.items[*read].is_vector] -=
-            s->values.items[*read].left == 1 && !s->values.items[*read].outlives;
-    return change[0] + change[1];
+        change -= values[*read].left == 1 && !values[*read].outlives;
+    return change;
 }
 
 static void issue(Scheduler *s, uint32_t n) {
@@ -351,32 +348,24 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
         const Node *node = &s->nodes.items[best[time]];
         for (X86Inst *inst = node->first, *next; inst; inst = next) {
             next = inst == node->last ? NULL : inst->next;
-            x86_remove(inst);
-            x86_insert(end->block, end, inst);
+            x86_move(end->block, end, inst);
         }
     }
-}
-
-static bool uses(const X86Inst *inst, X86Reg reg) {
-    for (uint32_t i = 0; i < inst->use_count; i++)
-        if (inst->uses[i] == reg)
-            return true;
-    return false;
 }
 
 /* Steps a loop's counter after the last use of its old value, so that one register holds both. */
 static void sink_step(X86Inst *step) {
     X86Inst *after = step;
     uint32_t budget = 200;
-    for (X86Inst *at = step->next; at && !uses(at, step->result) && budget--; at = at->next)
-        if (uses(at, step->uses[USE_A]))
+    for (X86Inst *at = step->next; at && !x86_count_reads(at, step->result) && budget--;
+         at = at->next)
+        if (x86_count_reads(at, step->uses[USE_A]))
             after = at;
-    while (x86_feeds_next(after) && !uses(after->next, step->result))
+    while (x86_feeds_next(after) && !x86_count_reads(after->next, step->result))
         after = after->next;
     if (after == step || !after->next || x86_feeds_next(after))
         return;
-    x86_remove(step);
-    x86_insert(after->block, after->next, step);
+    x86_move(after->block, after->next, step);
 }
 
 /* Whether it overwrites a phi with its next value. */
@@ -386,7 +375,7 @@ static bool is_step(const X86Function *fn, const X86Inst *inst) {
 }
 
 static void sink_steps(const X86Function *fn, const X86Block *join) {
-    for (const X86Inst *phi = join->first; phi->op == X86_PHI; phi = phi->next)
+    X86_EACH_PHI (phi, join)
         for (uint32_t i = USE_A; i < phi->use_count; i++)
             if (is_step(fn, x86_def(fn, phi->uses[i])))
                 sink_step(x86_def(fn, phi->uses[i]));

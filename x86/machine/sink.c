@@ -59,7 +59,7 @@ static bool is_worth_sinking(const X86Function *fn, const X86Inst *inst, const X
 /* A load goes only along the one way to its place, and past no effect. `has_effect` is by block id,
  * and for the load's own block covers what follows it. */
 static bool is_free_load(const X86Inst *inst, const X86Block *to, const bool *has_effect) {
-    if (!x86_is(inst, X86_COPIES_MEMORY) || inst->place.is_volatile)
+    if (!x86_is_plain_load(inst))
         return false;
     for (int steps = 0; steps < MAX_STEPS && to != inst->block; steps++) {
         if (to->preds.count != 1 || has_effect[to->preds.items[0]->id])
@@ -73,17 +73,16 @@ static void move_to_start(X86Inst *inst, X86Block *to) {
     X86Inst *first = to->first;
     while (first->op == X86_PHI)
         first = first->next;
-    x86_remove(inst);
-    x86_insert(to, first, inst);
+    x86_move(to, first, inst);
 }
 
 /* Backwards, so that all uses of a value have settled when its turn comes. */
 void x86_sink(X86Function *fn, Arena *arena) {
     X86Block **needed_in = NEW_ARRAY(arena, X86Block *, fn->regs.count);
     VEC_EACH (block, fn->blocks)
-        for (const X86Inst *phi = block->first; phi->op == X86_PHI; phi = phi->next)
+        X86_EACH_PHI (phi, block)
             VEC_EACH (pred, block->preds)
-                note_use(fn, needed_in, phi->uses[USE_A + pred_index], pred);
+                note_use(fn, needed_in, x86_phi_operand(phi, pred), pred);
 
     bool *has_effect = NEW_ARRAY(arena, bool, fn->blocks.count);
     for (uint32_t id = fn->blocks.count; id--;) {
@@ -95,9 +94,7 @@ void x86_sink(X86Function *fn, Arena *arena) {
                 is_worth_sinking(fn, inst, to))
                 move_to_start(inst, to);
 
-            bool ends_block = inst == inst->block->last;
-            has_effect[id] |=
-                (x86_is(inst, X86_HAS_EFFECT) && !ends_block) || inst->place.is_volatile;
+            has_effect[id] |= x86_has_effect(inst) && inst != inst->block->last;
             for (uint32_t i = 0; i < inst->use_count; i++)
                 note_use(fn, needed_in, inst->uses[i], inst->block);
         }

@@ -22,8 +22,7 @@ static X86Inst *private_def(const Folder *f, X86Reg reg, const X86Inst *user) {
 /* A load's `position` is how many stores came before it. */
 static X86Inst *movable_load(const Folder *f, X86Reg reg, const X86Inst *user, uint32_t width) {
     X86Inst *load = private_def(f, reg, user);
-    if (!load || !x86_is(load, X86_COPIES_MEMORY) || load->place.is_volatile ||
-        x86_memory_width(f->fn, load) < width ||
+    if (!load || !x86_is_plain_load(load) || x86_memory_width(f->fn, load) < width ||
         f->stores.count - load->position > MAX_STORES_CROSSED)
         return NULL;
     for (uint32_t i = load->position; i < f->stores.count; i++)
@@ -176,7 +175,7 @@ static void fold_block(Folder *f, X86Block *block, bool updates) {
             fold_byte_swap(f, inst);
         else if (!updates)
             fold_load(f, inst);
-        if (x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile)
+        if (x86_has_effect(inst))
             VEC_PUSH(f->arena, f->stores, inst);
     }
 }

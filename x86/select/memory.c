@@ -19,8 +19,7 @@ void x86_store(X86Selector *s, uint32_t size, X86Address address, X86Reg value) 
 
 uint32_t x86_loaded_bytes(const X86Selector *s, X86Reg reg) {
     const X86Inst *def = x86_def(s->fn, reg);
-    bool repeats = def->block && x86_is(def, X86_COPIES_MEMORY) && !def->place.is_volatile;
-    return repeats ? x86_memory_width(s->fn, def) : 0;
+    return def->block && x86_is_plain_load(def) ? x86_memory_width(s->fn, def) : 0;
 }
 
 X86Reg x86_load_again(X86Selector *s, X86Op op, uint32_t size, X86Reg loaded, int32_t offset) {

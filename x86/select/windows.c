@@ -35,9 +35,7 @@ static bool derive_window(const Windows *windows, X86Inst *load) {
 
     for (uint32_t i = 0; i < COUNT(sides); i++)
         if (sides[i]->position > load->position) {
-            X86Block *block = load->block;
-            x86_remove(sides[i]);
-            x86_insert(block, load, sides[i]);
+            x86_move(load->block, load, sides[i]);
             sides[i]->position = load->position;
         }
     x86_set_address(load, (X86Address){0});
@@ -67,7 +65,7 @@ void x86_derive_windows(X86Function *fn) {
                 windows.count < MOST_WINDOWS) {
                 inst->position = windows.count;
                 windows.loads[windows.count++] = inst;
-            } else if (x86_is(inst, X86_HAS_EFFECT) || inst->place.is_volatile || !inst->next) {
+            } else if (x86_has_effect(inst) || !inst->next) {
                 for (uint32_t i = 0; i < windows.count && excess > 0; i++)
                     excess -= derive_window(&windows, windows.loads[i]) ? 3 : 0;
                 windows.count = 0;

@@ -116,7 +116,7 @@ static uint32_t take_register(Allocator *a, X86Reg value) {
 }
 
 static void copy_to(Allocator *a, X86Reg value, uint32_t reg) {
-    x86_add_move(a, (Move){value, value, a->values[value].at, (uint8_t)reg, 0});
+    x86_add_move(a, (Move){value, value, a->values[value].at, reg, 0});
 }
 
 static void move_to(Allocator *a, X86Reg value, uint32_t reg) {
@@ -174,7 +174,7 @@ static void rescue(Allocator *a, uint32_t reg, RegisterSet havens) {
         evict(a, reg);
         return;
     }
-    VEC_PUSH(&a->arena, a->moves, {value, value, (uint8_t)reg, (uint8_t)haven, 0});
+    VEC_PUSH(&a->arena, a->moves, {value, value, reg, haven, 0});
     a->now.stored |= a->now.stored & BIT(reg) ? BIT(haven) : 0;
     x86_release(a, reg);
     x86_assign(a, value, haven);
@@ -222,12 +222,12 @@ static bool is_in_register(const Allocator *a, X86Reg value) {
 static bool can_fold(const Allocator *a, const X86Inst *inst, X86Reg reg) {
     const X86Inst *def = x86_def(a->fn, reg);
     const Value *value = &a->values[reg];
-    uint32_t count = 0, size = a->fn->regs.items[reg].size;
-    for (uint32_t i = USE_BASE; i < USE_PASSED; i++)
-        count += inst->uses[i] == reg;
+    uint32_t size = a->fn->regs.items[reg].size;
+
     if (!def->block)
         size = x86_is(def, X86_COPIES_MEMORY) ? def->size : 0;
-    if (is_in_register(a, reg) || count > 1 || size < x86_memory_width(a->fn, inst))
+    if (is_in_register(a, reg) || x86_count_reads(inst, reg) > 1 ||
+        size < x86_memory_width(a->fn, inst))
         return false;
     uint32_t later = value->next_use + USES_WORTH_A_LOAD - 2;
     bool is_popular =
@@ -283,21 +283,17 @@ static uint32_t choose_tied(Allocator *a, X86Inst *inst) {
     return (!score || is_misplaced) && x86_untie(inst) ? 0 : USE_A;
 }
 
-static bool is_other_operand(const X86Inst *inst, uint32_t index, X86Reg value) {
-    for (uint32_t i = 0; i < USE_PASSED; i++)
-        if (i != index && inst->uses[i] == value)
-            return true;
-    return false;
-}
-
 /* Clears the registers that the instruction destroys, and copies its operand into one of them. */
 static void prepare_destroyed(Allocator *a, X86Inst *inst, X86Fixed fixed) {
     X86Reg operand = inst->uses[fixed.use];
     bool is_there = a->values[operand].at == fixed.use_at;
     a->locked = fixed.destroyed;
-    EACH_REGISTER (reg, a->now.taken & a->locked)
-        if (is_live(a, a->now.holds[reg]) || is_other_operand(inst, fixed.use, a->now.holds[reg]))
+    EACH_REGISTER (reg, a->now.taken & a->locked) {
+        X86Reg held = a->now.holds[reg];
+        bool is_other_operand = x86_count_reads(inst, held) > (held == operand);
+        if (is_live(a, held) || is_other_operand)
             vacate(a, reg);
+    }
 
     if (!is_there)
         copy_to(a, operand, fixed.use_at);
@@ -399,7 +395,7 @@ static void allocate_block(Allocator *a, X86Block *block) {
             continue;
         a->inst = inst;
         for (uint32_t i = 0; i < inst->use_count; i++)
-            a->values[inst->uses[i]].next_use += inst->uses[i] != 0;
+            a->values[inst->uses[i]].next_use++;
         if (inst->op == X86_RESULT) {
             define(a, inst, (uint32_t)inst->immediate);
             if (inst->next->op != X86_RESULT)
@@ -410,12 +406,10 @@ static void allocate_block(Allocator *a, X86Block *block) {
             allocate_inst(a, inst);
         }
     }
-    BlockInfo *info = &a->blocks[block->id];
-    info->at_end = COPY_ARRAY(&a->arena, Registers, &a->now, 1);
-    if (block->succs.count == 1)
-        for (const X86Inst *phi = block->succs.items[0]->first; phi->op == X86_PHI; phi = phi->next)
-            a->values[phi->uses[USE_A + info->pred_index]].next_use +=
-                phi->uses[USE_A + info->pred_index] != 0;
+    a->blocks[block->id].at_end = COPY_ARRAY(&a->arena, Registers, &a->now, 1);
+    VEC_EACH (succ, block->succs)
+        X86_EACH_PHI (phi, succ)
+            a->values[x86_phi_operand(phi, block)].next_use++;
 }
 
 void x86_allocate(X86Function *fn) {

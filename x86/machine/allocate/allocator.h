@@ -42,7 +42,7 @@ typedef VEC(X86Reg) X86Regs;
 typedef struct {
     X86Regs live_in; /* In ascending order, without its own phis. */
     uint32_t start, end;
-    uint32_t pred_index; /* Among the predecessors of its one successor. */
+
     const X86Inst *last_phi;
     RegisterSet entered_with;
     uint32_t pressure[2]; /* The most general and vector registers wanted at once. */
@@ -62,9 +62,16 @@ typedef VEC(Invariant) Invariants;
 /* From and to a register, or NOWHERE for a slot. `target` is `value`, or the phi that it feeds. */
 typedef struct {
     X86Reg value, target;
-    uint8_t from, to;
+    uint32_t from, to;
     uint32_t refuge; /* 0, or the refuge that the value has been taken to, out of harm's way. */
 } Move;
+
+/* A value that competes for a register. */
+typedef struct {
+    X86Reg value;
+    double gain;
+} Candidate;
+typedef VEC(Candidate) Candidates;
 
 typedef struct {
     X86Function *fn;
@@ -118,6 +125,8 @@ uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t pos
 Invariants x86_choose_invariants(Allocator *a, const Registers *before);
 
 /* joins.c */
+/* Puts the greatest gain first. */
+void x86_rank(Candidates *candidates);
 uint32_t x86_find_in(const Registers *registers, X86Reg value);
 void x86_enter_join(Allocator *a);
 void x86_connect_join(Allocator *a, X86Block *join);

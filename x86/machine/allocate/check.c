@@ -19,7 +19,7 @@ typedef struct {
     Content *now;
     uint32_t *versions;
     X86Reg **at_start; /* By block; NULL until a path reaches it. */
-    uint32_t *pred_indices;
+
     Text *why; /* Set for the last round, once nothing changes. */
     bool failed;
 } Checker;
@@ -108,12 +108,12 @@ static uint32_t phi_place(const Checker *c, const X86Inst *phi) {
 
 /* Returns whether less is now known at the start of `to`. */
 static bool follow_edge(Checker *c, const X86Block *from, const X86Block *to) {
-    for (const X86Inst *phi = to->first; phi->op == X86_PHI; phi = phi->next) {
-        X86Reg operand = phi->uses[USE_A + c->pred_indices[from->id]];
+    X86_EACH_PHI (phi, to) {
+        X86Reg operand = x86_phi_operand(phi, from);
         if (operand)
             expect(c, phi, operand, phi_place(c, phi));
     }
-    for (const X86Inst *phi = to->first; phi->op == X86_PHI; phi = phi->next)
+    X86_EACH_PHI (phi, to)
         define(c, phi->result, phi_place(c, phi));
     bool is_first = !c->at_start[to->id], changed = is_first;
     if (is_first)
@@ -150,10 +150,7 @@ bool x86_check_allocation(const X86Function *fn, Text *why) {
     c.versions = NEW_ARRAY(&c.arena, uint32_t, fn->regs.count);
     c.at_start = NEW_ARRAY(&c.arena, X86Reg *, fn->blocks.count);
     c.at_start[0] = NEW_ARRAY(&c.arena, X86Reg, c.place_count);
-    c.pred_indices = NEW_ARRAY(&c.arena, uint32_t, fn->blocks.count);
-    VEC_EACH (block, fn->blocks)
-        VEC_EACH (pred, block->preds)
-            c.pred_indices[pred->id] = pred_index;
+
     while (run_all(&c)) {
     }
     c.why = why;

@@ -2,27 +2,19 @@
  *
  * A join follows its busiest predecessor. A loop's header also looks ahead (loops.c): it loads what
  * the loop uses and drops what it does not, so that spills and reloads stay outside. */
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "x86/machine/allocate/allocator.h"
 
 enum { MAX_LIFTED = 2 };
 
-typedef struct {
-    X86Reg value;
-    uint32_t weight;
-} Candidate;
-typedef VEC(Candidate) Candidates;
-
-static int heaviest_first(const void *first, const void *second) {
+static int by_gain(const void *first, const void *second, const void *context) {
+    (void)context;
     const Candidate *x = first, *y = second;
-    return x->weight != y->weight ? (x->weight < y->weight) - (x->weight > y->weight)
-                                  : (x->value > y->value) - (x->value < y->value);
+    return x->gain != y->gain ? ORDER(y->gain, x->gain) : ORDER(x->value, y->value);
 }
 
-static void sort(Candidates *candidates) {
-    if (candidates->count > 1)
-        qsort(candidates->items, candidates->count, sizeof(Candidate), heaviest_first);
+void x86_rank(Candidates *candidates) {
+    sort_items(candidates->items, candidates->count, sizeof(Candidate), by_gain, NULL);
 }
 
 uint32_t x86_find_in(const Registers *registers, X86Reg value) {
@@ -56,8 +48,8 @@ static float share_holding(const Allocator *a, X86Reg value, uint32_t reg) {
 static void keep_for_header(Allocator *a, const Registers *header) {
     EACH_REGISTER (reg, header->taken) {
         X86Reg value = header->holds[reg];
-        const X86Block *home = x86_def(a->fn, value)->block;
-        bool is_invariant = !home || !x86_in_loop(a->block->loop, home);
+
+        bool is_invariant = !x86_is_made_in(a->fn, a->block->loop, value);
         if ((is_invariant || is_wanted(a, value)) && share_holding(a, value, reg) >= 0.25F)
             x86_assign(a, value, reg);
     }
@@ -66,7 +58,7 @@ static void keep_for_header(Allocator *a, const Registers *header) {
 /* Where the block's phis are bound for, as they flow on into others. */
 static RegisterSet claimed_by_phis(const Allocator *a) {
     RegisterSet claimed = 0;
-    for (const X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
+    X86_EACH_PHI (phi, a->block) {
         uint32_t wish = x86_wished_register(a, phi->result);
         if (wish != NOWHERE && a->values[phi->result].phi)
             claimed |= BIT(wish);
@@ -127,8 +119,8 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     const Registers *before = a->blocks[busiest->id].at_end;
     uint32_t position = a->inst->position;
     Candidates rest = {0};
-    for (const X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
-        uint32_t reg = x86_find_in(before, phi->uses[USE_A + a->blocks[busiest->id].pred_index]);
+    X86_EACH_PHI (phi, a->block) {
+        uint32_t reg = x86_find_in(before, x86_phi_operand(phi, busiest));
         uint32_t wish = x86_wished_register(a, phi->result);
         if (!is_header && wish != NOWHERE && is_free_for(a, phi, wish, before))
             reg = wish;
@@ -137,20 +129,21 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
         if (reg != NOWHERE && !a->now.holds[reg] && !is_exposed)
             x86_assign(a, phi->result, reg);
         else
-            VEC_PUSH(&a->arena, rest, {phi->result, ~x86_use_distance(a, phi->result, position)});
+            VEC_PUSH(&a->arena, rest,
+                     {phi->result, -(double)x86_use_distance(a, phi->result, position)});
     }
-    sort(&rest);
+    x86_rank(&rest);
     VEC_EACH (phi, rest) {
         uint32_t reg = x86_choose_free(a, phi.value, UINT32_MAX), distance;
         if (reg == NOWHERE) {
             reg = x86_choose_victim(a, a->usable[is_vector(a, phi.value)], position, &distance);
-            if (distance <= ~phi.weight)
+            if (distance <= -phi.gain)
                 continue;
             x86_release(a, reg);
         }
         x86_assign(a, phi.value, reg);
     }
-    for (X86Inst *phi = a->block->first; phi->op == X86_PHI; phi = phi->next) {
+    X86_EACH_PHI (phi, a->block) {
         Value *value = &a->values[phi->result];
         phi->result_at = value->at;
         x86_offer_register(a, phi->result);
@@ -216,23 +209,20 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
     a->inst = pred->last;
     EACH_REGISTER (reg, from->taken & ~from->stored) {
         X86Reg value = from->holds[reg];
-        uint32_t there = to->holds[reg] == value ? reg : x86_find_in(to, value);
+        uint32_t there = x86_find_in(to, value);
         if ((there == NOWHERE || to->stored & BIT(there)) && x86_is_live_in(a, join, value))
             x86_save(a, value, reg);
     }
     EACH_REGISTER (reg, to->taken) {
         X86Reg value = to->holds[reg];
         if (x86_def(a->fn, value)->block != join)
-            VEC_PUSH(&a->arena, a->moves,
-                     {value, value,
-                      (uint8_t)(from->holds[reg] == value ? reg : x86_find_in(from, value)),
-                      (uint8_t)reg, 0});
+            VEC_PUSH(&a->arena, a->moves, {value, value, x86_find_in(from, value), reg, 0});
     }
-    for (const X86Inst *phi = join->first; phi->op == X86_PHI; phi = phi->next) {
-        X86Reg value = phi->uses[USE_A + a->blocks[pred->id].pred_index];
+    X86_EACH_PHI (phi, join) {
+        X86Reg value = x86_phi_operand(phi, pred);
         if (value)
             VEC_PUSH(&a->arena, a->moves,
-                     {value, phi->result, (uint8_t)x86_find_in(from, value), phi->result_at, 0});
+                     {value, phi->result, x86_find_in(from, value), phi->result_at, 0});
     }
     x86_move_in_parallel(a, 0);
 }
@@ -263,11 +253,8 @@ static void lift_moves(Allocator *a, X86Block *edge) {
     bool passes = compare && x86_is(compare, X86_SETS_FLAGS) && !compare->result;
     for (uint32_t i = 0; passes && i < USE_PASSED; i++)
         passes = !compare->uses[i] || !(written & BIT(compare->uses_at[i]));
-    while (edge->first != edge->last) {
-        X86Inst *inst = edge->first;
-        x86_remove(inst);
-        x86_insert(fork, passes ? compare : fork->last, inst);
-    }
+    while (edge->first != edge->last)
+        x86_move(fork, passes ? compare : fork->last, edge->first);
     a->blocks[fork->id].has_lifted = true;
 }
 

@@ -9,26 +9,24 @@ enum {
     LOOP_EXIT_DISTANCE = 1 << 24,
 };
 
-/* A phi's operand is used at the end of its predecessor. Lists uses, or only counts them. */
-static void visit_uses(Allocator *a, const X86Block *block, bool lists) {
-    X86_EACH_INST (inst, block) {
-        for (uint32_t i = 0; i < inst->use_count && inst->op != X86_PHI; i++) {
-            uint32_t index = inst->uses[i] ? a->values[inst->uses[i]].end_use++ : 0;
-            if (lists && inst->uses[i])
-                a->use_positions[index] = inst->position;
+static void list_use(Allocator *a, X86Reg reg, const X86Inst *at) {
+    if (reg)
+        a->use_positions[a->values[reg].end_use++] = at->position;
+}
+
+/* A phi's operand is used at the end of its predecessor. */
+static void list_block_uses(Allocator *a, const X86Block *block) {
+    X86_EACH_INST (inst, block)
+        for (uint32_t i = 0; i < inst->use_count && inst->op != X86_PHI; i++)
+            list_use(a, inst->uses[i], inst);
+
+    VEC_EACH (succ, block->succs)
+        X86_EACH_PHI (phi, succ) {
+            list_use(a, x86_phi_operand(phi, block), block->last);
+            Value *joined = &a->values[phi->result];
+            joined->start = MIN(joined->start, block->last->position);
+            joined->end = MAX(joined->end, block->last->position);
         }
-    }
-    if (block->succs.count != 1)
-        return;
-    for (const X86Inst *phi = block->succs.items[0]->first; phi->op == X86_PHI; phi = phi->next) {
-        X86Reg operand = phi->uses[USE_A + a->blocks[block->id].pred_index];
-        uint32_t index = operand ? a->values[operand].end_use++ : 0;
-        if (lists && operand)
-            a->use_positions[index] = block->last->position;
-        Value *joined = &a->values[phi->result];
-        joined->start = MIN(joined->start, block->last->position);
-        joined->end = MAX(joined->end, block->last->position);
-    }
 }
 
 static X86Blocks number_positions(Allocator *a) {
@@ -41,26 +39,23 @@ static X86Blocks number_positions(Allocator *a) {
             VEC_PUSH(&a->arena, block_at, block);
         }
         a->blocks[block->id].end = block->last->position;
-        VEC_EACH (pred, block->preds)
-            a->blocks[pred->id].pred_index = pred_index;
     }
     return block_at;
 }
 
 static void list_uses(Allocator *a) {
-    VEC_EACH (block, a->fn->blocks)
-        visit_uses(a, block, false);
+    const uint32_t *counts = x86_count_uses(a->fn, &a->arena);
     uint32_t total = 0;
-    for (Value *value = a->values; value < a->values + a->fn->regs.count; value++) {
-        uint32_t count = value->end_use;
+    for (X86Reg reg = 0; reg < a->fn->regs.count; reg++) {
+        Value *value = &a->values[reg];
         value->first_use = value->next_use = value->end_use = total;
         value->at = value->preferred = value->first_offer = NOWHERE;
-        value->slot_owner = (X86Reg)(value - a->values);
-        total += count;
+        value->slot_owner = reg;
+        total += reg ? counts[reg] : 0;
     }
     a->use_positions = NEW_ARRAY(&a->arena, uint32_t, total);
     VEC_EACH (block, a->fn->blocks)
-        visit_uses(a, block, true);
+        list_block_uses(a, block);
 }
 
 static void find_live_sets(Allocator *a, X86Blocks block_at) {
@@ -157,8 +152,8 @@ static void walk_block(Allocator *a, Walk *walk, const X86Block *block) {
     VEC_EACH (succ, block->succs) {
         VEC_EACH (reg, a->blocks[succ->id].live_in)
             revive(a, walk, reg);
-        for (const X86Inst *phi = succ->first; phi->op == X86_PHI; phi = phi->next) {
-            X86Reg operand = phi->uses[USE_A + info->pred_index];
+        X86_EACH_PHI (phi, succ) {
+            X86Reg operand = x86_phi_operand(phi, block);
             if (!revive(a, walk, operand))
                 continue;
             a->values[operand].phi = phi->result;

@@ -4,8 +4,6 @@
  * loop runs short of registers, as it does at a call. The busiest invariants are kept while the
  * first happens more often. So a call on a side path saves and restores what it must, and the usual
  * path loads nothing. All figures here are times per trip. */
-#include <stdlib.h>
-
 #include "x86/machine/allocate/allocator.h"
 
 /* A loop with more levels of loops within it keeps nothing: surveys would take quadratic time. */
@@ -13,14 +11,9 @@ enum { MAX_HEIGHT = 6 };
 static const float often = 0.25F, hardly_ever = 1 / 64.0F;
 
 typedef struct {
-    X86Reg value;
-    float gain;
-} Candidate;
-
-typedef struct {
     const X86Loop *loop;
     const Registers *before;
-    VEC(Candidate) candidates;
+    Candidates candidates;
     int live_through[2]; /* General and vector. */
     /* By kind, and by how many are kept already: how often one more would have no room. */
     float crowded[2][REGISTERS_PER_KIND + 1];
@@ -82,13 +75,6 @@ static void survey_uses(Allocator *a, Survey *survey, const X86Inst *inst, float
     }
 }
 
-static int by_gain(const void *first, const void *second) {
-    const Candidate *x = first, *y = second;
-    if (x->gain != y->gain)
-        return x->gain < y->gain ? 1 : -1;
-    return (x->value > y->value) - (x->value < y->value);
-}
-
 static void survey_loop(Allocator *a, Survey *survey) {
     const X86Loop *loop = survey->loop;
     VEC_EACH (value, a->blocks[loop->header->id].live_in)
@@ -106,8 +92,7 @@ static void survey_loop(Allocator *a, Survey *survey) {
                 survey_uses(a, survey, inst, times);
     }
 
-    if (survey->candidates.count)
-        qsort(survey->candidates.items, survey->candidates.count, sizeof(Candidate), by_gain);
+    x86_rank(&survey->candidates);
 }
 
 /* Left in memory, it would be loaded once a trip at most. */

@@ -94,7 +94,7 @@ static void carry(Allocator *a, X86Reg value, X86Place from, X86Reg target, X86P
     if (!free)
         transfer(a, true, value, size, reg, refuge(a, 0));
     if (is_constant)
-        x86_add_move(a, (Move){value, target, NOWHERE, (uint8_t)reg, 0});
+        x86_add_move(a, (Move){value, target, NOWHERE, reg, 0});
     else
         load(a, value, reg, from);
     store(a, target, reg, to);
@@ -145,7 +145,7 @@ static void move_registers(Allocator *a, RegisterSet busy) {
                 continue;
             x86_add_move(a, *into[reg]);
             readers[into[reg]->from]--;
-            into[reg]->from = (uint8_t)reg;
+            into[reg]->from = reg;
             waiting &= ~BIT(reg);
         }
         if (waiting != before)

@@ -46,7 +46,7 @@ static void share(Allocator *a, X86Reg owner, X86Reg other) {
 }
 
 void x86_share_slots(Allocator *a, const X86Block *join) {
-    for (const X86Inst *phi = join->first; phi->op == X86_PHI; phi = phi->next) {
+    X86_EACH_PHI (phi, join) {
         const Value *joined = &a->values[phi->result];
         if (phi->result_at != NOWHERE || joined->is_untracked || a->fn->frame.returns_twice)
             continue;
