@@ -1,5 +1,4 @@
 sources += files(
-  'accumulators.c',
   'arithmetic.c',
   'clamps.c',
   'dots.c',
