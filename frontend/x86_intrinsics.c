@@ -26,11 +26,7 @@ static IrValue *apply(const Call *c) {
 }
 
 static IrValue *sum_neighbours(const Call *c) {
-    const IrType *type = c->args[0]->type;
-    uint32_t group = c->variant == IR_SUM_DIFFS ? 8 : 2;
-    const IrType *sum = ir_int_type(c->r->module, type->bits * group);
-    return ir_build(c->b, c->variant, ir_vector_type(c->r->module, sum, type->lanes / group),
-                    c->args, 2);
+    return ir_dot(c->b, c->variant, c->args[0], c->args[1]);
 }
 
 /* The first half of each operand, then the second half of each. */

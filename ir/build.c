@@ -104,6 +104,13 @@ IrValue *ir_reduce(IrBuilder *b, IrOp step, IrValue *vector) {
     return ir_build(b, ir_reduction_of(step), lane, operands, 1 + has_start);
 }
 
+IrValue *ir_dot(IrBuilder *b, IrOp op, IrValue *x, IrValue *y) {
+    uint32_t group = op == IR_SUM_DIFFS ? 8 : 2;
+    const IrType *type =
+        ir_int_vector(b->fn->module, x->type->bits * group, x->type->lanes / group);
+    return ir_build(b, op, type, (IrValue *[]){x, y}, 2);
+}
+
 IrValue *ir_extract_member(IrBuilder *b, IrValue *aggregate, uint32_t index) {
     IrValue *member =
         ir_build(b, IR_EXTRACT_VALUE, ir_member_type(aggregate->type, index), &aggregate, 1);

@@ -46,6 +46,8 @@ IrValue *ir_resize(IrBuilder *b, IrValue *x, uint32_t bits, bool is_signed);
 IrValue *ir_as_integer(IrBuilder *b, IrValue *vector);
 /* Combines all lanes by `step`, such as IR_ADD. */
 IrValue *ir_reduce(IrBuilder *b, IrOp step, IrValue *vector);
+/* DOT_WORDS, DOT_BYTES or SUM_DIFFS, whose lanes are fewer and wider than those of the operands. */
+IrValue *ir_dot(IrBuilder *b, IrOp op, IrValue *x, IrValue *y);
 IrValue *ir_extract_member(IrBuilder *b, IrValue *aggregate, uint32_t index);
 IrValue *ir_insert_member(IrBuilder *b, IrValue *aggregate, IrValue *member, uint32_t index);
 /* The lane of a constant takes no instruction. */

@@ -239,6 +239,7 @@ typedef enum {
     X(LOOKUP, "lookup", "", OP_INT | OP_IDIOM) /* 16 i8 entries, n i8 indices below 16, to n i8 */ \
     X(DOT_WORDS, "dot.words", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 2n i16 products to n i32 sums */ \
     X(DOT_BYTES, "dot.bytes", "", OP_INT | OP_IDIOM) /* 2n u8 * s8 products to n saturated i16 sums */ \
+    X(SUM_GROUPS, "sum.groups", "", OP_INT | OP_IDIOM) /* n << k lanes to n sums of neighbours */ \
     X(SUM_DIFFS, "sum.diffs", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 8n u8 distances to n i64 sums */
 // clang-format on
 

@@ -5,6 +5,7 @@ sources += files(
   'evaluate.c',
   'expand.c',
   'forward.c',
+  'groups.c',
   'numbering.c',
   'open.c',
   'rewrite.c',

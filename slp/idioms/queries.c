@@ -65,9 +65,7 @@ IrValue *combine_at(IrRewriter *r, IrOp op, uint32_t bits, IrValue *x, IrValue *
 }
 
 IrValue *combine_dot(IrRewriter *r, IrOp op, IrValue *x, IrValue *y) {
-    uint32_t bits = op == IR_DOT_WORDS ? 16 : 8, group = op == IR_SUM_DIFFS ? 8 : 2;
-    const IrType *type = ir_int_vector(r->module, bits * group, x->type->lanes / group);
+    uint32_t bits = op == IR_DOT_WORDS ? 16 : 8;
     x = ir_resize(r->b, x, bits, false);
-    y = ir_resize(r->b, y, bits, false);
-    return ir_build(r->b, op, type, (IrValue *[]){x, y}, 2);
+    return ir_dot(r->b, op, x, ir_resize(r->b, y, bits, false));
 }

@@ -1,67 +1,6 @@
 /* Rules for the sum of a vector's lanes. As their order is free, neighbours can be summed first, by
  * the idioms that widen and add in one step. */
-#include "slp/extend/grouped.h"
 #include "slp/idioms/combiner.h"
-
-/* A rung of a ladder adds one half of a vector's lanes to the other half. Returns that vector. */
-static IrValue *below_rung(const IrValue *rung, IrOp op) {
-    if (rung->op != op || rung->args[0]->op != IR_SHUFFLE || rung->args[1]->op != IR_SHUFFLE)
-        return NULL;
-    IrValue *below = rung->args[0]->args[0];
-    bool halves = below->type->lanes == 2 * rung->type->lanes;
-    return halves && rung->args[1]->args[0] == below ? below : NULL;
-}
-
-/* Groups of neighbouring lanes that are summed, and for each lane of the result, its group. */
-typedef struct {
-    IrValue *terms;
-    int32_t *groups;
-} Ladder;
-
-/* For each lane below a rung, the result that it goes into. NULL unless each is added once. */
-static int32_t *descend(IrRewriter *r, const IrValue *rung, const int32_t *results) {
-    uint32_t lanes = 2 * rung->type->lanes;
-    int32_t *below = memset(NEW_ARRAY(r->arena, int32_t, lanes), -1, lanes * sizeof *below);
-    for (uint32_t i = 0; i < lanes; i++) {
-        uint32_t from = (uint32_t)rung->args[i % 2]->mask[i / 2];
-        if (from >= lanes || below[from] >= 0)
-            return NULL;
-        below[from] = results[i / 2];
-    }
-    return below;
-}
-
-/* The ladder that ends in `inst`, down to the last vector in which each sum's terms are neighbours.
- * A reduction is a ladder with one group. */
-static Ladder find_ladder(IrRewriter *r, IrValue *inst) {
-    if (ir_op_is(inst->op, OP_REDUCES))
-        return (Ladder){inst->args[0], NULL};
-    const IrValue *next = inst->next;
-    bool goes_on = next->op == IR_SHUFFLE && ir_resolve(next->args[0]) == inst &&
-                   2 * next->type->lanes == inst->type->lanes && ir_user_count(r, inst) == 2;
-    Ladder ladder = {0};
-    if (goes_on || !below_rung(inst, inst->op))
-        return ladder;
-
-    uint32_t count = inst->type->lanes;
-    int32_t *results = NEW_ARRAY(r->arena, int32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        results[i] = (int32_t)i;
-
-    for (IrValue *rung = inst;
-         below_rung(rung, inst->op) && (results = descend(r, rung, results));) {
-        rung = below_rung(rung, inst->op);
-        uint32_t lanes = rung->type->lanes, each = lanes / count, i = 0;
-        while (i < lanes && results[i] == results[i / each * each])
-            i++;
-        if (i < lanes || lanes > SLP_MAX_FOLDED_LANES)
-            continue;
-        ladder = (Ladder){rung, NEW_ARRAY(r->arena, int32_t, count)};
-        for (i = 0; i < lanes; i += each)
-            ladder.groups[results[i]] = (int32_t)(i / each);
-    }
-    return ladder;
-}
 
 /* Whether each lane of `value` is a constant where a flag is set and 0 elsewhere. */
 static bool match_weighted_flags(IrRewriter *r, IrValue *value, IrValue **flags, IrValue **weights,
@@ -94,41 +33,37 @@ static bool match_weighted_flags(IrRewriter *r, IrValue *value, IrValue **flags,
     return true;
 }
 
-/* The flags of each group of lanes, moved to the places of their weights if those are distinct
- * bits. Each group then has `*width` lanes, the first of which is for bit `*first`. */
-static IrValue *place_flags(IrRewriter *r, IrValue *flags, const IrValue *weights, uint32_t groups,
-                            uint32_t *first, uint32_t *width) {
-    uint32_t lanes = flags->type->lanes, bits = weights->type->bits;
-    int32_t *owners = NEW_ARRAY(r->arena, int32_t, groups *bits);
+/* The flags, moved to the places of their weights if those are distinct bits. The first lane is
+ * then for bit `*first`. */
+static IrValue *place_flags(IrRewriter *r, IrValue *flags, const IrValue *weights,
+                            uint32_t *first) {
+    int32_t owners[64];
     uint64_t weight = 0, taken = 0;
-    for (uint32_t i = 0; i < groups * bits; i++)
-        owners[i] = (int32_t)lanes; /* A lane of the second operand, which is all clear. */
+    for (uint32_t bit = 0; bit < COUNT(owners); bit++)
+        owners[bit] =
+            (int32_t)flags->type->lanes; /* A lane of the second operand, which is clear. */
 
-    for (uint32_t i = 0; i < lanes; i++) {
-        if (!ir_match_lane(weights, i, &weight) || (weight & (weight - 1)))
+    for (uint32_t i = 0; i < flags->type->lanes; i++) {
+        if (!ir_match_lane(weights, i, &weight) || (weight & (weight - 1)) || (weight & taken))
             return NULL;
-        int32_t *owner = &owners[i / (lanes / groups) * bits + trailing_zeros(weight) % bits];
-        if (weight && *owner != (int32_t)lanes)
-            return NULL;
-        *owner = weight ? (int32_t)i : *owner;
+        if (weight)
+            owners[trailing_zeros(weight)] = (int32_t)i;
         taken |= weight;
     }
-
-    *first = groups == 1 ? trailing_zeros(taken) : 0;
-    *width = groups == 1 ? bit_length(taken) - *first : bits;
-    if (!taken || groups * *width > COMBINE_MAX_LANES)
+    if (!taken)
         return NULL;
+
+    *first = trailing_zeros(taken);
     return ir_shuffle(r->b, flags, ir_const(r->module, flags->type, 0), owners + *first,
-                      groups * *width);
+                      bit_length(taken) - *first);
 }
 
 /* Flags with one weight are counted. Flags that each have a bit of their own are those bits. */
 IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
-    uint32_t bits = inst->type->bits, first = 0, width = 0;
-    Ladder ladder = find_ladder(r, inst);
-    IrValue *terms = ladder.terms, *flags = NULL, *weights = NULL;
+    uint32_t bits = inst->type->bits, first = 0;
+    IrValue *terms = inst->args[0], *flags = NULL, *weights = NULL;
     uint64_t weight = 0;
-    if (!terms || bits == 1 || !match_weighted_flags(r, terms, &flags, &weights, 3))
+    if (bits == 1 || !match_weighted_flags(r, terms, &flags, &weights, 3))
         return NULL;
 
     uint32_t lanes = terms->type->lanes;
@@ -138,13 +73,10 @@ IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
         return ir_binary_const(r->b, IR_MUL, count, weight);
     }
 
-    if (!(flags = place_flags(r, flags, weights, inst->type->lanes, &first, &width)))
+    if (!(flags = place_flags(r, flags, weights, &first)))
         return NULL;
-    if (inst->type->lanes > 1)
-        return ir_shuffle(r->b, ir_cast(r->b, IR_BITCAST, flags, inst->type), NULL, ladder.groups,
-                          inst->type->lanes);
     IrValue *packed = ir_resize(r->b, ir_as_integer(r->b, flags), bits, false);
-    return ir_cast(r->b, IR_BITCAST, ir_binary_const(r->b, IR_SHL, packed, first), inst->type);
+    return ir_binary_const(r->b, IR_SHL, packed, first);
 }
 
 /* How neighbouring lanes are summed: `op` of `x + bias` and `y`, or of `x` and 1 if `y` is NULL. */
@@ -197,7 +129,7 @@ static bool plan_products(IrRewriter *r, IrValue *terms, Shortening *plan) {
 /* For sums of `group` neighbours each. */
 static bool plan_shortening(IrRewriter *r, IrValue *terms, uint32_t group, Shortening *plan) {
     uint32_t bits = terms->type->bits;
-    if (terms->type->lanes % 8 || bits < 8)
+    if (terms->type->lanes % 8 || group < 2 || bits < 8)
         return false;
 
     IrValue *bytes = terms->op == IR_ZEXT ? terms->args[0] : terms;
@@ -246,18 +178,15 @@ static IrValue *shorten(IrRewriter *r, const Shortening *plan) {
 }
 
 IrValue *combine_short_sum(IrRewriter *r, IrValue *inst) {
-    Ladder ladder = find_ladder(r, inst);
-    IrValue *terms = ladder.terms;
+    IrValue *terms = inst->args[0];
     uint32_t groups = inst->type->lanes, bits = inst->type->bits;
     Shortening plan;
-    if (!terms || !plan_shortening(r, terms, terms->type->lanes / groups, &plan))
+    if (!plan_shortening(r, terms, terms->type->lanes / groups, &plan))
         return NULL;
     terms = shorten(r, &plan);
     terms = ir_resize(r->b, terms, MAX(bits, terms->type->bits), !plan.is_unsigned);
-    if (!ir_is_vector(inst->type))
-        return reduce(r, terms, bits);
-    terms = slp_build_grouped_reduction(r->b, IR_ADD, 0, terms, groups);
-    return ir_resize(r->b, ir_shuffle(r->b, terms, NULL, ladder.groups, groups), bits, false);
+    const IrType *type = ir_with_lane(r->module, inst->type, terms->type->lane);
+    return ir_resize(r->b, ir_build(r->b, inst->op, type, &terms, 1), bits, false);
 }
 
 /* Like terms, one for each field of a wider lane, are one term on all the fields. */

@@ -8,6 +8,7 @@
  * ir/transform/expand.h. Root and others, "Fast Instruction Selection for Fast Digital Signal
  * Processing", ASPLOS 2023. */
 #include "ir/analysis/uses.h"
+#include "ir/transform/expand.h"
 #include "slp/idioms/combiner.h"
 
 /* Rules undo nothing of each other's. Should that ever fail, this bounds the work. */
@@ -25,6 +26,11 @@ static IrValue *keep_others(IrRewriter *r, IrValue *inst) {
 
     bool may_border_vectors = inst->op == IR_ADD || inst->op == IR_TRUNC || ir_is_extension(inst);
     return ir_is_vector(inst->args[0]->type) || may_border_vectors ? NULL : inst;
+}
+
+/* The rungs of a ladder can then be narrowed and shared like other operations. */
+static IrValue *expand(IrRewriter *r, IrValue *inst) {
+    return ir_expand(r->b, inst);
 }
 
 // clang-format off
@@ -51,11 +57,12 @@ static const IrRuleRow rules[] = {
      "each lane is a run of bits of another value, whose bytes a shuffle brings"},
     {ON(IR_OR), combine_pick_bytes, "bytes", "the shifts and masks only move whole bytes"},
     {ON(IR_SHUFFLE), combine_woven_halves},
-    {ON(IR_REDUCE_ADD, IR_REDUCE_OR, IR_REDUCE_XOR, IR_ADD, IR_OR), combine_flags, "flags to bits",
+    {ON(IR_REDUCE_ADD, IR_REDUCE_OR, IR_REDUCE_XOR), combine_flags, "flags to bits",
      "each lane adds one bit, so the lanes' mask is read as an integer"},
     {ON(IR_REDUCE_ADD), combine_summed_fields, "fields", "the terms are the fields of wider lanes"},
     {ON(IR_REDUCE_ADD), combine_split_sum},
-    {ON(IR_REDUCE_ADD, IR_ADD), combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
+    {ON(IR_REDUCE_ADD, IR_SUM_GROUPS), combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
+    {ON(IR_SUM_GROUPS), expand},
     {ON(IR_ADD), combine_merged, "merged sums", "two vectors are added and reduced once"},
     {ON_ANY, combine_permute_later},
     {ON_ANY, ir_rule_share},

@@ -63,7 +63,10 @@ static IrNumber lane_of(const Bench *bench, const IrValue *value, uint32_t lane)
 
 /* The expansion of an idiom of the parameters. */
 static IrValue *expand(Bench *bench, IrOp op, uint32_t arg_count) {
-    IrValue idiom = {.op = op, .args = bench->b.fn->params, .arg_count = arg_count};
+    IrValue idiom = {.op = op,
+                     .type = ir_int_vector(&bench->module, 8, 1),
+                     .args = bench->b.fn->params,
+                     .arg_count = arg_count};
     return ir_expand(&bench->b, &idiom);
 }
 
@@ -95,6 +98,7 @@ static int64_t meaning(IrOp op, int64_t ux, int64_t uy) {
     case IR_DOT_BYTES: return clamp(ux * y + (int64_t)128 * 127, -32768, 32767) & 0xffff;
     case IR_GATHER_BITS:
     case IR_SCATTER_BITS: return moved_bits(ux, uy, op == IR_GATHER_BITS);
+    case IR_SUM_GROUPS: return ux + 7 * (int64_t)128;
     case IR_SUM_DIFFS: return llabs(ux - uy) + 7;
     default: ck_abort_msg("%s has no meaning here", ir_op_info[op].spelling);
     }

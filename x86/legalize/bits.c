@@ -33,14 +33,10 @@ IrValue *vector_lower_ctpop(IrRewriter *r, IrValue *inst) {
     static const uint64_t ones[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
     IrValue *counts = by_nibbles(r, vector_view(r, inst->args[0], 8), ones, ones, IR_ADD);
     if (inst->type->bits == 64)
-        return vector_machine(r, X86_VPSADBW, inst->type, counts,
-                              ir_const(r->module, counts->type, 0), NULL);
-    while (counts->type != inst->type) {
-        const IrType *half = counts->type;
-        counts = vector_machine(r, half->bits == 8 ? X86_VPMADDUBSW : X86_VPMADDWD,
-                                ir_int_vector(r->module, 2 * half->bits, half->lanes / 2), counts,
-                                ir_const(r->module, half, 1), NULL);
-    }
+        return ir_dot(r->b, IR_SUM_DIFFS, counts, ir_const(r->module, counts->type, 0));
+    while (counts->type != inst->type)
+        counts = ir_dot(r->b, counts->type->bits == 8 ? IR_DOT_BYTES : IR_DOT_WORDS, counts,
+                        ir_const(r->module, counts->type, 1));
     return counts;
 }
 

@@ -70,9 +70,8 @@ static IrValue *byte_sum(IrRewriter *r, const IrValue *inst, Rung step, IrValue 
     if (missing)
         x = ir_concat(r->b, x, ir_const(r->module, ir_int_vector(r->module, 8, missing), 0));
 
-    IrValue *operands[] = {x, ir_const(r->module, x->type, 0)};
-    const IrType *type = ir_int_vector(r->module, 64, x->type->lanes / 8);
-    return reduce_instead(r, inst, IR_ADD, ir_build(r->b, IR_SUM_DIFFS, type, operands, 2));
+    return reduce_instead(r, inst, IR_ADD,
+                          ir_dot(r->b, IR_SUM_DIFFS, x, ir_const(r->module, x->type, 0)));
 }
 
 /* The low byte of a product of words is the product of their low bytes. */
@@ -115,12 +114,10 @@ static bool is_of_short_rows(IrValue *x) {
 /* Short rows can be loaded only into lower halves. Joining the halves of both operands, to part
  * the result again, costs more than working on halves throughout. */
 static IrValue *distances_by_halves(IrRewriter *r, Rung step, const IrValue *x) {
-    const IrType *type = ir_int_vector(r->module, 64, 2);
     IrValue *total = NULL;
     for (uint32_t first = 0; first < x->args[0]->type->lanes; first += 16) {
-        IrValue *halves[] = {ir_slice(r->b, x->args[0], first, 1, 16),
-                             ir_slice(r->b, x->args[1], first, 1, 16)};
-        IrValue *sums = ir_build(r->b, IR_SUM_DIFFS, type, halves, 2);
+        IrValue *left = ir_slice(r->b, x->args[0], first, 1, 16);
+        IrValue *sums = ir_dot(r->b, IR_SUM_DIFFS, left, ir_slice(r->b, x->args[1], first, 1, 16));
         total = total ? combine(r, step, total, sums) : sums;
     }
     return ladder(r, step, total);
