@@ -112,9 +112,6 @@ IrValue *combine_signed_by(IrRewriter *r, IrValue *inst) {
     IrValue *x = inst->args[1 + if_negative];
     if (negated->op != IR_SUB || !ir_is_const(negated->args[0], 0) || negated->args[1] != x)
         return NULL;
-    if (x == sign)
-        return ir_unary(r->b, IR_ABS, x);
-
     return ir_binary(r->b, IR_APPLY_SIGN, x, ir_binary_const(r->b, IR_OR, sign, 1));
 }
 

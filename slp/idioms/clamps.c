@@ -145,15 +145,10 @@ IrValue *combine_saturating(IrRewriter *r, IrValue *inst) {
         return NULL;
 
     IrValue *a = x->args[0], *b = x->args[1];
-    bool adds = x->op == IR_ADD;
-    if (adds && !is_signed && ir_is_constant(b) && ir_interval(&r->ranges, b, true).most < 0) {
-        b = ir_binary_const(r->b, IR_MUL, b, UINT64_MAX);
-        adds = false;
-    }
 
     /* The sum of two unsigned halves fits the signed whole, as each half has at least 8 bits. */
     if (!combine_is_narrow(r, a, bits, is_signed) || !combine_is_narrow(r, b, bits, is_signed))
         return NULL;
     static const IrOp saturating[2][2] = {{IR_USUB_SAT, IR_UADD_SAT}, {IR_SSUB_SAT, IR_SADD_SAT}};
-    return combine_at(r, saturating[is_signed][adds], bits, a, b);
+    return combine_at(r, saturating[is_signed][x->op == IR_ADD], bits, a, b);
 }

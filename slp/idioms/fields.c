@@ -98,19 +98,12 @@ static IrValue *extract_fields(IrRewriter *r, const IrField *fields, uint32_t la
                                uint32_t bits) {
     uint64_t *shifts = NEW_ARRAY(r->arena, uint64_t, lanes);
     uint64_t *masks = NEW_ARRAY(r->arena, uint64_t, lanes);
-    bool alike = true, any_signed = false,
-         whole = is_power_of_two(fields->length) && fields->length >= 8;
+    bool alike = true, any_signed = false;
     for (uint32_t i = 0; i < lanes; i++) {
         alike &= fields[i].length == fields->length && fields[i].is_signed == fields->is_signed;
         any_signed |= fields[i].is_signed && fields[i].length < bits;
-        whole &= fields[i].position % 8 == 0;
         if (fields[i].position % 8 + fields[i].length > bits)
             return NULL;
-    }
-
-    if (alike && whole) {
-        IrValue *gathered = combine_gather(r, fields, lanes, fields->length);
-        return gathered ? ir_resize(r->b, gathered, bits, fields->is_signed) : NULL;
     }
 
     bool goes_up = alike && (any_signed || bits == 16);

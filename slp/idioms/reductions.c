@@ -237,30 +237,16 @@ static IrValue *summed_vector(IrRewriter *r, IrValue *scalar) {
     return is_free && scalar->block == r->b->block ? scalar->args[0] : NULL;
 }
 
-static IrValue *merge(IrRewriter *r, IrValue *x, IrValue *y, uint32_t bits) {
-    x = summed_vector(r, x);
-    y = summed_vector(r, y);
+/* sum(x) + sum(y) is sum(x + y). */
+IrValue *combine_merged(IrRewriter *r, IrValue *inst) {
+    IrValue *x = summed_vector(r, inst->args[0]), *y = summed_vector(r, inst->args[1]);
     if (!x || !y || x->type->lane != y->type->lane || !combine_takes(x->type) ||
         x->type->lanes + y->type->lanes > COMBINE_MAX_LANES)
         return NULL;
     if (x->type->lanes < y->type->lanes)
         SWAP(x, y);
-    if (x->type == y->type)
-        return reduce(r, ir_binary(r->b, IR_ADD, x, y), bits);
-    return x->type->lanes % y->type->lanes ? NULL : reduce(r, ir_concat(r->b, x, y), bits);
-}
-
-/* sum(x) + sum(y) is sum(x + y), also with a third term in between. */
-IrValue *combine_merged(IrRewriter *r, IrValue *inst) {
-    uint32_t bits = inst->type->bits;
-    if (ir_is_vector(inst->type))
+    if (x->type->lanes % y->type->lanes)
         return NULL;
-    IrValue *merged = merge(r, inst->args[0], inst->args[1], bits);
-    for (int way = 0; !merged && way < 4; way++) {
-        IrValue *inner = inst->args[way / 2];
-        if (inner->op == IR_ADD && ir_user_count(r, inner) == 1 &&
-            (merged = merge(r, inner->args[way % 2], inst->args[1 - way / 2], bits)))
-            merged = ir_binary(r->b, IR_ADD, merged, inner->args[1 - way % 2]);
-    }
-    return merged;
+    IrValue *both = x->type == y->type ? ir_binary(r->b, IR_ADD, x, y) : ir_concat(r->b, x, y);
+    return reduce(r, both, inst->type->bits);
 }

@@ -87,11 +87,6 @@ static LinearForm extended(Sums *s, const IrValue *extension) {
     LinearForm form = s->nodes[extension->args[0]->id].form;
     uint32_t bits = extension->args[0]->type->bits;
     bool is_signed = extension->op == IR_SEXT;
-    if (form.count && !is_signed && sums_form_range(form).least < 0) {
-        form.terms = COPY_ARRAY(s->r->arena, SumTerm, form.terms, form.count);
-        for (SumTerm *term = form.terms; term < form.terms + form.count; term++)
-            term->scale = (int64_t)((uint64_t)term->scale & low_bits(bits));
-    }
     return ir_interval_fits(sums_form_range(form), bits, is_signed) ? form : (LinearForm){0};
 }
 

@@ -190,11 +190,7 @@ static IrValue *interleave_early(IrRewriter *r, const Interleaving *weave, uint3
             const IrValue *value = weave->values[n];
             if (!is_like(value, first))
                 return NULL;
-            const IrValue *origin = combine_source(first->args[0]).source;
-            bool crossed = ir_op_is(value->op, OP_COMMUTES) &&
-                           combine_source(value->args[0]).source != origin &&
-                           combine_source(value->args[1]).source == origin;
-            operands[n] = value->args[i ^ crossed];
+            operands[n] = value->args[i];
         }
         if (!(args[i] = interleave_early(
                   r, &(Interleaving){operands, weave->count, weave->group << pairs}, budget)))

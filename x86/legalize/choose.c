@@ -111,15 +111,6 @@ static IrValue *by_logic(IrRewriter *r, IrValue *mask, IrValue *yes, IrValue *no
     if (ir_is_const(yes, UINT64_MAX))
         return ir_binary(r->b, IR_OR, vector_mask(r, mask, no->type->bits), no);
 
-    const uint64_t *base = vector_numbers(r, no);
-    if (base && vector_numbers(r, yes)) {
-        no =
-            ir_const_lanes(r, no->type, base); /* It counts in every lane now, so none is poison. */
-        IrValue *step = ir_binary(r->b, IR_SUB, yes, no);
-        return ir_is_const(step, 1)
-                   ? ir_binary(r->b, IR_SUB, no, vector_mask(r, mask, no->type->bits))
-                   : ir_binary(r->b, IR_ADD, keep(r, mask, false, step), no);
-    }
     IrValue *result = masked_operation(r, mask, false, yes, no);
     return result ? result : masked_operation(r, mask, true, no, yes);
 }

@@ -2,6 +2,7 @@
  * lanes or of every other one, disappears into an add or a fused multiply-add. */
 #include <math.h>
 
+#include "ir/mask.h"
 #include "x86/legalize/legalize.h"
 
 static X86Op by_width(const IrType *type, X86Op singles, X86Op doubles) {
@@ -137,41 +138,20 @@ IrValue *vector_lower_float_sum(IrRewriter *r, IrValue *inst) {
     return NULL;
 }
 
-static bool differ_in_sign(const IrValue *x, const IrValue *y) {
-    return negated_operand(x) == y || negated_operand(y) == x;
-}
-
-/* A blend of two operations that differ only in signs is one operation on a blend of signs. */
+/* A blend of `x + y` and `x - y` is one sum, with a blend of signs. */
 static IrValue *merge_alternatives(IrRewriter *r, const IrValue *shuffle) {
-    IrValue *left = shuffle->args[0], *right = shuffle->args[1], *operands[3];
-    uint32_t lanes = shuffle->type->lanes;
-    bool is_fma = left->op == IR_FMA && right->op == IR_FMA;
-    const IrValue *difference = left->op == IR_FSUB ? left : right;
-    const IrValue *sum = left->op == IR_FSUB ? right : left;
-    if (!is_fma && (difference->op != IR_FSUB || sum->op != IR_FADD))
+    uint32_t lanes = shuffle->type->lanes, side = shuffle->args[1]->op == IR_FSUB;
+    const IrValue *difference = shuffle->args[side], *sum = shuffle->args[!side];
+    if (difference->op != IR_FSUB || sum->op != IR_FADD || ir_user_count(r, difference) > 1 ||
+        ir_user_count(r, sum) > 1 || !ir_mask_is_select(shuffle->mask, lanes, sum->type->lanes))
         return NULL;
 
-    for (uint32_t i = 0; i < lanes; i++)
-        if (shuffle->mask[i] >= 0 && (uint32_t)shuffle->mask[i] % left->type->lanes != i)
-            return NULL;
-
-    if (lanes != left->type->lanes || ir_user_count(r, left) > 1 || ir_user_count(r, right) > 1)
-        return NULL;
-    for (uint32_t i = 0; is_fma && i < 3; i++) {
-        IrValue *a = left->args[i], *b = right->args[i];
-        if (a != b && !differ_in_sign(a, b))
-            return NULL;
-        operands[i] = a == b ? a : ir_shuffle(r->b, a, b, shuffle->mask, lanes);
-    }
-
-    if (is_fma)
-        return ir_build(r->b, IR_FMA, shuffle->type, operands, 3);
     IrValue *x = difference->args[0], *y = difference->args[1];
     if (!(sum->args[0] == x && sum->args[1] == y) && !(sum->args[0] == y && sum->args[1] == x))
         return NULL;
 
     IrValue *sides[] = {y, y};
-    sides[difference == right] = ir_unary(r->b, IR_FNEG, y);
+    sides[side] = ir_unary(r->b, IR_FNEG, y);
     y = ir_shuffle(r->b, sides[0], sides[1], shuffle->mask, lanes);
     return ir_binary(r->b, IR_FADD, x, y);
 }

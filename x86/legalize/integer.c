@@ -60,28 +60,19 @@ static IrValue *multiply_by_number(IrRewriter *r, IrValue *x, uint64_t factor) {
     return NULL;
 }
 
-/* Factors that differ from lane to lane, but are all -1, 0 or 1, or all powers of two. */
-static IrValue *multiply_by_lanes(IrRewriter *r, IrValue *x, IrValue *y, uint64_t *factors) {
-    const IrType *type = x->type;
-    if (ir_fits(&r->ranges, y, 1, false))
-        return ir_binary(r->b, IR_AND, x, ir_const_binary(r->b, IR_SUB, 0, y));
-
+/* Factors that differ from lane to lane, but are all -1, 0 or 1. */
+static IrValue *multiply_by_units(IrRewriter *r, IrValue *x, IrValue *y) {
     IrRange range = ir_range(&r->ranges, y);
-    if (range.smin >= -1 && range.smax <= 1 && type->bits < 64)
+    if (range.smin < -1 || range.smax > 1)
+        return NULL;
+    if (!range.smin)
+        return ir_binary(r->b, IR_AND, x, ir_const_binary(r->b, IR_SUB, 0, y));
+    if (x->type->bits < 64)
         return ir_binary(r->b, IR_APPLY_SIGN, x, y);
-
-    if (range.smin >= -1 && range.smax <= 1 && range.ones & 1) {
-        IrValue *signs = ir_binary_const(r->b, IR_ASHR, y, 63);
-        return ir_binary(r->b, IR_SUB, ir_binary(r->b, IR_XOR, x, signs), signs);
-    }
-
-    for (uint32_t i = 0; i < type->lanes; i++) {
-        if (type->bits < 32 || (factors[i] && !is_power_of_two(factors[i])))
-            return NULL;
-        factors[i] = trailing_zeros(factors[i]); /* For 0 that is 64, which shifts all bits out. */
-    }
-    return vector_machine(r, type->bits == 32 ? X86_VPSLLVD : X86_VPSLLVQ, type, x,
-                          ir_const_lanes(r, type, factors), NULL);
+    if (!(range.ones & 1))
+        return NULL;
+    IrValue *signs = ir_binary_const(r->b, IR_ASHR, y, 63);
+    return ir_binary(r->b, IR_SUB, ir_binary(r->b, IR_XOR, x, signs), signs);
 }
 
 static IrValue *multiply_bytes(IrRewriter *r, IrValue *x, IrValue *y) {
@@ -193,12 +184,12 @@ IrValue *vector_lower_multiply(IrRewriter *r, IrValue *inst) {
     IrValue *x = inst->args[0], *y = inst->args[1], *product = NULL;
     uint32_t bits = inst->type->bits;
 
-    uint64_t factor = 0, *factors = vector_numbers(r, y);
+    uint64_t factor = 0;
     bool is_uniform = ir_match_const(y, &factor);
     if (is_uniform && factor == 0)
         return ir_const(r->module, inst->type, 0);
-    if (factors && !is_uniform)
-        product = multiply_by_lanes(r, x, y, factors);
+    if (ir_is_constant(y) && !is_uniform)
+        product = multiply_by_units(r, x, y);
     if (!product && bits == 32)
         product = multiply_words(r, x, y);
     if (!product && bits == 32 && !is_power_of_two(factor) && factor != UINT32_MAX)

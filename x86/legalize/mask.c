@@ -151,15 +151,12 @@ static IrValue *spread_words(IrRewriter *r, const IrValue *bitcast, uint32_t bit
     return ir_shuffle(r->b, vector_view(r, source, bits), NULL, mask, lanes);
 }
 
-static IrValue *mask_from_bits(IrRewriter *r, const IrValue *bitcast, uint32_t bits,
-                               bool only_signs) {
+static IrValue *mask_from_bits(IrRewriter *r, const IrValue *bitcast, uint32_t bits) {
     IrValue *words = spread_words(r, bitcast, bits);
     uint64_t *numbers = vector_new_numbers(r, words->type);
     for (uint32_t i = 0; i < words->type->lanes; i++)
-        numbers[i] = only_signs ? bits - 1 - i % bits : (uint64_t)1 << i % bits;
+        numbers[i] = (uint64_t)1 << i % bits;
     IrValue *own = ir_const_lanes(r, words->type, numbers);
-    if (only_signs)
-        return ir_binary(r->b, IR_SHL, words, own);
     IrValue *is_set = ir_compare(r->b, ICMP_EQ, ir_binary(r->b, IR_AND, words, own), own);
     return vector_mask(r, is_set, bits);
 }
@@ -171,8 +168,6 @@ static IrValue *low_bit_as_sign(IrRewriter *r, IrValue *x) {
 }
 
 IrValue *vector_mask_signs(IrRewriter *r, IrValue *mask, uint32_t bits) {
-    if (mask->op == IR_BITCAST && bits >= 32)
-        return mask_from_bits(r, mask, bits, true);
     bool tests_sign =
         mask->op == IR_ICMP && mask->predicate == ICMP_SLT && ir_is_const(mask->args[1], 0);
     IrValue *x = tests_sign || mask->op == IR_TRUNC ? mask->args[0] : NULL;
@@ -213,7 +208,7 @@ static IrValue *produce(IrRewriter *r, IrValue *mask, const IrType *type) {
 
     switch (mask->op) {
     case IR_FCMP: return compare_floats(r, mask, type);
-    case IR_BITCAST: return mask_from_bits(r, mask, bits, false);
+    case IR_BITCAST: return mask_from_bits(r, mask, bits);
     case IR_FREEZE: { /* A lane of poison may hold any bits. */
         IrValue *frozen = ir_unary(b, IR_FREEZE, vector_mask(r, args[0], bits));
         bool is_whole = args[0]->op == IR_ICMP || args[0]->op == IR_FCMP;

@@ -49,11 +49,6 @@ static IrValue *in_sequence(IrRewriter *r, Rung step, IrValue *total, IrValue *x
     return total;
 }
 
-/* A reduction of other lanes, resized to the type of `inst`. */
-static IrValue *reduce_instead(IrRewriter *r, const IrValue *inst, IrOp step, IrValue *x) {
-    return ir_resize(r->b, ir_reduce(r->b, step, x), inst->type->bits, false);
-}
-
 static IrValue *reduce_mask(IrRewriter *r, IrOp op, IrValue *mask) {
     if (op == IR_ADD || op == IR_XOR) {
         IrValue *word =
@@ -64,26 +59,18 @@ static IrValue *reduce_mask(IrRewriter *r, IrOp op, IrValue *mask) {
 }
 
 /* vpsadbw sums eight bytes at once. Other sums of narrow lanes are the work of slp/idioms/. */
-static IrValue *byte_sum(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
-    x = x->op == IR_ZEXT && x->type->bits > 8 ? x->args[0] : shrink(r, step, x, 8);
-    uint32_t missing = -x->type->lanes % 8;
-    if (missing)
-        x = ir_concat(r->b, x, ir_const(r->module, ir_int_vector(r->module, 8, missing), 0));
-
-    return reduce_instead(r, inst, IR_ADD,
-                          ir_dot(r->b, IR_SUM_DIFFS, x, ir_const(r->module, x->type, 0)));
-}
-
-/* The low byte of a product of words is the product of their low bytes. */
-static IrValue *byte_product(IrRewriter *r, const IrValue *inst, IrValue *x) {
-    IrValue *words = vector_view(r, x, 16);
-    IrValue *pairs = ir_binary(r->b, IR_MUL, words, ir_binary_const(r->b, IR_LSHR, words, 8));
-    return reduce_instead(r, inst, IR_MUL, pairs);
+static IrValue *byte_sum(IrRewriter *r, Rung step, IrValue *x) {
+    uint32_t bits = x->type->bits;
+    x = bits > 8 ? x->args[0] : shrink(r, step, x, 8);
+    uint32_t lanes = (uint32_t)round_up(x->type->lanes, 8);
+    IrValue *zeros = ir_const(r->module, ir_int_vector(r->module, 8, lanes), 0);
+    x = ir_slice(r->b, ir_concat(r->b, x, zeros), 0, 1, lanes);
+    return ir_resize(r->b, ladder(r, step, ir_dot(r->b, IR_SUM_DIFFS, x, zeros)), bits, false);
 }
 
 /* Flipping bits turns one order into another: any into the unsigned minimum that vphminposuw finds,
  * and for 64 bits an unsigned one into the signed one that vpcmpgtq knows. */
-static IrValue *extreme(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
+static IrValue *extreme(IrRewriter *r, Rung step, IrValue *x) {
     uint32_t bits = x->type->bits;
     bool is_signed = ir_op_is(step.op, OP_SIGNED);
     bool is_max = ir_op_is(step.op, OP_MAXIMUM);
@@ -91,7 +78,7 @@ static IrValue *extreme(IrRewriter *r, const IrValue *inst, Rung step, IrValue *
     IrValue *found = NULL;
     if (bits == 64 && !is_signed && x->type->lanes > 2) {
         x = ir_binary_const(r->b, IR_XOR, x, flip);
-        found = reduce_instead(r, inst, is_max ? IR_SMAX : IR_SMIN, x);
+        found = ir_reduce(r->b, is_max ? IR_SMAX : IR_SMIN, x);
     } else if (bits <= 16 && vector_size(x->type) >= 16) {
         flip = (is_signed ? flip : 0) ^ (is_max ? UINT64_MAX : 0);
         x = shrink(r, step, x, 16);
@@ -123,24 +110,16 @@ static IrValue *distances_by_halves(IrRewriter *r, Rung step, const IrValue *x) 
     return ladder(r, step, total);
 }
 
-static IrValue *shortcut(IrRewriter *r, const IrValue *inst, Rung step, IrValue *x) {
-    uint32_t bits = x->type->bits;
-    IrValue *result = NULL;
-    bool has_bytes = bits == 8 || (x->op == IR_ZEXT && x->args[0]->type->bits == 8);
+static IrValue *shortcut(IrRewriter *r, Rung step, IrValue *x) {
+    bool has_bytes = (x->op == IR_ZEXT ? x->args[0] : x)->type->bits == 8;
     if (step.op == IR_ADD && has_bytes && x->type->lanes >= 4)
-        result = byte_sum(r, inst, step, x);
-    else if (x->op == IR_SUM_DIFFS && x->type->lanes % 4 == 0 && ir_user_count(r, x) == 1 &&
-             is_of_short_rows(x->args[0]) && is_of_short_rows(x->args[1]))
-        result = distances_by_halves(r, step, x);
-    else if (step.op == IR_MUL && bits == 8 && x->type->lanes % 2 == 0)
-        result = byte_product(r, inst, x);
-    else if (ir_op_is(step.op, OP_MINIMUM | OP_MAXIMUM) && ir_is_int(x->type))
-        result = extreme(r, inst, step, x);
-
-    bool is_costly = step.op == IR_MUL || step.op == IR_UMIN || step.op == IR_UMAX;
-    if (!result && bits == 64 && is_costly) /* The last step is one scalar instruction. */
-        result = in_sequence(r, step, NULL, shrink(r, step, x, 16));
-    return result;
+        return byte_sum(r, step, x);
+    if (x->op == IR_SUM_DIFFS && x->type->lanes % 4 == 0 && ir_user_count(r, x) == 1 &&
+        is_of_short_rows(x->args[0]) && is_of_short_rows(x->args[1]))
+        return distances_by_halves(r, step, x);
+    if (ir_op_is(step.op, OP_MINIMUM | OP_MAXIMUM) && ir_is_int(x->type))
+        return extreme(r, step, x);
+    return NULL;
 }
 
 IrValue *vector_lower_reduce(IrRewriter *r, IrValue *inst) {
@@ -152,7 +131,7 @@ IrValue *vector_lower_reduce(IrRewriter *r, IrValue *inst) {
         return in_sequence(r, step, NULL, x);
 
     if (inst->arg_count == 1) {
-        IrValue *result = shortcut(r, inst, step, x);
+        IrValue *result = shortcut(r, step, x);
         return result ? result : ladder(r, step, x);
     }
 
