@@ -58,10 +58,10 @@ static void check_random_goals(bool is_rough, int rounds) {
         uint32_t grain = 1U << random_below(&seed, 4), kinds = 1 + random_below(&seed, 3);
         for (uint32_t n = 1 + random_below(&seed, round % 4 ? 3 : 12); n > 0; n--) {
             InputKind kind = random_below(&seed, kinds);
-            x86_add_input(planner, kind,
-                          kind == IN_VECTOR   ? WIDTH
-                          : kind == IN_SCALAR ? 8
-                                              : grain * (1 + random_below(&seed, 40)));
+            uint32_t size = kind == IN_VECTOR   ? WIDTH
+                            : kind == IN_SCALAR ? 8
+                                                : grain * (1 + random_below(&seed, 40));
+            x86_add_input(planner, (Input){kind, size, 0});
         }
         Goal goals[4];
         uint32_t count = 1 + random_below(&seed, 4), results[4];

@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
     X86Selector *s;
     Planner *planner;
-    VEC(X86Reg) regs;     /* By node. For memory, the load that marks it. */
-    VEC(uint32_t) needed; /* By node. */
+    const Network *network; /* The planner's. */
+    X86Reg *regs;           /* By node, once it has been emitted. */
+    uint32_t *needed;       /* By node. */
     bool is_float;
     Text comment;
 } Emitter;
@@ -58,17 +59,20 @@ X86Reg x86_extract_piece(X86Selector *s, X86Reg reg, uint32_t offset, uint32_t s
 }
 
 static uint32_t input_node(Emitter *emitter, Origin origin) {
-    const Network *network = &emitter->planner->network;
-    InputKind kind = origin.extent                                      ? IN_MEMORY
-                     : emitter->s->fn->regs.items[origin.reg].is_vector ? IN_VECTOR
-                                                                        : IN_SCALAR;
-    uint32_t size = kind == IN_SCALAR ? 8 : origin.extent;
-    for (uint32_t node = network->inputs.count; node-- > 0;)
-        if (emitter->regs.items[node] == origin.reg && network->inputs.items[node].size == size &&
-            network->inputs.items[node].kind == kind)
+    Input input = {IN_MEMORY, origin.extent, origin.reg};
+    if (!origin.extent)
+        input = emitter->s->fn->regs.items[origin.reg].is_vector
+                    ? (Input){IN_VECTOR, 0, origin.reg}
+                    : (Input){IN_SCALAR, 8, origin.reg};
+    for (uint32_t node = emitter->network->inputs.count; node-- > 0;)
+        if (!memcmp(&emitter->network->inputs.items[node], &input, sizeof input))
             return node;
-    VEC_PUSH(emitter->s->arena, emitter->regs, origin.reg);
-    return x86_add_input(emitter->planner, kind, size);
+    return x86_add_input(emitter->planner, input);
+}
+
+static void start_plan(Emitter *emitter) {
+    emitter->planner = x86_start_plan(emitter->s->fn->backend);
+    emitter->network = &emitter->planner->network;
 }
 
 /* Numbers other than zeros come from a constant that has them in place. */
@@ -97,14 +101,16 @@ static Goal goal_of(Emitter *emitter, const Part *part) {
 }
 
 int x86_price_parts(X86Selector *s, const Part *parts, uint32_t count) {
-    Emitter emitter = {.s = s, .planner = x86_start_plan(s->fn->backend)};
+    Emitter emitter = {.s = s};
     Goal goals[MAX_GOALS];
-    uint32_t goal_count = 0;
-    do
-        goals[goal_count] = goal_of(&emitter, &parts[goal_count]);
-    while (++goal_count < MIN(count, MAX_GOALS));
-    x86_thin_goals(emitter.planner, goals, goal_count);
-    return x86_price_loads(emitter.planner, goals, goal_count);
+    uint32_t results[MAX_GOALS];
+    start_plan(&emitter);
+    count = MIN(count, MAX_GOALS);
+    for (uint32_t g = 0; g < count; g++)
+        goals[g] = goal_of(&emitter, &parts[g]);
+    x86_thin_goals(emitter.planner, goals, count);
+    x86_plan_loads(emitter.planner, goals, count, results);
+    return x86_network_cost(emitter.network, emitter.network->inputs.count);
 }
 
 /* Finds a piece in an argument of the step that made it, if it lies there whole and aligned. */
@@ -125,7 +131,7 @@ static bool trace_back(const Network *network, Piece *piece) {
 /* A store can pick its lane, which saves the steps that only bring that lane to the front. Two
  * stores also beat vinserti128 and one, unless a wide load may have to wait for them. */
 static Delivery plan_store(Emitter *emitter, const Demand *demand, uint32_t node) {
-    const Network *network = &emitter->planner->network;
+    const Network *network = emitter->network;
     uint32_t size = demand->part->size;
     Delivery delivery = {0};
     for (uint32_t at = 0, piece; at < size; at += piece) {
@@ -150,8 +156,8 @@ static X86Reg emit_node(Emitter *emitter, uint32_t node);
 static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t needed) {
     X86Selector *s = emitter->s;
     const Move *move = step->move;
-    X86Reg source = emitter->regs.items[step->args[1]];
-    bool is_memory = emitter->planner->network.inputs.items[step->args[1]].kind == IN_MEMORY;
+    X86Reg source = emitter->regs[step->args[1]];
+    bool is_memory = emitter->network->inputs.items[step->args[1]].kind == IN_MEMORY;
     uint32_t size = x86_step_size(step, needed);
     int32_t offset = (int32_t)step->offset;
     if (move->pattern == INSERT) {
@@ -183,15 +189,15 @@ static uint32_t known_zeros(const X86Selector *s, X86Reg reg) {
 
 /* Whether the step only clears bytes of its first argument that are zero already. */
 static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
-    const Step *nodes = emitter->planner->network.nodes.items, *step = &nodes[node];
+    const Step *nodes = emitter->network->nodes.items, *step = &nodes[node];
     const Step *before = &nodes[step->args[0]];
-    uint32_t zeros = known_zeros(emitter->s, first), needed = emitter->needed.items[node];
+    uint32_t zeros = known_zeros(emitter->s, first), needed = emitter->needed[node];
     if (step->move->pattern != KEEP)
         return false;
 
-    if (before->move && first != emitter->regs.items[before->args[0]] &&
+    if (before->move && first != emitter->regs[before->args[0]] &&
         !x86_is_constant(emitter->s->fn, first) &&
-        x86_step_size(before, emitter->needed.items[step->args[0]]) == HALF)
+        x86_step_size(before, emitter->needed[step->args[0]]) == HALF)
         zeros |= ~0U << HALF; /* Writing an xmm register clears the upper half. */
 
     for (uint32_t i = 0; i < WIDTH; i++) {
@@ -205,11 +211,11 @@ static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
 /* If this argument of a pack only clears the upper parts of lanes that hold copies of the sign,
  * returns the register with those lanes, for a signed pack. Otherwise 0. */
 static X86Reg signed_lanes(Emitter *emitter, uint32_t node, uint32_t grain) {
-    const Step *step = &emitter->planner->network.nodes.items[node];
+    const Step *step = &emitter->network->nodes.items[node];
     if (step->move != &x86_moves[MOVE_VPAND])
         return 0;
     for (uint32_t i = 0; i < WIDTH; i++)
-        if (!(i & grain) && (emitter->needed.items[node] & step->cleared) >> i & 1)
+        if (!(i & grain) && (emitter->needed[node] & step->cleared) >> i & 1)
             return 0;
     X86Reg reg = emit_node(emitter, step->args[0]);
     const X86Inst *def = x86_def(emitter->s->fn, reg);
@@ -243,14 +249,14 @@ static void add_comment(Emitter *emitter, X86Inst *inst, const Step *step) {
 
 static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     X86Selector *s = emitter->s;
-    Step step = emitter->planner->network.nodes.items[node];
+    Step step = emitter->network->nodes.items[node];
     const Move *move = step.move;
-    uint32_t size = x86_step_size(&step, emitter->needed.items[node]);
+    uint32_t size = x86_step_size(&step, emitter->needed[node]);
     uint8_t control[WIDTH] = {0};
     if (move->op == X86_VZERO)
         return x86_vector_constant(s, control, size);
     if (move->properties & (FROM_MEMORY | FROM_SCALAR))
-        return emit_loading_step(emitter, &step, emitter->needed.items[node]);
+        return emit_loading_step(emitter, &step, emitter->needed[node]);
 
     if (move->pattern == PACK) {
         X86Reg a = signed_lanes(emitter, step.args[0], move->grain);
@@ -287,40 +293,22 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     return inst->result;
 }
 
-/* The byte of an input that ends up in byte `i` of a node, if any does. */
-static Origin input_byte(const Emitter *emitter, uint32_t node, uint32_t i) {
-    const Network *network = &emitter->planner->network;
-    const Step *step = &network->nodes.items[node];
-    if (!step->move)
-        return (Origin){emitter->regs.items[node], (uint16_t)i,
-                        network->inputs.items[node].kind == IN_MEMORY};
-
-    int32_t byte = x86_step_byte(step, i);
-    if (byte < 0)
-        return (Origin){0};
-    bool loads = step->move->properties & (FROM_MEMORY | FROM_SCALAR);
-    if (loads && (byte >= WIDTH || step->move->pattern != INSERT))
-        return input_byte(emitter, step->args[1], step->offset + (uint32_t)byte % WIDTH);
-
-    Origin origin = input_byte(emitter, step->args[byte >= WIDTH], (uint32_t)byte % WIDTH);
-    if (!origin.reg && step->move->op == X86_VPOR)
-        return input_byte(emitter, step->args[1], i);
-    return origin;
-}
-
 static X86Reg emit_node(Emitter *emitter, uint32_t node) {
-    if (emitter->regs.items[node])
-        return emitter->regs.items[node];
-    X86Reg reg = emitter->regs.items[node] = emit_step(emitter, node);
-    const Step *step = &emitter->planner->network.nodes.items[node];
-    if (reg == emitter->regs.items[step->args[0]] || x86_is_constant(emitter->s->fn, reg))
+    if (emitter->regs[node])
+        return emitter->regs[node];
+    X86Reg reg = emitter->regs[node] = emit_step(emitter, node);
+    const Step *step = &emitter->network->nodes.items[node];
+    if (reg == emitter->regs[step->args[0]] || x86_is_constant(emitter->s->fn, reg))
         return reg;
 
-    uint32_t needed = emitter->needed.items[node];
+    uint32_t needed = emitter->needed[node];
     Origin bytes[WIDTH] = {0};
-    for (uint32_t i = 0; i < WIDTH; i++)
-        if (needed >> i & 1)
-            bytes[i] = input_byte(emitter, node, i);
+    for (uint32_t i = 0; i < WIDTH; i++) {
+        int32_t byte = needed >> i & 1 ? x86_source_byte(emitter->network, node, i) : MASK_UNDEF;
+        const Input *input = byte < 0 ? NULL : &emitter->network->inputs.items[node_of(byte)];
+        if (input)
+            bytes[i] = (Origin){input->reg, (uint16_t)offset_of(byte), input->kind == IN_MEMORY};
+    }
     x86_trace_bytes(emitter->s, reg, bytes, needed >> HALF ? WIDTH : HALF);
     return reg;
 }
@@ -339,7 +327,7 @@ static void deliver(Emitter *emitter, const Demand *demand, const Delivery *deli
     emitter->is_float = is_float(s->origin);
     if (!demand->store) {
         uint32_t node = delivery->pieces[0].node;
-        bool is_new = !emitter->regs.items[node];
+        bool is_new = !emitter->regs[node];
         X86Reg reg = demand->placeholder->uses[USE_A] = emit_node(emitter, node);
         /* An extension is a scalar of its own, which the last step stands for. */
         if (is_new && s->origin && s->origin->op == IR_ZEXT && !x86_is_constant(s->fn, reg))
@@ -353,7 +341,7 @@ static void deliver(Emitter *emitter, const Demand *demand, const Delivery *deli
     for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count;
          piece++) {
         s->origin = x86_origin_of_piece(s, demand->placeholder->origin, at, piece->size);
-        x86_store_piece(s, emitter->regs.items[piece->node], piece->offset, piece->size,
+        x86_store_piece(s, emitter->regs[piece->node], piece->offset, piece->size,
                         x86_displace(*demand->store, at));
         at += piece->size;
     }
@@ -364,18 +352,17 @@ static void mark_needed(Emitter *emitter, const Goal *goal, const Delivery *deli
     for (const Piece *piece = delivery->pieces; piece < delivery->pieces + delivery->count; piece++)
         for (uint32_t i = 0; i < piece->size; i++, at++)
             if (goal->at[at] != MASK_UNDEF)
-                emitter->needed.items[piece->node] |= 1U << (piece->offset + i);
+                emitter->needed[piece->node] |= 1U << (piece->offset + i);
 }
 
 /* Fulfils as many siblings as can be planned together, and returns the rest. */
 static Demand *fulfil(Emitter *emitter, Demand *first) {
-    Planner *planner = emitter->planner = x86_start_plan(emitter->s->fn->backend);
-    planner->is_rough = emitter->s->shuffles->demand_count > MANY_DEMANDS;
+    start_plan(emitter);
+    emitter->planner->is_rough = emitter->s->shuffles->demand_count > MANY_DEMANDS;
     Goal goals[MAX_GOALS];
     Delivery deliveries[MAX_GOALS];
     uint32_t goal_index[MAX_GOALS], results[MAX_GOALS], goal_count = 0, count = 0;
     uint32_t unstored = 0;
-    emitter->regs.count = emitter->needed.count = 0;
     Demand *rest = first;
     for (; rest && count < MAX_GOALS; rest = rest->sibling) {
         uint32_t g = 0;
@@ -386,12 +373,13 @@ static Demand *fulfil(Emitter *emitter, Demand *first) {
         unstored |= (uint32_t)!rest->store << g;
         goal_index[count++] = g;
     }
-    x86_plan(planner, goals, goal_count, ~unstored, results);
+    x86_plan(emitter->planner, goals, goal_count, ~unstored, results);
 
-    while (emitter->regs.count < planner->network.nodes.count)
-        VEC_PUSH(emitter->s->arena, emitter->regs, 0);
-    while (emitter->needed.count < planner->network.nodes.count)
-        VEC_PUSH(emitter->s->arena, emitter->needed, 0);
+    const Network *network = emitter->network;
+    emitter->regs = NEW_ARRAY(emitter->s->arena, X86Reg, network->nodes.count);
+    emitter->needed = NEW_ARRAY(emitter->s->arena, uint32_t, network->nodes.count);
+    for (uint32_t node = 0; node < network->inputs.count; node++)
+        emitter->regs[node] = network->inputs.items[node].reg;
     Demand *demand = first;
     for (uint32_t n = 0; n < count; n++, demand = demand->sibling) {
         uint32_t node = results[goal_index[n]];
@@ -399,7 +387,7 @@ static Demand *fulfil(Emitter *emitter, Demand *first) {
             demand->store ? plan_store(emitter, demand, node) : (Delivery){{{node, 0, WIDTH}}, 1};
         mark_needed(emitter, &goals[goal_index[n]], &deliveries[n]);
     }
-    x86_find_needed_bytes(&planner->network, emitter->needed.items);
+    x86_find_needed_bytes(network, emitter->needed);
     demand = first;
     for (uint32_t n = 0; n < count; n++, demand = demand->sibling)
         deliver(emitter, demand, &deliveries[n]);

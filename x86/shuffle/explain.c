@@ -5,7 +5,6 @@
 typedef struct {
     const Network *network;
     uint32_t lane_size, size, registers;
-    Goal *contents; /* By node: the bytes of the inputs that it holds. */
 } Listing;
 
 static void name_node(Text *out, const Listing *listing, uint32_t node) {
@@ -16,18 +15,6 @@ static void name_node(Text *out, const Listing *listing, uint32_t node) {
         text_char(out, "ab"[node]);
     else
         text_format(out, "%c.%u", "ab"[node / listing->registers], node % listing->registers);
-}
-
-static void find_contents(Listing *listing, uint32_t node, uint32_t needed) {
-    const Step *step = &listing->network->nodes.items[node];
-    for (uint32_t i = 0; i < WIDTH; i++) {
-        int32_t byte = step->move ? x86_step_byte(step, i) : byte_of(node, i);
-        if (step->move && byte >= 0)
-            byte = listing->contents[step->args[byte >= WIDTH]].at[byte % WIDTH];
-        if (step->move && step->move->op == X86_VPOR && byte == MASK_ZERO)
-            byte = listing->contents[step->args[1]].at[i];
-        listing->contents[node].at[i] = needed >> i & 1 ? byte : MASK_UNDEF;
-    }
 }
 
 static void describe_lane(Text *out, const Listing *listing, const int32_t *bytes) {
@@ -66,8 +53,11 @@ static void describe_node(Text *out, const Listing *listing, uint32_t node, uint
 
     text_format(out, "%*s cost %-4g  ", MAX(COST_COLUMN - (int)(out->length - start), 0), "",
                 (double)step->move->cost / COST_UNIT);
+    int32_t bytes[WIDTH];
+    for (uint32_t i = 0; i < WIDTH; i++)
+        bytes[i] = needed >> i & 1 ? x86_source_byte(listing->network, node, i) : MASK_UNDEF;
     for (uint32_t i = 0; i < size; i += listing->lane_size)
-        describe_lane(out, listing, &listing->contents[node].at[i]);
+        describe_lane(out, listing, &bytes[i]);
     text_char(out, '\n');
 }
 
@@ -75,10 +65,10 @@ void x86_explain_shuffle(X86Backend *backend, const IrType *type, const int32_t 
                          uint32_t lanes, Text *out) {
     Planner *planner = x86_start_plan(backend);
     const Network *network = &planner->network;
-    Listing listing = {network, type->bits / 8, (uint32_t)type->store_size, 0, NULL};
+    Listing listing = {network, type->bits / 8, (uint32_t)type->store_size, 0};
     listing.registers = (listing.size + WIDTH - 1) / WIDTH;
     while (network->inputs.count < 2 * listing.registers)
-        x86_add_input(planner, IN_VECTOR, WIDTH);
+        x86_add_input(planner, (Input){IN_VECTOR, WIDTH, 0});
 
     Goal goals[MAX_GOALS];
     uint32_t count = (lanes * listing.lane_size + WIDTH - 1) / WIDTH, results[MAX_GOALS];
@@ -96,15 +86,12 @@ void x86_explain_shuffle(X86Backend *backend, const IrType *type, const int32_t 
         needed[results[i / WIDTH]] |= (uint32_t)(goals[i / WIDTH].at[i % WIDTH] != MASK_UNDEF)
                                       << i % WIDTH;
     x86_find_needed_bytes(network, needed);
-    listing.contents = NEW_ARRAY(planner->arena, Goal, network->nodes.count);
     int cost = 0;
-    for (uint32_t node = 0; node < network->nodes.count; node++) {
-        find_contents(&listing, node, needed[node]);
-        if (node >= network->inputs.count && needed[node]) {
+    for (uint32_t node = network->inputs.count; node < network->nodes.count; node++)
+        if (needed[node]) {
             describe_node(out, &listing, node, needed[node], ir_is_float(type));
             cost += network->nodes.items[node].move->cost;
         }
-    }
     text_add(out, "result:");
     for (uint32_t g = 0; g < count; g++) {
         text_char(out, ' ');

@@ -43,11 +43,6 @@ static const Tiling tilings[] = {
 };
 // clang-format on
 
-typedef struct {
-    const Tiling *tiling;
-    int cost;
-} Choice;
-
 /* The least of the loaded bytes of `goal` that are in the set. */
 static int32_t least_byte(const Goal *goal, uint32_t set) {
     int32_t least = INT32_MAX;
@@ -197,84 +192,63 @@ static int with_margin(int best) {
 }
 
 /* A rough search prices every tiling, and a full one those that come close to the best. */
-static Choice compare_tilings(Planner *planner, const Goal *goals, uint32_t count) {
+static const Tiling *compare_tilings(Planner *planner, const Goal *goals, uint32_t count) {
     uint32_t defined = 0;
     for (uint32_t g = 0; g < count; g++)
         defined |= x86_byte_sets(planner, &goals[g]).defined;
 
     bool is_rough = planner->is_rough;
-    int costs[COUNT(tilings)];
-    Choice best = {NULL, NO_PLAN};
+    int costs[COUNT(tilings)], least = NO_PLAN;
+    const Tiling *best = NULL;
     planner->is_rough = true;
     for (uint32_t n = 0; n < COUNT(tilings); n++) {
         costs[n] = NO_PLAN;
         if (is_worth_trying(planner, &tilings[n], defined > LOW_HALF) &&
             (tilings[n].is_common || !is_rough))
             costs[n] = price_tiling(planner, &tilings[n], goals, count,
-                                    is_rough ? best.cost : with_margin(best.cost));
-        if (costs[n] < best.cost)
-            best = (Choice){&tilings[n], costs[n]};
+                                    is_rough ? least : with_margin(least));
+        best = costs[n] < least ? &tilings[n] : best;
+        least = MIN(least, costs[n]);
     }
 
     planner->is_rough = is_rough;
-    Choice surest = {best.tiling, NO_PLAN};
+    int surest = NO_PLAN;
     for (uint32_t n = 0; n < COUNT(tilings) && !is_rough; n++) {
-        int cost = costs[n] < with_margin(best.cost)
-                       ? price_tiling(planner, &tilings[n], goals, count, surest.cost)
-                       : NO_PLAN;
-        if (cost < surest.cost)
-            surest = (Choice){&tilings[n], cost};
+        if (costs[n] >= with_margin(least))
+            continue;
+        int cost = price_tiling(planner, &tilings[n], goals, count, surest);
+        best = cost < surest ? &tilings[n] : best;
+        surest = MIN(surest, cost);
     }
-    return is_rough ? best : surest;
+    return best;
 }
 
-static const Choice *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
-    void **slot = table_at(planner->arena, &planner->tilings, hash_shape(planner, goals, count));
-    if (!*slot) {
-        Choice choice = compare_tilings(planner, goals, count);
-        *slot = COPY_ARRAY(planner->arena, Choice, &choice, 1);
-    }
+static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
+    void **slot = table_slot(planner->arena, &planner->tilings, hash_shape(planner, goals, count),
+                             NULL, NULL);
+    if (!*slot)
+        *slot = (void *)compare_tilings(planner, goals, count);
     return *slot;
 }
 
-/* The goals that take more than one load. */
-typedef struct {
-    Goal goals[MAX_GOALS];
-    uint32_t members[MAX_GOALS], count;
-    bool loads;
-} Rest;
-
-static void load_simple_goals(Planner *planner, const Goal *goals, uint32_t count,
-                              uint32_t *results, Rest *rest) {
-    rest->count = 0;
-    rest->loads = false;
+void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
+    Goal rest[MAX_GOALS]; /* Those that take more than one load. */
+    uint32_t members[MAX_GOALS], nodes[MAX_GOALS], rest_count = 0;
+    bool loads = false;
     for (uint32_t g = 0; g < count; g++) {
         results[g] = x86_load_at_once(planner, &goals[g]);
         if (results[g] != NO_NODE)
             continue;
-        rest->loads |= x86_byte_sets(planner, &goals[g]).loaded != 0;
-        rest->members[rest->count] = g;
-        rest->goals[rest->count++] = goals[g];
+        loads |= x86_byte_sets(planner, &goals[g]).loaded != 0;
+        members[rest_count] = g;
+        rest[rest_count++] = goals[g];
     }
-}
+    if (!rest_count)
+        return;
 
-int x86_price_loads(Planner *planner, const Goal *goals, uint32_t count) {
-    Rest rest;
-    uint32_t results[MAX_GOALS], first = planner->network.nodes.count;
-    load_simple_goals(planner, goals, count, results, &rest);
-    return x86_network_cost(&planner->network, first) +
-           (rest.loads ? choose_tiling(planner, rest.goals, rest.count)->cost
-                       : x86_price_goals(planner, rest.goals, rest.count, NO_PLAN));
-}
-
-void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results) {
-    Rest rest;
-    uint32_t nodes[MAX_GOALS];
-    load_simple_goals(planner, goals, count, results, &rest);
-    if (rest.loads)
-        load_goals(planner, *choose_tiling(planner, rest.goals, rest.count)->tiling, rest.goals,
-                   rest.count, NO_PLAN);
-    x86_build_goals(planner, rest.goals, rest.count, nodes);
-    for (uint32_t n = 0; n < rest.count; n++)
-        results[rest.members[n]] = nodes[n];
+    if (loads)
+        load_goals(planner, *choose_tiling(planner, rest, rest_count), rest, rest_count, NO_PLAN);
+    x86_build_goals(planner, rest, rest_count, nodes);
+    for (uint32_t n = 0; n < rest_count; n++)
+        results[members[n]] = nodes[n];
 }

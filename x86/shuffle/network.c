@@ -12,9 +12,9 @@ Planner *x86_start_plan(X86Backend *backend) {
     return planner;
 }
 
-uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size) {
+uint32_t x86_add_input(Planner *planner, Input input) {
     Network *network = &planner->network;
-    VEC_PUSH(network->arena, network->inputs, {kind, size});
+    VEC_PUSH(network->arena, network->inputs, input);
     VEC_PUSH(network->arena, network->nodes, {0});
     return network->nodes.count - 1;
 }
@@ -28,6 +28,13 @@ void x86_thin_goals(Planner *planner, Goal *goals, uint32_t count) {
     planner->unit = units & -units;
     for (uint32_t g = 0; g < count && planner->unit > 1; g++)
         goals[g] = x86_fill_lanes(&goals[g], planner->unit, planner->unit);
+}
+
+void x86_rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes) {
+    for (Goal *goal = goals; goal < goals + count; goal++)
+        for (uint32_t i = 0; i < WIDTH; i++)
+            if (goal->at[i] >= 0)
+                goal->at[i] = byte_of(nodes[node_of(goal->at[i])], offset_of(goal->at[i]));
 }
 
 uint32_t x86_add_step(Network *network, Step step) {
@@ -48,6 +55,21 @@ int x86_network_cost(const Network *network, uint32_t first) {
     for (uint32_t node = first; node < network->nodes.count; node++)
         cost += network->nodes.items[node].move->cost;
     return cost;
+}
+
+int32_t x86_source_byte(const Network *network, uint32_t node, uint32_t i) {
+    const Step *step = &network->nodes.items[node];
+    if (!step->move)
+        return byte_of(node, i);
+    int32_t byte = x86_step_byte(step, i);
+    if (byte < 0)
+        return byte;
+
+    /* Only the second argument of an insertion can be memory. */
+    uint32_t start = byte >= WIDTH || step->move->pattern != INSERT ? step->offset : 0;
+    byte = x86_source_byte(network, step->args[byte >= WIDTH], start + (uint32_t)byte % WIDTH);
+    return byte < 0 && step->move->op == X86_VPOR ? x86_source_byte(network, step->args[1], i)
+                                                  : byte;
 }
 
 /* A bit for each byte of the first argument that these bytes depend on, and above them the same

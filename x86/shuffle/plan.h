@@ -18,6 +18,7 @@ typedef enum { IN_VECTOR, IN_SCALAR, IN_MEMORY } InputKind;
 typedef struct {
     InputKind kind;
     uint32_t size; /* The bytes that may be read from a scalar or from memory. */
+    X86Reg reg;    /* For memory, the load that marks it. */
 } Input;
 
 /* The first nodes are the inputs, and have no move. Each later one reads only earlier ones. */
@@ -41,7 +42,7 @@ typedef struct X86Planner {
 /* The back end's planner, with an empty network. */
 Planner *x86_start_plan(X86Backend *backend);
 /* Adds an input, before any step. Returns its node. */
-uint32_t x86_add_input(Planner *planner, InputKind kind, uint32_t size);
+uint32_t x86_add_input(Planner *planner, Input input);
 /* Chooses the unit, and thins the goals to it. */
 void x86_thin_goals(Planner *planner, Goal *goals, uint32_t count);
 /* Adds steps for at most MAX_GOALS goals over the inputs, and says which node holds each. `stored`
@@ -50,16 +51,23 @@ void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stor
               uint32_t *results);
 /* The same for thinned goals, with a register for each goal throughout. */
 void x86_plan_loads(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
-/* What that would cost. */
-int x86_price_loads(Planner *planner, const Goal *goals, uint32_t count);
 /* The cost of the steps from node `first` on. */
 int x86_network_cost(const Network *network, uint32_t first);
 
 /* The node that holds this step's result, which is added unless there is one. */
 uint32_t x86_add_step(Network *network, Step step);
+/* Makes goals that read node `n` read `nodes[n]` instead. */
+void x86_rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes);
 /* For thinned goals over vector registers: their cost, if below `limit`, and their steps. */
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit);
 void x86_build_goals(Planner *planner, const Goal *goals, uint32_t count, uint32_t *results);
+
+/* Adds a key to the `count` that are in order already. */
+static inline void insert_key(uint64_t *keys, uint32_t count, uint64_t key) {
+    for (; count && keys[count - 1] > key; count--)
+        keys[count] = keys[count - 1];
+    keys[count] = key;
+}
 
 enum { NO_NODE = UINT16_MAX, LOW_HALF = 0xffff };
 
@@ -86,7 +94,7 @@ typedef struct {
     } last[MAX_GOALS];
 } Stages;
 
-enum { SPLIT_COUNT = 38 };
+enum { SPLIT_COUNT = 37 };
 
 /* Whether a rough search tries this split on a goal with so many sources. */
 bool x86_is_common_split(uint32_t number, uint32_t source_count);
@@ -97,6 +105,8 @@ bool x86_split(uint32_t number, const Goal *goals, const Traits *traits, uint32_
 
 /* Appends a step's lanes in the way of llc, "%v = %a[1,0],zero", for a result of `size` bytes. */
 void x86_describe_step(Text *text, const Step *step, uint32_t size, const char *const names[2]);
+/* The byte of an input that ends up in byte `i` of a node, or MASK_ZERO. */
+int32_t x86_source_byte(const Network *network, uint32_t node, uint32_t i);
 /* For each node, a bit for each byte that is read; on entry, those that are read from outside. */
 void x86_find_needed_bytes(const Network *network, uint32_t *needed);
 /* The size at which a step runs when these of its bytes are needed: 16 or 32. */

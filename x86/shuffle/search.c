@@ -99,14 +99,12 @@ static uint32_t lowest_offset(const Goal *goal) {
 static void take_group(Planner *planner, Group *group, const Goal *goals, const Traits *traits,
                        uint64_t *pending) {
     uint64_t sources = traits[trailing_zeros(*pending)].sources;
-    uint32_t order[MAX_INNER], count = 0;
+    uint64_t order[MAX_INNER];
+    uint32_t count = 0;
     for (uint64_t rest = *pending; rest; rest &= rest - 1) {
         uint32_t g = trailing_zeros(rest);
-        if (traits[g].sources != sources)
-            continue;
-        order[count] = lowest_offset(&goals[g]) * MAX_INNER + g;
-        for (uint32_t k = count++; k > 0 && order[k] < order[k - 1]; k--)
-            SWAP(order[k], order[k - 1]);
+        if (traits[g].sources == sources)
+            insert_key(order, count++, lowest_offset(&goals[g]) * MAX_INNER + g);
     }
 
     group->count = group->source_count = 0;
@@ -351,8 +349,6 @@ static int search(Planner *planner, Group *group, int limit) {
 }
 
 int x86_price_goals(Planner *planner, const Goal *goals, uint32_t count, int limit) {
-    if (!count)
-        return 0;
     Traits traits[MAX_INNER];
     find_traits(planner, goals, count, traits);
     planner->budget = BUDGET;
@@ -369,13 +365,6 @@ static uint32_t build_step(Planner *planner, const Group *group) {
     return x86_add_step(&planner->network, step);
 }
 
-static void rename_sources(Goal *goals, uint32_t count, const uint32_t *nodes) {
-    for (Goal *goal = goals; goal < goals + count; goal++)
-        for (uint32_t i = 0; i < WIDTH; i++)
-            if (goal->at[i] >= 0)
-                goal->at[i] = byte_of(nodes[node_of(goal->at[i])], offset_of(goal->at[i]));
-}
-
 static void build_stage(Planner *planner, const Goal *goals, uint32_t count, uint32_t ceiling,
                         uint32_t *results);
 
@@ -384,10 +373,10 @@ static void build_split(Planner *planner, const Group *group, uint32_t *results)
     uint32_t inner[MAX_INNER];
     x86_split(group->plan->split, group->goals, group->traits, group->count, planner->unit,
               &stages);
-    rename_sources(stages.inner, stages.inner_count, group->nodes);
+    x86_rename_sources(stages.inner, stages.inner_count, group->nodes);
     build_stage(planner, stages.inner, stages.inner_count, ceiling_of(group), inner);
     if (!stages.ends_in_step) {
-        rename_sources(stages.outer, group->count, inner);
+        x86_rename_sources(stages.outer, group->count, inner);
         build_stage(planner, stages.outer, group->count, ceiling_of(group), results);
         return;
     }
@@ -409,7 +398,7 @@ static void build_group(Planner *planner, Group *group, uint32_t *results) {
     } else if (group->count == 1) {
         nodes[0] = build_step(planner, group);
     } else {
-        rename_sources(group->goals, group->count, group->nodes);
+        x86_rename_sources(group->goals, group->count, group->nodes);
         for (uint32_t g = 0; g < group->count; g++)
             x86_build_goals(planner, &group->goals[g], 1, &nodes[g]);
     }

@@ -9,12 +9,16 @@
 enum {
     YMM_COST = 4,     /* Code that had no ymm register then needs vzeroupper. */
     LATENCY_COST = 2, /* A goal that is made from another waits for it. */
+    PICKING_COST = 2, /* A store of an upper lane, over a plain one. */
 };
 
-/* Whether there are siblings that take more than a step each. */
-static bool has_long_ways(int cost, uint32_t count) {
-    return count > 1 && cost > 6 * (int)count;
-}
+/* The goals that are planned, and for each goal the way to it: a goal whose node `n` is root `n`.
+ */
+typedef struct {
+    Goal roots[MAX_GOALS], ways[MAX_GOALS];
+    uint32_t root_count;
+    int surcharge; /* On the cost of the steps. */
+} Derivation;
 
 /* The power of two that covers the goal's defined bytes. */
 static uint32_t length_of(const Goal *goal) {
@@ -31,155 +35,108 @@ static uint32_t least_source_byte(const Goal *goal) {
     return least;
 }
 
-/* Goal `g` is in `goals[pair_of[g]]`, from byte `length` on if its bit in `seconds` is set. */
-typedef struct {
-    Goal goals[MAX_GOALS];
-    uint32_t count, length, pair_of[MAX_GOALS], seconds;
-} Pairing;
-
 /* Pairs the shortest goals, each with the one that reads the next bytes. */
-static void pair_up(Pairing *pairing, const Goal *goals, uint32_t count) {
+static void pair_up(Derivation *d, const Goal *goals, uint32_t count, uint32_t stored,
+                    uint32_t unit) {
     uint64_t order[MAX_GOALS];
-    pairing->count = pairing->seconds = 0;
-    pairing->length = HALF;
+    uint32_t length = HALF;
     for (uint32_t g = 0; g < count; g++) {
-        pairing->length = MIN(pairing->length, length_of(&goals[g]));
-        order[g] = (uint64_t)least_source_byte(&goals[g]) * MAX_GOALS + g;
-        for (uint32_t k = g; k > 0 && order[k] < order[k - 1]; k--)
-            SWAP(order[k], order[k - 1]);
+        length = MIN(length, length_of(&goals[g]));
+        insert_key(order, g, (uint64_t)least_source_byte(&goals[g]) * MAX_GOALS + g);
     }
 
-    Goal *single = NULL;
+    /* A store can pick the second of a pair by itself, which saves the step to it. */
+    int step = x86_moves[length == HALF ? MOVE_VEXTRACTI128 : MOVE_VPSHUFD].cost;
+    d->surcharge = length == HALF ? YMM_COST : 0;
+    uint32_t single = NO_NODE;
     for (uint32_t n = 0; n < count; n++) {
-        uint32_t g = order[n] % MAX_GOALS;
-        bool is_short = length_of(&goals[g]) == pairing->length;
-        if (is_short && single) {
-            memcpy(&single->at[pairing->length], goals[g].at, pairing->length * sizeof(int32_t));
-            pairing->pair_of[g] = (uint32_t)(single - pairing->goals);
-            pairing->seconds |= 1U << g;
-            single = NULL;
+        uint32_t g = order[n] % MAX_GOALS, root = single, start = length,
+                 size = length_of(&goals[g]);
+        if (size == length && single != NO_NODE) {
+            memcpy(&d->roots[root].at[start], goals[g].at, length * sizeof(int32_t));
+            d->surcharge += stored >> g & 1 && length > 4 ? PICKING_COST - step : 1;
+            single = NO_NODE;
         } else {
-            pairing->pair_of[g] = pairing->count;
-            single = is_short ? &pairing->goals[pairing->count] : single;
-            pairing->goals[pairing->count++] = goals[g];
+            root = d->root_count++;
+            start = 0;
+            d->roots[root] = goals[g];
+            single = size == length ? root : single;
         }
+
+        clear_goal(&d->ways[g]);
+        for (uint32_t i = 0; i < size; i += unit)
+            d->ways[g].at[i] = byte_of(root, start + i);
     }
 }
 
-static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
-                         uint32_t *results);
-
-/* Returns the cost, to which a store adds little: it can pick the upper lane by itself. */
-static int plan_pairs(Planner *planner, const Pairing *pairing, uint32_t count, uint32_t stored,
-                      uint32_t *results) {
-    uint32_t nodes[MAX_GOALS], first = planner->network.nodes.count;
-    plan_thinned(planner, pairing->goals, pairing->count, 0, nodes);
-    int cost =
-        x86_network_cost(&planner->network, first) + (pairing->length == HALF ? YMM_COST : 0);
-    for (uint32_t g = 0; g < count; g++) {
-        results[g] = nodes[pairing->pair_of[g]];
-        if (!(pairing->seconds >> g & 1))
-            continue;
-        Goal second;
-        clear_goal(&second);
-        for (uint32_t i = 0; i < pairing->length; i += planner->unit)
-            second.at[i] = byte_of(results[g], pairing->length + i);
-        x86_build_goals(planner, &second, 1, &results[g]);
-        cost += stored >> g & 1 && pairing->length > 4
-                    ? 2
-                    : planner->network.nodes.items[results[g]].move->cost + 1;
-    }
-    return cost;
-}
-
-static void plan_thinned(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
-                         uint32_t *results) {
-    Network *network = &planner->network;
-    uint32_t first = network->nodes.count;
-    x86_plan_loads(planner, goals, count, results);
-    int apart = x86_network_cost(network, first);
-    if (!has_long_ways(apart, count))
-        return;
-
-    Pairing pairing;
-    pair_up(&pairing, goals, count);
-    if (!pairing.seconds)
-        return;
-
-    network->nodes.count = first;
-    if (plan_pairs(planner, &pairing, count, stored, results) < apart)
-        return;
-    network->nodes.count = first;
-    x86_plan_loads(planner, goals, count, results);
-}
-
-/* Rewrites `goal` over a node 0 that holds `sibling`, if that has all its bytes. */
-static bool derive(const Goal *goal, const Goal *sibling, uint32_t unit, Goal *derived) {
-    *derived = *goal;
+/* Finds the way to `goal` from a root, if that has all its bytes. */
+static bool find_way(const Goal *goal, const Derivation *d, uint32_t root, uint32_t unit,
+                     Goal *way) {
+    const int32_t *held = d->roots[root].at;
+    *way = *goal;
     for (uint32_t i = 0; i < WIDTH; i += unit) {
         uint32_t distance = 0; /* The nearest place is the cheapest. */
-        while (goal->at[i] >= 0 && sibling->at[i ^ distance] != goal->at[i])
+        while (goal->at[i] >= 0 && held[i ^ distance] != goal->at[i])
             if ((distance += unit) == WIDTH)
                 return false;
-        derived->at[i] = goal->at[i] < 0 ? goal->at[i] : byte_of(0, i ^ distance);
+        if (goal->at[i] != MASK_UNDEF && held[i ^ distance] == goal->at[i])
+            way->at[i] = byte_of(root, i ^ distance);
     }
     return true;
 }
 
-/* The goals that are planned, and for each goal one of those and the way from there to it. */
-typedef struct {
-    Goal roots[MAX_GOALS], ways[MAX_GOALS];
-    uint32_t root_count, root_of[MAX_GOALS];
-} Derivations;
-
-static void find_derivations(Derivations *derivations, const Goal *goals, uint32_t count,
-                             uint32_t unit) {
-    derivations->root_count = 0;
+/* A goal is a root unless an earlier root has all its bytes. */
+static void derive(Derivation *d, const Goal *goals, uint32_t count, uint32_t unit) {
+    d->surcharge = LATENCY_COST;
     for (uint32_t g = 0; g < count; g++) {
         uint32_t root = 0;
-        derivations->roots[derivations->root_count] = goals[g];
-        while (!derive(&goals[g], &derivations->roots[root], unit, &derivations->ways[g]))
+        d->roots[d->root_count] = goals[g];
+        while (!find_way(&goals[g], d, root, unit, &d->ways[g]))
             root++;
-        derivations->root_count += root == derivations->root_count;
-        derivations->root_of[g] = root;
+        d->root_count += root == d->root_count;
     }
 }
 
-static void plan_derivations(Planner *planner, Derivations *derivations, uint32_t count,
-                             uint32_t *results) {
-    uint32_t nodes[MAX_GOALS];
-    plan_thinned(planner, derivations->roots, derivations->root_count, 0, nodes);
-    for (uint32_t g = 0; g < count; g++) {
-        const Goal *root = &derivations->roots[derivations->root_of[g]];
-        int32_t *bytes = derivations->ways[g].at;
-        for (uint32_t i = 0; i < WIDTH; i++)
-            if (bytes[i] >= 0 || (bytes[i] == MASK_ZERO && root->at[i] == MASK_ZERO))
-                bytes[i] =
-                    byte_of(nodes[derivations->root_of[g]], bytes[i] < 0 ? i : offset_of(bytes[i]));
+/* Each is compared with the one before it. */
+typedef enum { AS_THEY_ARE, IN_PAIRS, FROM_SIBLINGS } Approach;
+
+static void plan(Planner *planner, Approach approach, const Goal *goals, uint32_t count,
+                 uint32_t stored, uint32_t *results) {
+    if (approach == AS_THEY_ARE) {
+        x86_plan_loads(planner, goals, count, results);
+        return;
     }
-    x86_build_goals(planner, derivations->ways, count, results);
+
+    Network *network = &planner->network;
+    uint32_t first = network->nodes.count, nodes[MAX_GOALS];
+    plan(planner, approach - 1, goals, count, stored, results);
+    int cost = x86_network_cost(network, first);
+    if (count == 1 || cost <= 6 * (int)count) /* A step each cannot be beaten. */
+        return;
+
+    Derivation d;
+    d.root_count = 0;
+    if (approach == IN_PAIRS)
+        pair_up(&d, goals, count, stored, planner->unit);
+    else
+        derive(&d, goals, count, planner->unit);
+    if (d.root_count == count)
+        return;
+
+    network->nodes.count = first;
+    plan(planner, IN_PAIRS, d.roots, d.root_count, 0, nodes);
+    x86_rename_sources(d.ways, count, nodes);
+    x86_build_goals(planner, d.ways, count, results);
+    if (x86_network_cost(network, first) + d.surcharge < cost)
+        return;
+    network->nodes.count = first;
+    plan(planner, approach - 1, goals, count, stored, results);
 }
 
 void x86_plan(Planner *planner, const Goal *goals, uint32_t count, uint32_t stored,
               uint32_t *results) {
-    Network *network = &planner->network;
     Goal thinned[MAX_GOALS];
     memcpy(thinned, goals, count * sizeof *goals);
     x86_thin_goals(planner, thinned, count);
-    plan_thinned(planner, thinned, count, stored, results);
-    int cost = x86_network_cost(network, network->inputs.count);
-    if (!has_long_ways(cost, count))
-        return;
-
-    Derivations derivations;
-    find_derivations(&derivations, thinned, count, planner->unit);
-    if (derivations.root_count == count)
-        return;
-
-    network->nodes.count = network->inputs.count;
-    plan_derivations(planner, &derivations, count, results);
-    if (x86_network_cost(network, network->inputs.count) + LATENCY_COST < cost)
-        return;
-    network->nodes.count = network->inputs.count;
-    plan_thinned(planner, thinned, count, stored, results);
+    plan(planner, FROM_SIBLINGS, thinned, count, stored, results);
 }

@@ -144,25 +144,14 @@ static bool end_with_or(Draft *draft, uint32_t partition) {
     return true;
 }
 
-/* The first step puts the sources in one register, by a blend or by vpalignr. */
-static bool start_with_blend(Draft *draft, uint32_t rotates) {
-    const Traits *traits = draft->traits;
-    if (traits->source_count < 2 || traits->reach == STAYS || (rotates && traits->source_count > 2))
+/* The first step blends the sources into one register. */
+static bool start_with_blend(Draft *draft, uint32_t unused) {
+    (void)unused;
+    if (draft->traits->source_count < 2 || draft->traits->reach == STAYS)
         return false;
-
-    uint32_t lowest[2] = {HALF, HALF};
-    for (uint32_t i = 0; i < WIDTH && rotates; i += draft->unit) {
-        int32_t byte = draft->goal->at[i];
-        if (byte >= 0)
-            lowest[node_of(byte) % 2] = MIN(lowest[node_of(byte) % 2], offset_of(byte) % HALF);
-    }
-
-    uint32_t rotation = rotates ? MAX(lowest[0], lowest[1]) : 0;
-    EACH_BYTE (i, draft) {
-        uint32_t from = offset_of(draft->goal->at[i]);
-        if (draft->goal->at[i] >= 0 && !put(draft, i, 0, (from & HALF) + (from - rotation) % HALF))
+    EACH_BYTE (i, draft)
+        if (draft->goal->at[i] >= 0 && !put(draft, i, 0, offset_of(draft->goal->at[i])))
             return false;
-    }
     return true;
 }
 
@@ -230,15 +219,15 @@ static bool start_with_merge(Draft *draft, uint32_t interleaves) {
     if (traits->source_count < 2 || traits->reach == STAYS)
         return false;
 
-    uint32_t keys[WIDTH], count = 0, grain = traits->grain;
+    uint64_t keys[WIDTH];
+    uint32_t count = 0, grain = traits->grain;
     EACH_BYTE (i, draft) {
         int32_t byte = draft->goal->at[i];
         if (byte < 0)
             continue;
         uint32_t lane = offset_of(byte) & -grain, source = node_of(byte);
-        keys[count] = (interleaves ? lane * 64 + source : source * 64 + lane) * WIDTH + i;
-        for (uint32_t k = count++; k > 0 && keys[k] < keys[k - 1]; k--)
-            SWAP(keys[k], keys[k - 1]);
+        insert_key(keys, count++,
+                   (interleaves ? lane * 64 + source : source * 64 + lane) * WIDTH + i);
     }
 
     uint32_t filled[2] = {0, 0};
@@ -284,7 +273,7 @@ static const struct {
     uint32_t common_up_to; /* Sources. */
 } splits[] = {
     {end_with, MOVE_VKEEP128, 2},
-    {start_with_blend, false, 32},
+    {start_with_blend, 0, 32},
     {end_with_pieces, HALF, 2},
     {start_with_pieces, HALF, 32},
     {end_with, MOVE_VPUNPCKLQDQ, 4},
@@ -298,7 +287,6 @@ static const struct {
     {start_with_pieces, HALF | SORTED, 0},
     {start_with_pieces, 8 | SORTED, 1},
     {start_with_pieces, 4 | SORTED, 2},
-    {start_with_blend, true, 0},
     {start_with_merge, true, 2},
     {start_with_merge, false, 0},
     {end_with_pairs, 0, 1},
