@@ -311,7 +311,7 @@ static Slots split_member(Splitter *s, Pieces pieces) {
 
 static Slots split_reduction(Splitter *s, uint32_t bits) {
     Slots inputs = all_operands(s);
-    IrOp op = ir_reduction_step(s->inst->op);
+    IrOp op = ir_op_step(s->inst->op);
     s->routine->has_unread_promise |= inputs.count == 1 && s->inst->flags;
     for (uint32_t i = 1; i < inputs.count; i++)
         inputs.items[0] = binary(s, op, bits, s->inst->flags, inputs.items[0], inputs.items[i]);

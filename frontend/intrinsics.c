@@ -65,7 +65,9 @@ static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call
         fail(r, call->span, "'%s' takes %u arguments, but is given %u", name, count + !!flag,
              call->arg_count);
     uint32_t flags = flag && take_immediate(r, call, count) ? flag : 0;
-    check_types(r, call, (IrOpInfo){name, ir_op_info[op].signature, ir_op_info[op].properties});
+    check_types(
+        r, call,
+        (IrOpInfo){name, ir_op_info[op].signature, .properties = ir_op_info[op].properties});
     for (uint32_t i = 1; op == IR_PREFETCH && i < count; i++)
         if (call->args[i]->op != IR_CONST || call->args[i]->bits > 3)
             fail(r, call->span, "argument %u of '%s' must be a constant from 0 to 3", i + 1, name);
@@ -97,7 +99,8 @@ IrValue *read_intrinsic(Reader *r, Span name, const Word *word, IrValue *call) {
         return build_opcode(r, word->value, full_name, call);
     const Expansion *expansion =
         &(word->role == WORD_EXPANSION ? expansions : x86_expansions)[word->value];
-    check_types(r, call, (IrOpInfo){full_name, expansion->signature, expansion->properties});
+    check_types(r, call,
+                (IrOpInfo){full_name, expansion->signature, .properties = expansion->properties});
     IrValue *result = NULL;
     if (!expansion->lane_bits || fills_register(call->args[0]->type, expansion->lane_bits))
         result = expansion->expand(

@@ -185,7 +185,7 @@ IrValue *ir_identity(IrModule *module, IrOp op, const IrType *type) {
         return NULL;
     bool is_float = ir_is_float(type);
     uint64_t greatest = low_bits(type->bits - 1);
-    switch (ir_op_identity(op)) {
+    switch (ir_op_info[op].identity) {
     case IDENTITY_NONE: break;
     case IDENTITY_ZERO: return ir_const(module, type, 0);
     case IDENTITY_ONE:

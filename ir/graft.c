@@ -6,17 +6,11 @@
 #include "ir/transform/edges.h"
 #include "ir/transform/simplify.h"
 
-/* The empty blocks between which a region is replaced. */
-typedef struct {
-    IrBlock *gate;
-    IrBlocks exits;
-} Frame;
-
 typedef struct {
     IrOutliner *outliner;
     IrFunction *fn;
     IrValue **slots; /* By the id of an output. */
-    uint32_t old_value_count;
+    uint32_t old_value_count, old_block_count;
     VEC(uint32_t) places; /* By block id: the old block beside which it is listed. */
 } Grafter;
 
@@ -39,10 +33,13 @@ static void move_to_front(IrBlock *block, IrValue *inst) {
     ir_insert(block, block->first, inst);
 }
 
-static IrBlock *make_gate(Grafter *g, const IrRegion *region, uint32_t entry) {
+/* An empty way into the region. */
+static IrBlock *make_gate(Grafter *g, const IrRegion *region) {
     IrBlock *head = region->blocks.items[0];
-    if (region->starts_loop)
-        return ir_split_edge(g->fn, head->preds.items[entry], head);
+    VEC_EACH (pred, head->preds)
+        if (region->starts_loop &&
+            (pred->id >= g->old_block_count || !ir_dominates(&g->outliner->cfg, head, pred)))
+            return ir_split_edge(g->fn, pred, head);
 
     IrValue *first = ir_first_non_phi(head);
     while (ir_is_static_slot(first))
@@ -56,45 +53,26 @@ static IrBlock *make_gate(Grafter *g, const IrRegion *region, uint32_t entry) {
     return head;
 }
 
-/* Exits come first for all regions, since a gate moves the edges of its block. */
-static Frame *make_frames(Grafter *g) {
-    IrOutliner *outliner = g->outliner;
-    Frame *frames = NEW_ARRAY(outliner->arena, Frame, outliner->grafts.count);
-    uint32_t *entries = NEW_ARRAY(outliner->arena, uint32_t, outliner->grafts.count);
-    VEC_EACH (graft, outliner->grafts) {
-        const IrBlock *head = graft.region.blocks.items[0];
-        while (graft.region.starts_loop &&
-               ir_dominates(&outliner->cfg, head, head->preds.items[entries[graft_index]]))
-            entries[graft_index]++;
+/* Puts an empty block on each edge out of a region, and makes that the exit's target. */
+static void split_exits(Grafter *g, const IrOutline *graft) {
+    VEC_EACH (exit, graft->exits) {
+        graft->exits.items[exit_index].to = ir_split_edge(g->fn, exit.from, exit.to);
+        place_beside(g, exit.from);
     }
-    VEC_EACH (graft, outliner->grafts)
-        VEC_EACH (exit, graft.exits) {
-            VEC_PUSH(outliner->arena, frames[graft_index].exits,
-                     ir_split_edge(g->fn, exit.from, exit.to));
-            place_beside(g, exit.from);
-        }
-    VEC_EACH (graft, outliner->grafts) {
-        frames[graft_index].gate = make_gate(g, &graft.region, entries[graft_index]);
-        place_beside(g, graft.region.blocks.items[0]);
-    }
-    return frames;
 }
 
-/* Turns a store that ir/outline.c made into one to a slot, or into the jump to an exit. Returns
- * whether the block goes on. */
-static bool reconnect(Grafter *g, const IrOutline *graft, const Frame *frame, IrValue *store) {
-    IrBuilder b = ir_builder_before(g->fn, store);
+/* Turns a store that ir/outline.c made into one to a slot, or into the jump to an exit. */
+static void reconnect(Grafter *g, const IrOutline *graft, IrValue *store) {
     int64_t place = store->args[1]->offset / IR_OUTPUT_SPACING;
     if (place) {
-        IrValue *output = graft->outputs.items[place - 1];
-        store->args[1] = g->slots[output->id];
+        store->args[1] = g->slots[graft->outputs.items[place - 1]->id];
         store->flags = 0;
-        return true;
+        return;
     }
-    b.before = NULL;
+    IrBuilder b = {.fn = g->fn, .block = store->block, .span = store->span};
+    ir_remove(b.block->last);
     ir_remove(store);
-    ir_jump(&b, frame->exits.items[store->args[0]->bits]);
-    return false;
+    ir_jump(&b, graft->exits.items[store->args[0]->bits].to);
 }
 
 static bool stores_outside(const Grafter *g, const IrValue *inst) {
@@ -102,29 +80,23 @@ static bool stores_outside(const Grafter *g, const IrValue *inst) {
            inst->args[1]->global == g->outliner->outside;
 }
 
-static void copy_back(Grafter *g, const IrOutline *graft, const Frame *frame) {
+static void copy_back(Grafter *g, const IrOutline *graft) {
+    IrBlock *gate = make_gate(g, &graft->region);
     const IrFunction *better = graft->fn;
     IrCopier copier = ir_new_copier(better, g->fn, g->outliner->arena);
     VEC_EACH (input, graft->inputs)
         copier.values[better->params[input_index]->id] = input;
     ir_copy_blocks(&copier, better->blocks);
 
-    IR_EACH_BLOCK (block, better) {
-        IrBlock *twin = copier.blocks[block->id];
-        IR_EACH_INST (inst, twin) {
-            if (inst->op == IR_ALLOCA) {
+    IR_EACH_BLOCK (block, better)
+        IR_EACH_INST (inst, copier.blocks[block->id])
+            if (inst->op == IR_ALLOCA)
                 move_to_front(g->fn->blocks.items[0], inst);
-            } else if (stores_outside(g, inst)) {
-                if (inst->args[1]->offset == 0)
-                    ir_remove(twin->last);
-                if (!reconnect(g, graft, frame, inst))
-                    break;
-            }
-        }
-    }
-    frame->gate->succs.items[0] = copier.blocks[0];
-    VEC_PUSH(&g->fn->arena, copier.blocks[0]->preds, frame->gate);
-    place_beside(g, frame->gate);
+            else if (stores_outside(g, inst))
+                reconnect(g, graft, inst);
+    gate->succs.items[0] = copier.blocks[0];
+    VEC_PUSH(&g->fn->arena, copier.blocks[0]->preds, gate);
+    place_beside(g, graft->region.blocks.items[0]);
 }
 
 static void make_slots(Grafter *g, const IrOutline *graft) {
@@ -152,14 +124,16 @@ void ir_graft_all(IrOutliner *outliner) {
     if (!outliner->grafts.count)
         return;
     Grafter g = {outliner, fn, NEW_ARRAY(outliner->arena, IrValue *, fn->value_count),
-                 .old_value_count = fn->value_count};
+                 .old_value_count = fn->value_count, .old_block_count = fn->blocks.count};
     IR_EACH_BLOCK (block, fn)
         VEC_PUSH(outliner->arena, g.places, block->id);
 
-    Frame *frames = make_frames(&g);
+    VEC_EACH (graft,
+              outliner->grafts) /* These come first, since a gate moves the edges of its block. */
+        split_exits(&g, &graft);
     VEC_EACH (graft, outliner->grafts) {
         make_slots(&g, &graft);
-        copy_back(&g, &graft, &frames[graft_index]);
+        copy_back(&g, &graft);
     }
 
     sort_items(fn->blocks.items, fn->blocks.count, sizeof(IrBlock *), compare_places,

@@ -19,7 +19,7 @@ const char *const ir_tls_spelling[] = {NULL, NULL, "localdynamic", "initialexec"
 uint32_t ir_allowed_flags(const IrValue *inst) {
     bool takes_fast = ir_op_is(inst->op, OP_FLOAT) || inst->op == IR_CALL || inst->op == IR_PHI ||
                       inst->op == IR_SELECT;
-    uint32_t flags = ir_op_is(inst->op, OP_ATOMIC) ? FLAG_VOLATILE : ir_op_flags(inst->op);
+    uint32_t flags = ir_op_is(inst->op, OP_ATOMIC) ? FLAG_VOLATILE : ir_op_info[inst->op].flags;
     return flags | (takes_fast && ir_is_float(inst->type) ? FLAGS_FAST : 0);
 }
 
@@ -33,7 +33,8 @@ typedef struct {
     Arena *arena;
     Table taken;
     Text text;
-    int64_t last_number, serial;
+    int last_number;
+    uint32_t serial;
     bool inventing; /* The first round lets each keep its name; the second names the rest. */
 } Namer;
 
@@ -41,42 +42,34 @@ static bool same_string(const void *item, const void *key) {
     return strcmp(item, key) == 0;
 }
 
-/* Returns the name in `namer->text` if it is free, and takes it. */
-static const char *claim(Namer *namer) {
-    Text *text = &namer->text;
+const char *ir_claim_text(Arena *arena, Table *taken, Text *text) {
     text_char(text, '\0');
-    void **slot = table_slot(namer->arena, &namer->taken, hash_bytes(0, text->chars, text->length),
-                             same_string, text->chars);
-    const char *name = *slot ? NULL : (*slot = arena_copy(namer->arena, text->chars, text->length));
+    void **slot = table_slot(arena, taken, hash_bytes(0, text->chars, text->length), same_string,
+                             text->chars);
+    const char *name = *slot ? NULL : (*slot = arena_copy(arena, text->chars, text->length));
     text->length = 0;
     return name;
+}
+
+static const char *claim(Namer *namer, const char *name) {
+    ir_print_name(&namer->text, '%', name);
+    return ir_claim_text(namer->arena, &namer->taken, &namer->text);
 }
 
 static void choose(Namer *namer, const char **chosen, const char *wish, const char *stem) {
     size_t digits = wish ? strspn(wish, "0123456789") : 0;
     bool is_number = digits && digits < 10 && !wish[digits];
-    if (!namer->inventing && is_number) {
-        /* LLVM wants numbered values in rising order. */
-        int64_t number = strtoll(wish, NULL, 10);
-        if (number > namer->last_number) {
-            namer->last_number = number;
-            text_char(&namer->text, '%');
-            text_int(&namer->text, number);
-            *chosen = claim(namer);
-        }
-    } else if (!namer->inventing && wish) {
-        ir_print_name(&namer->text, '%', wish);
-        *chosen = claim(namer);
-    }
-    while (namer->inventing && !*chosen) {
-        Text name = {0};
-        text_add(&name, wish && !is_number ? wish : stem);
-        text_add(&name, wish && !is_number ? "." : "");
-        text_int(&name, ++namer->serial);
-        text_char(&name, '\0');
-        ir_print_name(&namer->text, '%', name.chars);
-        text_free(&name);
-        *chosen = claim(namer);
+    bool has_name = wish && !is_number;
+    if (namer->inventing) {
+        while (!*chosen)
+            *chosen = claim(namer, arena_format(namer->arena, has_name ? "%s.%u" : "%s%u",
+                                                has_name ? wish : stem, ++namer->serial));
+    } else if (has_name) {
+        *chosen = claim(namer, wish);
+    } else if (is_number && atoi(wish) > namer->last_number) {
+        /* LLVM wants numbered values in rising order, which also keeps them unique. */
+        namer->last_number = atoi(wish);
+        *chosen = arena_format(namer->arena, "%%%d", namer->last_number);
     }
 }
 

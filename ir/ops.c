@@ -3,8 +3,8 @@
 
 #include "base/arena.h"
 
-#define AS_INFO(op, spelling, signature, properties, ...) \
-    [IR_##op] = {spelling, signature, properties},
+#define AS_INFO(op, spelling, signature, ...) \
+    [IR_##op] = {spelling, signature, .properties = __VA_ARGS__},
 const IrOpInfo ir_op_info[IR_OP_COUNT] = {IR_OPS(AS_INFO)};
 
 const char *const ir_predicate_spelling[IR_PREDICATE_END] = {
@@ -16,30 +16,6 @@ const char *const ir_predicate_spelling[IR_PREDICATE_END] = {
     [ICMP_ULT] = "ult",     [ICMP_ULE] = "ule", [ICMP_SGT] = "sgt", [ICMP_SGE] = "sge",
     [ICMP_SLT] = "slt",     [ICMP_SLE] = "sle",
 };
-
-#define AS_COLUMNS(op, spelling, signature, properties, ...) [IR_##op] = {__VA_ARGS__},
-static const struct {
-    uint32_t flags;
-    IrIdentity identity;
-    IrOp step;
-} columns[IR_OP_COUNT] = {IR_OPS(AS_COLUMNS)};
-
-uint32_t ir_op_flags(IrOp op) {
-    return columns[op].flags;
-}
-
-IrIdentity ir_op_identity(IrOp op) {
-    return columns[op].identity;
-}
-
-IrOp ir_op_step(IrOp op) {
-    assert(ir_op_is(op, OP_SATURATES | OP_OVERFLOWS | OP_REDUCES));
-    return columns[op].step;
-}
-
-IrOp ir_reduction_step(IrOp reduction) {
-    return ir_op_is(reduction, OP_REDUCES) ? ir_op_step(reduction) : IR_OP_COUNT;
-}
 
 IrOp ir_reduction_of(IrOp step) {
     for (int op = 0; op < IR_OP_COUNT; op++)

@@ -6,8 +6,8 @@
  *   p  ptr      n  any scalar integer      b  i8      w  i32      v  void      *  any
  * An empty signature means that the opcode has rules of its own, given in ir/ir.h.
  *
- * A row may end with `.flags`, `.identity` and `.step`, which the functions of those names below
- * explain. The order of the rows means nothing. */
+ * A row may end with `.flags`, `.identity` and `.step`, which IrOpInfo explains.
+ * The order of the rows means nothing. */
 #ifndef IR_OPS_H
 #define IR_OPS_H
 
@@ -250,6 +250,9 @@ typedef enum __attribute__((packed)) { IR_OPS(AS_ENUM) IR_OP_COUNT } IrOp;
 typedef struct {
     const char *spelling, *signature;
     uint32_t properties;
+    uint32_t flags; /* Those it may have, besides the fast-math flags of whatever gives a float. */
+    IrIdentity identity; /* The right operand that leaves the left one as it is. */
+    IrOp step;           /* The plain operation within one that saturates, overflows or reduces. */
 } IrOpInfo;
 
 extern const IrOpInfo ir_op_info[IR_OP_COUNT];
@@ -259,14 +262,10 @@ static inline bool ir_op_is(IrOp op, uint32_t properties) {
     return ir_op_info[op].properties & properties;
 }
 
-/* The flags that it may have, besides the fast-math flags of whatever gives a float. */
-uint32_t ir_op_flags(IrOp op);
-/* The right operand that leaves the left one as it is. */
-IrIdentity ir_op_identity(IrOp op);
-/* The plain operation within one that saturates, overflows or reduces. */
-IrOp ir_op_step(IrOp op);
-/* The operation that a reduction repeats, and the converse. IR_OP_COUNT where there is none. */
-IrOp ir_reduction_step(IrOp reduction);
+static inline IrOp ir_op_step(IrOp op) {
+    return ir_op_info[op].step;
+}
+/* The reduction that repeats an operation, or IR_OP_COUNT. */
 IrOp ir_reduction_of(IrOp step);
 
 /* A predicate is the set of outcomes for which it holds. */

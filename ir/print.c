@@ -507,18 +507,10 @@ typedef struct {
     Text line, all;
 } Appendix;
 
-static bool same_line(const void *item, const void *key) {
-    return strcmp(item, key) == 0;
-}
-
 static void add_once(Appendix *appendix) {
-    Text *line = &appendix->line;
-    text_bytes(line, "\n", 2);
-    void **slot = table_slot(&appendix->arena, &appendix->seen,
-                             hash_bytes(0, line->chars, line->length), same_line, line->chars);
-    if (!*slot)
-        text_add(&appendix->all, *slot = arena_copy(&appendix->arena, line->chars, line->length));
-    line->length = 0;
+    const char *line = ir_claim_text(&appendix->arena, &appendix->seen, &appendix->line);
+    if (line)
+        text_format(&appendix->all, "%s\n", line);
 }
 
 static void finish_appendix(Text *out, Appendix *appendix) {

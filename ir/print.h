@@ -24,6 +24,8 @@ typedef struct {
 } IrNames;
 
 IrNames ir_name_values(const IrFunction *fn, Arena *arena);
+/* Empties `text`. Returns a copy of it and adds that to the set, or NULL if it is there already. */
+const char *ir_claim_text(Arena *arena, Table *taken, Text *text);
 
 /* In quotes, and with escapes, if it needs them. */
 void ir_print_name(Text *out, char sigil, const char *name);

@@ -4,78 +4,49 @@
  * simple form. Loops are found from the inside out, by walking back from each back edge. */
 #include "ir/analysis/cfg.h"
 
+#include "base/sets.h"
+
 /* A reachable block, under its number in the depth-first search. Numbers start at 1. */
 typedef struct {
-    uint32_t block; /* Its id. */
+    IrBlock *block;
     uint32_t parent, succs_seen;
-    uint32_t last_edge; /* Of the list of edges that lead here, other than the parent's. */
     uint32_t semi, dominator, dominated_count;
     uint32_t ancestor, best; /* The forest of finished nodes, with compressed paths. */
     uint32_t bucket, next;   /* The list of nodes whose semidominator this is. */
-    bool finished, starts_cycle;
 } Node;
 
 typedef struct {
-    uint32_t from, previous;
-} Edge;
-
-typedef struct {
     Arena arena;
-    IrBlock *const *blocks;
-    uint32_t *succs, *succ_starts; /* The ids of all successors, and where each block's start. */
     Node *nodes;
-    VEC(Edge) edges;
     uint32_t *numbers; /* By block id; 0 if unreachable. */
     uint32_t *path;
     uint32_t count;
-    IrBlocks cycle_starts; /* In reverse postorder. */
 } Search;
 
-/* Blocks lie far apart in memory, so they are read once, in order, and the search reads this. */
-static void copy_succs(Search *search, const IrFunction *fn) {
-    VEC(uint32_t) succs = {0};
-    search->succ_starts = NEW_ARRAY(&search->arena, uint32_t, fn->blocks.count + 1);
-    IR_EACH_BLOCK (block, fn) {
-        VEC_EACH (succ, block->succs)
-            VEC_PUSH(&search->arena, succs, succ->id);
-        search->succ_starts[block_index + 1] = succs.count;
-    }
-    search->succs = succs.items;
-}
-
-static uint32_t discover(Search *search, uint32_t block, uint32_t parent) {
-    uint32_t n = search->numbers[block] = ++search->count;
+static uint32_t discover(Search *search, IrBlock *block, uint32_t parent) {
+    uint32_t n = search->numbers[block->id] = ++search->count;
     search->nodes[n] = (Node){block, parent, .semi = n, .best = n};
     return n;
 }
 
 /* Takes the last successor first, so that the reversed order starts with the first. */
-static void order_blocks(IrCfg *cfg, Search *search) {
-    VEC_PUSH(&search->arena, search->edges, (Edge){0});
-    for (uint32_t n = discover(search, 0, 0); n;) {
+static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
+    for (uint32_t n = discover(search, entry, 0); n;) {
         Node *node = &search->nodes[n];
-        const uint32_t *starts = &search->succ_starts[node->block];
-        if (node->succs_seen == starts[1] - starts[0]) {
+        IrBlocks succs = node->block->succs;
+        if (node->succs_seen == succs.count) {
             search->path[cfg->order.count++] = n;
-            node->finished = true;
             n = node->parent;
             continue;
         }
-        uint32_t succ = search->succs[starts[1] - ++node->succs_seen], to = search->numbers[succ];
-        if (to) {
-            search->nodes[to].starts_cycle |= !search->nodes[to].finished;
-            VEC_PUSH(&search->arena, search->edges, (Edge){n, search->nodes[to].last_edge});
-            search->nodes[to].last_edge = search->edges.count - 1;
-        } else {
+        IrBlock *succ = succs.items[succs.count - ++node->succs_seen];
+        if (!search->numbers[succ->id])
             n = discover(search, succ, n);
-        }
     }
     for (uint32_t rank = 0; rank < search->count; rank++) {
-        const Node *node = &search->nodes[search->path[search->count - 1 - rank]];
-        cfg->order.items[rank] = search->blocks[node->block];
-        cfg->info[node->block] = (IrBlockInfo){.reachable = true, .rank = rank};
-        if (node->starts_cycle)
-            VEC_PUSH(&search->arena, search->cycle_starts, search->blocks[node->block]);
+        IrBlock *block = search->nodes[search->path[search->count - 1 - rank]].block;
+        cfg->order.items[rank] = block;
+        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = rank};
     }
 }
 
@@ -99,9 +70,12 @@ static void find_dominators(Search *search) {
     for (uint32_t n = search->count; n > 1; n--) {
         Node *node = &nodes[n], *parent = &nodes[node->parent];
         node->semi = node->parent;
-        for (uint32_t edge = node->last_edge; edge; edge = search->edges.items[edge].previous) {
-            uint32_t best = best_ancestor(search, search->edges.items[edge].from);
-            node->semi = MIN(node->semi, nodes[best].semi);
+        VEC_EACH (pred, node->block->preds) {
+            uint32_t from = search->numbers[pred->id];
+            if (from && from != node->parent) {
+                uint32_t best = best_ancestor(search, from);
+                node->semi = MIN(node->semi, nodes[best].semi);
+            }
         }
         node->next = nodes[node->semi].bucket;
         nodes[node->semi].bucket = n;
@@ -123,23 +97,15 @@ static void number_dominator_tree(const IrCfg *cfg, const Search *search) {
     for (uint32_t n = search->count; n > 1; n--)
         nodes[nodes[n].dominator].dominated_count += nodes[n].dominated_count + 1;
     for (const Node *node = nodes + 1; node <= nodes + search->count; node++) {
-        IrBlockInfo *info = &cfg->info[node->block];
+        IrBlockInfo *info = &cfg->info[node->block->id];
         if (node->dominator) {
-            uint32_t above = nodes[node->dominator].block;
-            info->dominator = search->blocks[above];
-            info->enter = cfg->info[above].leave;
-            cfg->info[above].leave += 2 * node->dominated_count + 2;
+            info->dominator = nodes[node->dominator].block;
+            IrBlockInfo *above = &cfg->info[info->dominator->id];
+            info->enter = above->leave;
+            above->leave += 2 * node->dominated_count + 2;
         }
         info->leave = info->enter + 1;
     }
-}
-
-/* The header of the outermost loop found so far around a block, or the block itself. */
-static IrBlock *outermost(IrBlock **merged_into, IrBlock *block) {
-    for (IrBlock *up; (up = merged_into[block->id]); block = merged_into[block->id])
-        if (merged_into[up->id])
-            merged_into[block->id] = merged_into[up->id];
-    return block;
 }
 
 static void number_loop(IrLoop *loop, uint32_t *next_outermost, uint32_t *next_within) {
@@ -150,13 +116,13 @@ static void number_loop(IrLoop *loop, uint32_t *next_outermost, uint32_t *next_w
     next_within[loop->number] = loop->number + 1;
 }
 
-static void find_loops(IrCfg *cfg, Search *search, uint32_t block_count, Arena *arena) {
-    Arena *scratch = &search->arena;
-    IrBlock **merged_into = NEW_ARRAY(scratch, IrBlock *, block_count);
+static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *arena) {
+    /* A block's set is known by the header of the outermost loop found so far around it. */
+    uint32_t *sets = NEW_ARRAY(scratch, uint32_t, fn->blocks.count);
     VEC(IrLoop *) loops = {0};
     IrBlocks work = {0};
-    while (search->cycle_starts.count) {
-        IrBlock *header = VEC_POP(search->cycle_starts);
+    for (uint32_t rank = cfg->order.count; rank--;) {
+        IrBlock *header = cfg->order.items[rank];
         VEC_EACH (pred, header->preds)
             if (ir_dominates(cfg, header, pred))
                 VEC_PUSH(scratch, work, pred);
@@ -166,11 +132,11 @@ static void find_loops(IrCfg *cfg, Search *search, uint32_t block_count, Arena *
         *loop = (IrLoop){.header = header, .size = 1};
         VEC_PUSH(scratch, loops, loop);
         while (work.count) {
-            IrBlock *block = outermost(merged_into, VEC_POP(work));
+            IrBlock *block = fn->blocks.items[set_of(sets, VEC_POP(work)->id)];
             IrBlockInfo *info = &cfg->info[block->id];
             if (block == header || !info->reachable)
                 continue;
-            merged_into[block->id] = header;
+            join_sets(sets, block->id, header->id);
             loop->size += info->loop ? info->loop->size : 0;
             *(info->loop ? &info->loop->parent : &info->loop) = loop;
             VEC_EACH (pred, block->preds)
@@ -191,15 +157,14 @@ IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
     IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
                  .info = NEW_ARRAY(arena, IrBlockInfo, count)};
-    Search search = {.blocks = fn->blocks.items};
-    copy_succs(&search, fn);
+    Search search = {0};
     search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);
     search.numbers = NEW_ARRAY(&search.arena, uint32_t, count);
     search.path = NEW_ARRAY(&search.arena, uint32_t, count);
-    order_blocks(&cfg, &search);
+    order_blocks(&cfg, &search, fn->blocks.items[0]);
     find_dominators(&search);
     number_dominator_tree(&cfg, &search);
-    find_loops(&cfg, &search, count, arena);
+    find_loops(&cfg, fn, &search.arena, arena);
     arena_free(&search.arena);
     return cfg;
 }

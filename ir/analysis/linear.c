@@ -191,11 +191,9 @@ static IrValue *build_term(IrBuilder *b, IrValue *total, IrValue *index, uint64_
     if (!ir_is_ptr(total->type))
         return ir_binary(b, IR_ADD, total, ir_binary_const(b, IR_MUL, index, scale));
     /* The usual shape of an element's address is likely to be computed already. */
-    bool is_element = scale <= 8 && is_power_of_two(scale);
-    total =
-        ir_binary(b, IR_GEP, total, is_element ? index : ir_binary_const(b, IR_MUL, index, scale));
-    total->element = ir_int_type(b->fn->module, is_element ? 8 * (uint32_t)scale : 8);
-    return total;
+    if (scale <= 8 && is_power_of_two(scale))
+        return ir_gep(b, total, index, ir_int_type(b->fn->module, 8 * (uint32_t)scale));
+    return build_term(b, total, ir_binary_const(b, IR_MUL, index, scale), 1);
 }
 
 IrValue *ir_build_sum(IrBuilder *b, const IrSum *sum, int64_t offset) {

@@ -70,9 +70,7 @@ bool ir_find_counter(const IrCfg *cfg, const IrLoop *loop, IrValue *value, IrInd
 static IrValue *build_sum(IrBuilder *b, IrValue *value, IrValue *distance) {
     if (!ir_is_ptr(value->type))
         return ir_binary(b, IR_ADD, value, ir_resize(b, distance, value->type->bits, false));
-    IrValue *pointer = ir_binary(b, IR_GEP, value, distance);
-    pointer->element = ir_int_type(b->fn->module, 8);
-    return pointer;
+    return ir_gep(b, value, distance, ir_int_type(b->fn->module, 8));
 }
 
 IrValue *ir_build_induction(IrBuilder *b, const IrInduction *induction, IrValue *trip) {
@@ -110,7 +108,8 @@ static bool add_affine(const IrCfg *cfg, const IrLoop *loop, IrValue *value, uin
     if (!depth || value->type->bits > 64)
         return false;
     if (value->op == IR_CONST) {
-        affine->offset = plus_product(affine->offset, value->bits, scale);
+        uint64_t number = (uint64_t)sign_extend(value->bits, value->type->bits);
+        affine->offset = plus_product(affine->offset, number, scale);
         return true;
     }
     if (ir_is_invariant(cfg, loop, value) && !is_increment(value, &increment))
@@ -122,10 +121,8 @@ static bool add_affine(const IrCfg *cfg, const IrLoop *loop, IrValue *value, uin
     }
 
     IrLinearStep form = ir_linear_step(value, EXTEND_NONE);
-    bool inverts = value->op == IR_XOR && ir_is_const(value->args[1], UINT64_MAX);
-    if (inverts || value->op == IR_TRUNC)
-        form = (IrLinearStep){{{value->args[0], false, inverts ? UINT64_MAX : 1}}, 1};
-    affine->offset = plus_product(affine->offset, inverts ? UINT64_MAX : 0, scale);
+    if (value->op == IR_TRUNC)
+        form = (IrLinearStep){{{value->args[0], false, 1}}, 1};
 
     bool is_affine = form.count && !ir_is_extension(value);
     for (const IrTerm *part = form.parts; is_affine && part < form.parts + form.count; part++)

@@ -323,12 +323,6 @@ bool ir_fits(IrRanges *ranges, const IrValue *value, uint32_t bits, bool is_sign
     return ir_has_range(value) && ir_range_bits(ir_range(ranges, value), is_signed) <= bits;
 }
 
-/* Intervals. */
-
-static bool is_bounded(IrInterval interval) {
-    return interval.least > ir_unbounded.least && interval.most < ir_unbounded.most;
-}
-
 bool ir_is_sum(IrRanges *ranges, const IrValue *value) {
     if (value->op != IR_OR || (value->flags & FLAG_DISJOINT))
         return value->op == IR_ADD || value->op == IR_OR;
@@ -337,29 +331,30 @@ bool ir_is_sum(IrRanges *ranges, const IrValue *value) {
     return zeros == low_bits(value->type->bits);
 }
 
+/* Intervals. */
+
+static bool is_bounded(IrInterval interval) {
+    return interval.least > ir_unbounded.least && interval.most < ir_unbounded.most;
+}
+
+static IrInterval interval_of(Wide least, Wide most) {
+    bool fits = least > ir_unbounded.least && most < ir_unbounded.most;
+    return fits ? (IrInterval){(int64_t)least, (int64_t)most} : ir_unbounded;
+}
+
 IrInterval ir_interval(IrRanges *ranges, const IrValue *value, bool is_signed) {
     IrRange range = ir_range(ranges, value);
-    IrInterval found = {range.smin, range.smax};
-    if (!is_signed)
-        found = (IrInterval){(int64_t)range.umin, (int64_t)range.umax};
-    return is_bounded(found) && (is_signed || range.umax <= INT64_MAX) ? found : ir_unbounded;
+    return is_signed ? interval_of(range.smin, range.smax) : interval_of(range.umin, range.umax);
 }
 
 IrInterval ir_interval_sum(IrInterval a, IrInterval b) {
-    IrInterval sum = {a.least + b.least, a.most + b.most};
-    return is_bounded(a) && is_bounded(b) && is_bounded(sum) ? sum : ir_unbounded;
+    return is_bounded(a) && is_bounded(b) ? interval_of(a.least + b.least, a.most + b.most)
+                                          : ir_unbounded;
 }
 
 IrInterval ir_interval_product(IrInterval a, IrInterval b) {
-    IrInterval product = {INT64_MAX, INT64_MIN};
-    for (int corner = 0; corner < 4; corner++) {
-        int64_t end = 0;
-        if (__builtin_mul_overflow(corner & 1 ? a.most : a.least, corner & 2 ? b.most : b.least,
-                                   &end))
-            return ir_unbounded;
-        product = (IrInterval){MIN(product.least, end), MAX(product.most, end)};
-    }
-    return is_bounded(a) && is_bounded(b) && is_bounded(product) ? product : ir_unbounded;
+    WideInterval exact = product((IrRange){.smin = a.least, .smax = a.most}, b.least, b.most);
+    return is_bounded(a) && is_bounded(b) ? interval_of(exact.least, exact.most) : ir_unbounded;
 }
 
 bool ir_interval_fits(IrInterval interval, uint32_t bits, bool is_signed) {

@@ -41,21 +41,6 @@ static IrValue *read_scalar(IrModule *module, IrValue *whole, uint64_t offset, c
     return ir_is_ptr(type) && bits ? NULL : ir_const(module, type, bits);
 }
 
-/* What a load of `type` finds so many bytes into a constant, or NULL. */
-static IrValue *read_constant(IrModule *module, IrValue *whole, uint64_t offset,
-                              const IrType *type) {
-    if (!ir_is_vector(type))
-        return ir_is_aggregate(type) ? NULL : read_scalar(module, whole, offset, type);
-    Arena scratch = {0};
-    IrValue **lanes = NEW_ARRAY(&scratch, IrValue *, type->lanes);
-    bool known = ir_fills_bytes(type);
-    for (uint32_t i = 0; known && i < type->lanes; i++)
-        known = (lanes[i] = read_scalar(module, whole, offset + i * type->bits / 8, type->lane));
-    IrValue *vector = known ? ir_const_elements(module, type, lanes) : NULL;
-    arena_free(&scratch);
-    return vector;
-}
-
 static IrValue *fold_lane(IrModule *module, const IrValue *inst, uint32_t lane) {
     IrOperation operation = ir_operation_of(inst);
     operation.flags &= ~(uint32_t)FLAGS_POISON;
@@ -75,10 +60,16 @@ static IrValue *fold_lane(IrModule *module, const IrValue *inst, uint32_t lane) 
 }
 
 static IrValue *result_lane(IrModule *module, const IrValue *inst, uint32_t lane) {
-    IrValue *source = (IrValue *)inst;
+    IrValue *source = (IrValue *)inst, *x = inst->args[0];
+    const IrType *type = inst->type->lane;
+    uint64_t offset = lane * type->store_size;
+    if (inst->op == IR_LOAD)
+        return read_scalar(module, x->global->initializer, (uint64_t)x->offset + offset, type);
+    if (inst->op == IR_BITCAST && x->type->lanes != inst->type->lanes)
+        return read_scalar(module, x, offset, type);
     if (!ir_trace_lane(&source, &lane))
         return fold_lane(module, inst, lane);
-    return source ? ir_const_element(module, source, lane) : ir_poison(module, inst->type->lane);
+    return source ? ir_const_element(module, source, lane) : ir_poison(module, type);
 }
 
 /* Whether a lane has the same operands as the one before, as in a splat. */
@@ -93,7 +84,7 @@ static bool repeats_lane(const IrValue *inst, uint32_t lane) {
 
 static IrValue *fold_lanes(IrModule *module, const IrValue *inst) {
     if (!ir_is_vector(inst->type))
-        return fold_lane(module, inst, 0);
+        return result_lane(module, inst, 0);
     Arena scratch = {0};
     IrValue **lanes = NEW_ARRAY(&scratch, IrValue *, inst->type->lanes);
     bool known = true;
@@ -111,39 +102,40 @@ static bool has_fixed_contents(const IrGlobal *global) {
            linkage != LINK_WEAK && linkage != LINK_LINKONCE && linkage != LINK_APPENDING;
 }
 
-IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
-    IrValue *x = inst->args[0], *last = inst->args[inst->arg_count - 1];
+static IrValue *fold_address(IrModule *module, const IrValue *gep) {
+    const IrValue *x = gep->args[0], *index = gep->args[1];
+    if (x->op != IR_ADDRESS || index->op != IR_CONST || x->global->tls)
+        return NULL;
+    uint64_t offset = (uint64_t)x->offset + index->bits * gep->element->size;
+    bool inside = x->global->type && offset < MIN(x->global->type->size, INT32_MAX / 2);
+    return inside ? ir_const_address(module, x->type, x->global, (int64_t)offset) : NULL;
+}
+
+static bool folds_by_lanes(const IrValue *inst) {
+    const IrValue *x = inst->args[0], *last = inst->args[inst->arg_count - 1];
+    bool has_byte_lanes = !ir_is_vector(inst->type) || ir_fills_bytes(inst->type);
     switch (inst->op) {
     case IR_LOAD:
-        if (x->op != IR_ADDRESS || !has_fixed_contents(x->global) || (inst->flags & FLAG_VOLATILE))
-            return NULL;
-        return read_constant(module, x->global->initializer, (uint64_t)x->offset, inst->type);
-    case IR_GEP:
-        if (x->op == IR_ADDRESS && last->op == IR_CONST && !x->global->tls) {
-            uint64_t offset = (uint64_t)x->offset + last->bits * inst->element->size;
-            bool inside = x->global->type && offset < MIN(x->global->type->size, INT32_MAX / 2);
-            return inside ? ir_const_address(module, x->type, x->global, (int64_t)offset) : NULL;
-        }
-        return NULL;
-    case IR_BITCAST:
-        if (x->type->lanes == inst->type->lanes)
-            return fold_lanes(module, inst);
-        return read_constant(module, x, 0, inst->type);
-    case IR_EXTRACT_VALUE: return ir_const_element(module, x, inst->index);
-    case IR_INSERT:
-        return last->op == IR_CONST && last->bits < x->type->lanes ? fold_lanes(module, inst)
-                                                                   : NULL;
-    case IR_SHUFFLE: return fold_lanes(module, inst);
-    default: break;
-    }
-
+        return has_byte_lanes && x->op == IR_ADDRESS && has_fixed_contents(x->global) &&
+               !(inst->flags & FLAG_VOLATILE);
+    case IR_BITCAST: return has_byte_lanes || x->type->lanes == inst->type->lanes;
+    case IR_INSERT: return last->op == IR_CONST && last->bits < x->type->lanes;
+    case IR_SHUFFLE: return true;
     /* The C library of the machine that runs the program has the last word on its functions. */
-    bool foldable = ir_op_is(inst->op, OP_LANEWISE) && !ir_op_is(inst->op, OP_LIBM);
-    return foldable && !ir_is_aggregate(inst->type) ? fold_lanes(module, inst) : NULL;
+    default: return ir_op_is(inst->op, OP_LANEWISE) && !ir_op_is(inst->op, OP_LIBM);
+    }
+}
+
+IrValue *ir_fold_constants(IrModule *module, const IrValue *inst) {
+    if (inst->op == IR_GEP)
+        return fold_address(module, inst);
+    if (inst->op == IR_EXTRACT_VALUE)
+        return ir_const_element(module, inst->args[0], inst->index);
+    return folds_by_lanes(inst) && !ir_is_aggregate(inst->type) ? fold_lanes(module, inst) : NULL;
 }
 
 static bool changes_nothing(IrModule *module, const IrValue *inst) {
-    IrIdentity kind = ir_op_identity(inst->op);
+    IrIdentity kind = ir_op_info[inst->op].identity;
     uint64_t number = 0;
     if (kind == IDENTITY_NONE || !ir_match_const(inst->args[1], &number))
         return false;

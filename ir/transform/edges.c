@@ -49,11 +49,15 @@ IrBlock *ir_split_block(IrFunction *fn, IrValue *first) {
     return tail;
 }
 
-/* Keeps the predecessors whose mark is the block itself. */
-static void keep_marked_preds(IrBlock *block, IrBlock *const *marks) {
+static bool still_leads(const IrBlock *from, const IrBlock *to) {
+    IrBlocks succs = from->succs;
+    return succs.count > 2 || (succs.count && (succs.items[0] == to || VEC_LAST(succs) == to));
+}
+
+static void prune_preds(IrBlock *block, const bool *is_reached) {
     uint32_t kept = 0;
     VEC_EACH (pred, block->preds) {
-        if (marks[pred->id] != block)
+        if (!is_reached[pred->id] || !still_leads(pred, block))
             continue;
         if (kept != pred_index)
             IR_EACH_PHI (phi, block)
@@ -69,25 +73,22 @@ static void keep_marked_preds(IrBlock *block, IrBlock *const *marks) {
 
 void ir_remove_unreachable_blocks(IrFunction *fn) {
     Arena scratch = {0};
-    IrBlocks *sources = NEW_ARRAY(&scratch, IrBlocks, fn->blocks.count), reached = {0};
-    IrBlock **marks = NEW_ARRAY(&scratch, IrBlock *, fn->blocks.count);
+    bool *is_reached = NEW_ARRAY(&scratch, bool, fn->blocks.count);
+    IrBlocks reached = {0};
     VEC_PUSH(&scratch, reached, fn->blocks.items[0]);
+    is_reached[0] = true;
     VEC_EACH (block, reached)
         VEC_EACH (succ, block->succs) {
-            if (!sources[succ->id].count)
+            if (!is_reached[succ->id])
                 VEC_PUSH(&scratch, reached, succ);
-            VEC_PUSH(&scratch, sources[succ->id], block);
+            is_reached[succ->id] = true;
         }
-
-    VEC_EACH (block, reached) {
-        VEC_EACH (source, sources[block->id])
-            marks[source->id] = block;
-        keep_marked_preds(block, marks);
-    }
+    VEC_EACH (block, reached)
+        prune_preds(block, is_reached);
 
     uint32_t kept = 0;
     IR_EACH_BLOCK (block, fn)
-        if (block->id == 0 || sources[block->id].count) {
+        if (is_reached[block->id]) {
             block->id = kept;
             fn->blocks.items[kept++] = block;
         }

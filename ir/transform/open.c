@@ -2,54 +2,40 @@
 #include "base/bits.h"
 #include "ir/transform/steps.h"
 
-enum { MOST_MEMBERS = 32, GREATEST_EXPONENT = 64 };
+enum { MOST_MEMBERS = 64, MOST_BYTES = 1024, GREATEST_EXPONENT = 64 };
 
-/* The member that a chain of insertvalues gives; or NULL, with `*whole` where it comes from. */
-static IrValue *inserted_member(IrModule *module, IrValue **whole, uint64_t index) {
-    for (uint32_t step = 0; step < 2 * MOST_MEMBERS && (*whole)->op == IR_INSERT_VALUE; step++) {
-        if ((*whole)->index == index)
-            return (*whole)->args[1];
-        *whole = (*whole)->args[0];
-    }
-    return ir_is_constant(*whole) ? ir_const_element(module, *whole, index) : NULL;
-}
-
-static uint32_t align_at(const IrValue *access, uint64_t offset) {
-    return 1U << trailing_zeros(MAX(access->align, 1) | offset);
-}
-
-/* A member that was just put in, or one of a loaded aggregate, which is then loaded by itself. */
+/* A member that was just put in. */
 IrValue *ir_open_member(IrRewriter *r, IrValue *inst) {
     IrValue *whole = inst->args[0];
-    IrValue *member = inserted_member(r->module, &whole, inst->index);
-    if (member || whole->op != IR_LOAD || (whole->flags & FLAG_VOLATILE))
-        return member;
-
-    IrBuilder b = {.fn = r->fn, .block = whole->block, .before = whole, .span = inst->span};
-    uint64_t offset = ir_member_offset(whole->type, inst->index);
-    return ir_load(&b, inst->type, ir_offset(&b, whole->args[0], (int64_t)offset),
-                   align_at(whole, offset));
+    for (uint32_t step = 0; step < MOST_MEMBERS && whole->op == IR_INSERT_VALUE; step++) {
+        if (whole->index == inst->index)
+            return whole->args[1];
+        whole = whole->args[0];
+    }
+    return ir_is_constant(whole) ? ir_const_element(r->module, whole, inst->index) : NULL;
 }
 
-/* The store of an aggregate that was built member by member. */
-IrValue *ir_open_store(IrRewriter *r, IrValue *store) {
-    IrValue *whole = store->args[0], *members[MOST_MEMBERS], *last = NULL;
-    if (whole->op != IR_INSERT_VALUE || whole->type->count > MOST_MEMBERS ||
-        (store->flags & FLAG_VOLATILE))
+/* A small aggregate is loaded or stored member by member. As it must have a byte for each, nested
+ * ones make no more accesses than they have bytes. */
+IrValue *ir_open_access(IrRewriter *r, IrValue *access) {
+    const IrType *type = ir_data_type(access);
+    if (!type->count || type->count > MIN(type->size, MOST_MEMBERS) || type->size > MOST_BYTES ||
+        (access->flags & FLAG_VOLATILE))
         return NULL;
-    for (uint64_t i = 0; i < whole->type->count; i++) {
-        IrValue *chain = whole;
-        if (!(members[i] = inserted_member(r->module, &chain, i)))
-            return NULL;
-    }
 
-    IrBuilder b = ir_builder_before(r->fn, store);
-    for (uint64_t i = 0; i < whole->type->count; i++) {
-        uint64_t offset = ir_member_offset(whole->type, i);
-        IrValue *pointer = ir_offset(&b, store->args[1], (int64_t)offset);
-        last = ir_store(&b, members[i], pointer, align_at(store, offset));
+    bool stores = access->op == IR_STORE;
+    IrValue *result = ir_poison(r->module, type);
+    for (uint32_t i = 0; i < type->count; i++) {
+        uint64_t offset = ir_member_offset(type, i);
+        uint32_t align = 1U << trailing_zeros(MAX(access->align, 1) | offset);
+        IrValue *pointer = ir_offset(r->b, access->args[stores], (int64_t)offset);
+        if (stores)
+            result = ir_store(r->b, ir_extract_member(r->b, access->args[0], i), pointer, align);
+        else
+            result = ir_insert_member(r->b, result,
+                                      ir_load(r->b, ir_member_type(type, i), pointer, align), i);
     }
-    return last;
+    return result;
 }
 
 /* By squaring, in the order of libgcc's __powisf2, so that the result rounds alike. */

@@ -326,7 +326,7 @@ static const IrRuleRow rules[] = {
     {ON(IR_INSERT), insert},
     {ON(IR_SHUFFLE), shuffle},
     {ON(IR_EXTRACT_VALUE), ir_open_member},
-    {ON(IR_STORE), ir_open_store},
+    {ON(IR_LOAD, IR_STORE), ir_open_access},
     {ON(IR_POWI), ir_open_power},
     {ON_ANY, ir_rule_share},
     /* The last rows are only for vectorized code. */

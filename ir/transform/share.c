@@ -13,19 +13,27 @@ static uint64_t hash_operands(const IrValue *inst) {
     return hash;
 }
 
+/* What tells two instructions apart besides their operands, or a shuffle's mask. */
+static uint64_t detail_of(const IrValue *inst) {
+    switch (inst->op) {
+    case IR_ICMP:
+    case IR_FCMP: return inst->predicate;
+    case IR_GEP: return inst->element->size;
+    case IR_PHI: return (uintptr_t)inst->block;
+    case IR_EXTRACT_VALUE:
+    case IR_INSERT_VALUE: return inst->index;
+    default: return 0;
+    }
+}
+
 static uint64_t hash_value(const IrValue *inst) {
     uint64_t hash = hash_operands(inst);
-    switch (inst->op) {
-    case IR_GEP: /* Elements in a row get hashes in a row. */
-        if (inst->args[1]->op == IR_CONST)
-            hash = hash_mix(0, (uintptr_t)inst->args[0]) + inst->args[1]->bits;
-        return hash + hash_mix(0, inst->element->size);
-    case IR_PHI: return hash_mix(hash, inst->block->id);
-    case IR_SHUFFLE: return hash_bytes(hash, inst->mask, inst->type->lanes * sizeof *inst->mask);
-    case IR_EXTRACT_VALUE:
-    case IR_INSERT_VALUE: return hash_mix(hash, inst->index);
-    default: return hash;
-    }
+    if (inst->op == IR_SHUFFLE)
+        return hash_bytes(hash, inst->mask, inst->type->lanes * sizeof *inst->mask);
+    if (inst->op == IR_GEP &&
+        inst->args[1]->op == IR_CONST) /* Elements in a row get hashes in a row. */
+        hash = hash_mix(0, (uintptr_t)inst->args[0]) + inst->args[1]->bits;
+    return hash + hash_mix(0, detail_of(inst));
 }
 
 static bool same_operands(const IrValue *a, const IrValue *b) {
@@ -40,19 +48,8 @@ static bool same_operands(const IrValue *a, const IrValue *b) {
 
 static bool same_value(const void *item, const void *key) {
     const IrValue *a = item, *b = key;
-    if (!same_operands(a, b))
-        return false;
-
-    switch (a->op) {
-    case IR_ICMP:
-    case IR_FCMP: return a->predicate == b->predicate;
-    case IR_GEP: return a->element->size == b->element->size;
-    case IR_PHI: return a->block == b->block;
-    case IR_SHUFFLE: return memcmp(a->mask, b->mask, a->type->lanes * sizeof *a->mask) == 0;
-    case IR_EXTRACT_VALUE:
-    case IR_INSERT_VALUE: return a->index == b->index;
-    default: return true;
-    }
+    return same_operands(a, b) && detail_of(a) == detail_of(b) &&
+           (a->op != IR_SHUFFLE || memcmp(a->mask, b->mask, a->type->lanes * sizeof *a->mask) == 0);
 }
 
 static bool is_pure(const IrValue *inst) {

@@ -1,16 +1,17 @@
 /* Splits stack slots into variables, which ssa.c then keeps in values.
  *
  * A slot qualifies if its address is only used to load, store, copy and fill at constant offsets.
- * Copies, fills and accesses to aggregates first become loads and stores of scalars. Then the slot
+ * Copies and fills first become loads and stores of scalars. Then the slot
  * is cut wherever an access starts or ends, and each piece becomes a slot of its own. An access
  * that spans several pieces puts its value together from them, or takes it apart. */
 #include <stdlib.h>
 
 #include "base/bits.h"
+#include "base/sort.h"
 #include "ir/analysis/linear.h"
 #include "ir/transform/steps.h"
 
-enum { MAX_PARTS = 64 }; /* That one copy, fill or aggregate may become. */
+enum { MAX_PARTS = 64 }; /* That one copy or fill may become. */
 
 typedef struct {
     IrValue *inst;
@@ -21,7 +22,7 @@ typedef struct {
     IrValue *alloca;
     VEC(SlotAccess) accesses;
     bool pinned;   /* It must stay in memory. */
-    bool has_bulk; /* Some access is a copy, a fill or of an aggregate. */
+    bool has_bulk; /* Some access is a copy or a fill. */
 } Slot;
 
 typedef struct {
@@ -42,9 +43,10 @@ static bool is_plain(const IrValue *inst) {
     return inst->op == IR_LOAD || inst->op == IR_STORE;
 }
 
-/* How many bytes an instruction touches through this operand, or 0 if it does anything else. */
+/* How many bytes an instruction touches through this operand, or 0 if it does anything else.
+ * The aggregates that open.c has left are too large. */
 static uint64_t access_size(const IrValue *inst, uint32_t operand) {
-    if (inst->flags & FLAG_VOLATILE)
+    if ((inst->flags & FLAG_VOLATILE) || ir_is_aggregate(ir_data_type(inst)))
         return 0;
     if (is_plain(inst))
         return operand == (inst->op == IR_STORE) ? ir_data_type(inst)->store_size : 0;
@@ -63,7 +65,7 @@ static void note_use(SlotSplitter *s, Slot *slot, IrValue *inst, uint32_t operan
     uint64_t start = (uint64_t)form.offset, size = access_size(inst, operand);
     uint64_t room = slot->alloca->element->size * slot->alloca->args[0]->bits;
     slot->pinned = !size || size > room || start > room - size;
-    slot->has_bulk |= !is_plain(inst) || ir_is_aggregate(ir_data_type(inst));
+    slot->has_bulk |= !is_plain(inst);
     VEC_PUSH(&s->arena, slot->accesses, (SlotAccess){inst, start, start + size});
 }
 
@@ -115,26 +117,6 @@ static const IrType *part_type(IrModule *module, const IrType *type, uint64_t of
     return declared ? type : ir_int_type(module, 8);
 }
 
-static bool expand_aggregate(IrBuilder *b, IrValue *access) {
-    const IrType *type = ir_data_type(access);
-    for (uint32_t i = 0; i < type->count; i++)
-        if (i == MAX_PARTS || ir_is_aggregate(ir_member_type(type, i)))
-            return false;
-
-    bool stores = access->op == IR_STORE;
-    IrValue *whole = stores ? access->args[0] : ir_poison(b->fn->module, type);
-    for (uint32_t i = 0; i < type->count; i++) {
-        IrValue *at = ir_offset(b, access->args[stores], (int64_t)ir_member_offset(type, i));
-        if (stores) {
-            ir_store(b, ir_extract_member(b, whole, i), at, 1);
-        } else {
-            whole = ir_insert_member(b, whole, ir_load(b, ir_member_type(type, i), at, 1), i);
-        }
-    }
-    access->replacement = stores ? NULL : whole;
-    return true;
-}
-
 static IrValue *filled(IrModule *module, const IrType *type, const IrValue *byte) {
     return ir_const(module, type, byte->bits * (UINT64_MAX / 0xff));
 }
@@ -166,10 +148,10 @@ static bool expand_accesses(SlotSplitter *s, const Slot *slot) {
     bool changed = false;
     VEC_EACH (access, slot->accesses) {
         IrValue *inst = access.inst;
-        if (!inst->block || (is_plain(inst) && !ir_is_aggregate(ir_data_type(inst))))
+        if (!inst->block || is_plain(inst))
             continue;
         IrBuilder b = ir_builder_before(s->fn, inst);
-        if (!(is_plain(inst) ? expand_aggregate(&b, inst) : expand_bulk(&b, slot, access)))
+        if (!expand_bulk(&b, slot, access))
             break;
         ir_remove(inst);
         changed = true;
@@ -178,8 +160,7 @@ static bool expand_accesses(SlotSplitter *s, const Slot *slot) {
 }
 
 static int by_start(const void *a, const void *b) {
-    uint64_t x = ((const SlotPart *)a)->start, y = ((const SlotPart *)b)->start;
-    return (x > y) - (x < y);
+    return ORDER(((const SlotPart *)a)->start, ((const SlotPart *)b)->start);
 }
 
 /* Each piece ends where the next starts; the last is only an end. */
@@ -287,10 +268,7 @@ static void make_variable(SlotSplitter *s, const Slot *slot, SlotPart *piece, co
     if (!piece->type)
         piece->type = lane->store_size == size ? lane : ir_int_type(module, 8 * (uint32_t)size);
     IrBuilder b = ir_builder_before(s->fn, slot->alloca);
-    IrValue *one = ir_const(module, ir_int_type(module, 32), 1);
-    piece->alloca = ir_build(&b, IR_ALLOCA, slot->alloca->type, &one, 1);
-    piece->alloca->element = piece->type;
-    piece->alloca->align = piece->type->align;
+    piece->alloca = ir_slot(&b, piece->type);
     piece->alloca->name = slot->alloca->name;
     VEC_PUSH(&s->arena, s->variables, piece->alloca);
 }

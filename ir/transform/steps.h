@@ -9,7 +9,7 @@
  * merge shuffles. */
 IrRewriter *ir_new_simplifier(IrFunction *fn, Arena *arena, bool vectorized);
 /* Those of the rules that are in open.c and share.c. */
-IrRule ir_open_member, ir_open_store, ir_open_power, ir_hoist, ir_merge_shuffles;
+IrRule ir_open_member, ir_open_access, ir_open_power, ir_hoist, ir_merge_shuffles;
 
 typedef struct {
     bool edges_dropped; /* Branches were folded, so `preds` are stale. */

@@ -138,7 +138,7 @@ static IrOperation any_operation(Chain *c, uint32_t bits) {
     if (op == IR_SELECT)
         does.bits = 1;
     op = does.op;
-    uint32_t flags = ir_op_flags(op) & FLAG_NSW ? FLAG_NSW | FLAG_NUW
+    uint32_t flags = ir_op_info[op].flags & FLAG_NSW ? FLAG_NSW | FLAG_NUW
                      : op == IR_LSHR || op == IR_ASHR || op == IR_SDIV || op == IR_UDIV ? FLAG_EXACT
                      : op == IR_OR            ? FLAG_DISJOINT
                      : op == IR_ZEXT          ? FLAG_NNEG

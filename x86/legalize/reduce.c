@@ -123,7 +123,7 @@ static IrValue *shortcut(IrRewriter *r, Rung step, IrValue *x) {
 }
 
 IrValue *vector_lower_reduce(IrRewriter *r, IrValue *inst) {
-    Rung step = {ir_reduction_step(inst->op), inst->flags};
+    Rung step = {ir_op_step(inst->op), inst->flags};
     IrValue *x = inst->args[inst->arg_count - 1];
     if (vector_is_mask(x->type))
         return reduce_mask(r, step.op, x);
