@@ -87,6 +87,10 @@ bool memory_guard(void (*work)(void *context), void *context) {
     return finished;
 }
 
+void memory_inherit_guard(void) {
+    innermost->process = getpid();
+}
+
 void out_of_memory(void) {
     if (!innermost || innermost->process != getpid())
         abort();

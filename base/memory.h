@@ -13,6 +13,9 @@ void memory_free(void *memory);
  * that the work had allocated, and returns false. So no caller of memory_resize needs a check. */
 bool memory_guard(void (*work)(void *context), void *context);
 
+/* For a child process that goes on in its parent's stead: the innermost guard becomes its own. */
+void memory_inherit_guard(void);
+
 /* Returns from the innermost memory_guard, or aborts if there is none. */
 _Noreturn void out_of_memory(void);
 

@@ -9,31 +9,32 @@ const char *check_caller_name(Arena *arena, const IrFunction *fn) {
     return arena_format(arena, "slpc.call.%s", fn->global->name);
 }
 
-uint64_t check_frame_offset(const IrSignature *signature, uint32_t n) {
-    uint64_t offset = n ? signature->result.type->size : 0;
-    for (uint32_t i = 1; i < n; i++)
-        offset += signature->params[i - 1].type->size;
-    return offset;
+const IrType *check_frame_type(const IrFunction *fn) {
+    uint32_t count = fn->signature->param_count + 1;
+    const IrType **fields = NEW_ARRAY(&fn->module->arena, const IrType *, count);
+    for (uint32_t n = 0; n < count; n++)
+        fields[n] = n ? fn->params[n - 1]->type : fn->signature->result.type;
+    return ir_struct_type(fn->module, fields, count, true);
 }
 
 static void add_caller(IrModule *module, IrFunction *callee, const IrSignature *own) {
-    const IrSignature *signature = callee->signature;
+    const IrType *layout = check_frame_type(callee);
     IrGlobal *global = ir_add_global(module, check_caller_name(&module->arena, callee));
     global->kind = GLOBAL_FUNCTION, global->signature = own;
     IrFunction *fn = ir_new_function(module, global);
     IrBlock *entry = ir_new_block(fn, NULL), *loop = ir_new_block(fn, NULL);
     IrBuilder b = {.fn = fn, .block = entry};
     IrValue *frame = fn->params[0];
-    IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, signature->param_count + 1);
+    IrValue **args = NEW_ARRAY(&fn->arena, IrValue *, layout->count);
     args[0] = ir_const_address(module, frame->type, callee->global, 0);
     ir_jump(&b, loop);
     b.block = loop;
     IrValue *left = ir_phi(&b, fn->params[1]->type);
-    for (uint32_t n = 1; n <= signature->param_count; n++)
-        args[n] = ir_load(&b, signature->params[n - 1].type,
-                          ir_offset(&b, frame, (int64_t)check_frame_offset(signature, n)), 1);
-    IrValue *call = ir_build(&b, IR_CALL, signature->result.type, args, signature->param_count + 1);
-    call->signature = signature;
+    for (uint32_t n = 1; n < layout->count; n++)
+        args[n] =
+            ir_load(&b, layout->members[n], ir_offset(&b, frame, (int64_t)layout->offsets[n]), 1);
+    IrValue *call = ir_build(&b, IR_CALL, layout->members[0], args, layout->count);
+    call->signature = callee->signature;
     if (call->type->kind != TYPE_VOID)
         ir_store(&b, call, frame, 1);
     IrValue *next = ir_binary_const(&b, IR_SUB, left, 1);

@@ -203,9 +203,7 @@ static void follow_leads(Tester *t, const Proof *proof) {
 /* The verdict. */
 
 static Verdict prove_alone(Checker *checker, const Routine *const routines[2]) {
-    Proof proof = {0};
-    if (checker->options.prove)
-        proof = check_prove(checker, routines, (bool *[]){NULL, NULL});
+    Proof proof = check_prove(checker, routines, (bool *[]){NULL, NULL});
     if (proof.is_whole)
         return (Verdict){.kind = VERDICT_PROVED};
     return (Verdict){VERDICT_SKIPPED, .why = "no proof was found", .bound = proof.bound};
@@ -223,7 +221,7 @@ static Verdict test_and_prove(Checker *checker, const Routine *const routines[2]
         try_long_inputs(&t);
 
     Proof proof = {0};
-    if (!is_wrong(&t) && checker->options.prove)
+    if (!is_wrong(&t))
         proof = check_prove(checker, routines, t.reached);
     follow_leads(&t, &proof);
     if (is_wrong(&t)) {

@@ -54,8 +54,9 @@ typedef struct {
     Leads leads; /* To where the proof fails, or to a block that is wanted. */
 } Proof;
 
-/* Tries to prove that the second routine refines the first. For each, `reached` is NULL or says by
- * rank which stretches need no lead. The leads live in the source's arena. */
+/* Tries to prove that the second routine refines the first, if the options allow. For each,
+ * `reached` is NULL or says by rank which stretches need no lead. The leads live in the source's
+ * arena. */
 Proof check_prove(Checker *checker, const Routine *const routines[2], bool *const reached[2]);
 
 #endif

@@ -6,7 +6,6 @@
 
 enum { MOST_CALLS = 1000 };
 
-static const Piece byte_type = {0, 8, TYPE_INT};
 static const char misaligned[] = "uses an address that is less aligned than it says";
 
 bool check_stop(Run *run, Outcome outcome, const char *why) {

@@ -221,8 +221,7 @@ bool check_invent_change(Inventor *inventor, Piece type) {
 
 Piece check_invent_type(Inventor *inventor, uint64_t size) {
     bool may_be_pointers = size % 8 == 0 && size <= 64 && inventor->failures > PLAIN_INPUTS;
-    return may_be_pointers && below(inventor, 2) ? (Piece){0, 64, TYPE_PTR}
-                                                 : (Piece){0, 8, TYPE_INT};
+    return may_be_pointers && below(inventor, 2) ? (Piece){0, 64, TYPE_PTR} : byte_type;
 }
 
 void check_invent_arguments(Inventor *inventor, RunInput *input) {

@@ -257,8 +257,7 @@ Buffer check_used_part(Arena *arena, const Object *object) {
     while (first < end && !object->cells[end - 1].marks)
         end--;
     Buffer buffer = {object->start + first, end - first, arena_alloc(arena, end - first),
-                     object->element.bits ? object->element : (Piece){0, 8, TYPE_INT},
-                     object->align};
+                     object->element.bits ? object->element : byte_type, object->align};
     for (uint64_t i = first; i < end; i++)
         buffer.bytes[i - first] = object->cells[i].initial;
     return buffer;

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -69,6 +68,7 @@ void check_unload(Native *native) {
 
 /* What the child leaves for its parent. */
 typedef struct {
+    int status; /* Of the process. The parent adds it. */
     uint32_t index;
     bool finished, unable;
     double nanoseconds[2];
@@ -136,19 +136,16 @@ static bool collect_buffers(const Child *child, const RunInput *input, Arena *ar
     return clean;
 }
 
-static uint8_t *make_frame(const Child *child, const RunInput *input, Arena *arena) {
-    const IrSignature *signature = child->routine->fn->signature;
-    uint8_t *frame =
-        arena_alloc(arena, check_frame_offset(signature, signature->param_count + 1) + 16);
-    const uint64_t *arg = input->args;
-    for (uint32_t i = 0; i < signature->param_count; i++) {
-        Pieces pieces = check_pieces(child->routine->program, signature->params[i].type);
-        uint8_t *start = frame + check_frame_offset(signature, i + 1);
-        VEC_EACH (piece, pieces) {
-            unsigned __int128 bits = (unsigned __int128)*arg++ << piece.offset % 8;
-            for (uint8_t *at = start + piece.offset / 8; bits; bits >>= 8)
-                *at++ |= (uint8_t)bits;
-        }
+static uint8_t *make_frame(const RunInput *input, Arena *arena) {
+    const Routine *routine = input->routine;
+    const IrType *type = check_frame_type(routine->fn);
+    const Piece *pieces = check_pieces(routine->program, type).items;
+    uint8_t *frame = arena_alloc(arena, type->size + 16);
+    for (uint32_t i = 0; i < routine->params.count; i++) {
+        uint32_t offset = pieces[routine->result_pieces.count + i].offset;
+        unsigned __int128 bits = (unsigned __int128)input->args[i] << offset % 8;
+        for (uint8_t *at = frame + offset / 8; bits; bits >>= 8)
+            *at++ |= (uint8_t)bits;
     }
     return frame;
 }
@@ -165,7 +162,7 @@ static Lane *read_result(const Child *child, const uint8_t *frame, Arena *arena)
 }
 
 /* Returns true in the child, and false in the parent once the child has ended. */
-static bool enter_child(Child *child, Report *copy, int *status) {
+static bool enter_child(Child *child, Report *copy) {
     *copy = (Report){.unable = true};
     child->report =
         mmap(NULL, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -178,7 +175,7 @@ static bool enter_child(Child *child, Report *copy, int *status) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
         return true;
     }
-    *status = process_wait(id);
+    child->report->status = process_wait(id);
     if (id > 0)
         *copy = *child->report;
     munmap(child->report, sizeof(Report));
@@ -189,10 +186,10 @@ int64_t check_call_natively(const Native *native, const RunInput *inputs, const 
                             uint32_t count, Text *why) {
     Child child = {native, .routine = inputs->routine};
     Report report;
-    int status = 0;
-    if (!enter_child(&child, &report, &status)) {
-        if (status > PROCESS_KILLED)
-            text_format(why, "the native code is stopped: %s", strsignal(status - PROCESS_KILLED));
+    if (!enter_child(&child, &report)) {
+        if (report.status > PROCESS_KILLED)
+            text_format(why, "the native code is stopped: %s",
+                        strsignal(report.status - PROCESS_KILLED));
         text_format(why, "%.*s", (int)sizeof report.message, report.message);
         return report.unable     ? -1
                : report.finished ? (int64_t)count
@@ -202,7 +199,7 @@ int64_t check_call_natively(const Native *native, const RunInput *inputs, const 
     for (uint32_t i = 0; i < count; child.report->index = ++i) {
         Arena arena = {0};
         RunInput after = {0};
-        uint8_t *frame = make_frame(&child, &inputs[i], &arena);
+        uint8_t *frame = make_frame(&inputs[i], &arena);
         place_buffers(&child, &inputs[i], false);
         caller(frame, 1);
         if (!collect_buffers(&child, &inputs[i], &arena, &after))
@@ -239,8 +236,7 @@ bool check_time_natively(const Native natives[2], const RunInput *input, bool re
                          double nanoseconds[2]) {
     Child child = {natives, input->routine, .restores = restores};
     Report report;
-    int status = 0;
-    if (!enter_child(&child, &report, &status)) {
+    if (!enter_child(&child, &report)) {
         memcpy(nanoseconds, report.nanoseconds, sizeof report.nanoseconds);
         return report.finished;
     }
@@ -248,7 +244,7 @@ bool check_time_natively(const Native natives[2], const RunInput *input, bool re
     /* Data that is updated in place can decay into subnormals, which take a slow path. */
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
 #endif
-    uint8_t *frame = make_frame(&child, input, &child.routine->program->arena);
+    uint8_t *frame = make_frame(input, &child.routine->program->arena);
     double *best = child.report->nanoseconds;
     uint64_t repeats = 1;
     place_buffers(&child, input, false);

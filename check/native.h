@@ -9,8 +9,8 @@
  * caller, which takes a frame and how often to call. */
 bool check_assemble(Compilation *compilation);
 const char *check_caller_name(Arena *arena, const IrFunction *fn);
-/* Where part `n` of a frame starts: the result is part 0, and the arguments follow. */
-uint64_t check_frame_offset(const IrSignature *signature, uint32_t n);
+/* A packed struct of the result and the arguments. */
+const IrType *check_frame_type(const IrFunction *fn);
 
 typedef struct {
     void *library;       /* NULL if nothing could be loaded. */

@@ -57,7 +57,7 @@ void check_print_quoted(Text *out, const char *word) {
 Piece check_shown_element(const Buffer *buffer) {
     Piece type = buffer->element;
     type.kind = type.kind == TYPE_PTR ? TYPE_INT : type.kind;
-    return buffer->size % (type.bits / 8) ? (Piece){0, 8, TYPE_INT} : type;
+    return buffer->size % (type.bits / 8) ? byte_type : type;
 }
 
 /* As the input has it or, if there is a run, as that left it. */

@@ -13,6 +13,7 @@ typedef struct {
     IrTypeKind kind;
 } Piece;
 typedef VEC(Piece) Pieces;
+static const Piece byte_type = {0, 8, TYPE_INT};
 
 /* How much is known of a scalar, from most to least. */
 typedef enum {

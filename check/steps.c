@@ -355,7 +355,7 @@ static void split_padding(Splitter *s, Pieces pieces, bool stores) {
         emit(s, (Step){{.arg_count = 3},
                        stores ? STEP_STORE : STEP_LOAD,
                        .args = {pointer, number(s, 1), new_slot(s, (Lane){GARBAGE & 0xff, LOOSE})},
-                       .type = {0, 8, TYPE_INT},
+                       .type = byte_type,
                        .offset = at});
     }
 }

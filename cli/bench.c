@@ -93,6 +93,7 @@ static bool time_function(Bench *bench, IrFunction *fn) {
 }
 
 static int run_bench(const Options *options) {
+    cli_enter_scratch_folder(options->arena);
     Bench bench = {0};
     IrModule *module = &bench.files[SCALAR].module;
     bool ok =
@@ -124,7 +125,6 @@ const Command cli_bench_command = {
         "overlap. A time is that of one call, in the best of many rounds.\n",
     .example = "slpc bench kernel.ll",
     .options = "--function --cflags" VECTORIZER_OPTIONS,
-    .needs_folder = true,
     .least_operands = 1,
     .most_operands = 1,
     .run = run_bench,

@@ -245,6 +245,7 @@ static Words clang_command(Driver *driver, const char *target) {
 }
 
 static int run_cc(const Options *options) {
+    cli_enter_scratch_folder(options->arena);
     Driver *driver = &(Driver){options->arena, options, clang_find(options->arena)};
     if (!driver->clang)
         return STATUS_BAD_INPUT;
@@ -279,7 +280,6 @@ const Command cli_cc_command = {
                "  make CC=slpcc",
     .options = "--strict --no-slp" VECTORIZER_OPTIONS "--remarks --verify",
     .hands_options_on = true,
-    .needs_folder = true,
     .most_operands = INT32_MAX,
     .run = run_cc,
 };

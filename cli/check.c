@@ -43,7 +43,10 @@ static int status_of(const CheckSession *session, const char *require) {
     return session->has_refusal ? STATUS_BAD_INPUT : STATUS_DONE;
 }
 
-static int check_files(const Options *options) {
+static int check(const Options *options) {
+    if (options->operand_count == 1 && !options->pipeline.no_native && !options->no_tests)
+        cli_enter_scratch_folder(options->arena); /* For what the assembler leaves. */
+
     CheckSession session = lib_start_check(&options->pipeline);
     session.path = options->operands[0];
     session.options.prove = !options->no_proof;
@@ -73,12 +76,6 @@ static int check_files(const Options *options) {
     text_free(&session.texts[0]);
     text_free(&session.texts[1]);
     return status;
-}
-
-static int check(const Options *options) {
-    if (options->operand_count == 2 || options->pipeline.no_native || options->no_tests)
-        return check_files(options);
-    return cli_in_scratch_folder(check_files, options); /* For what the assembler leaves. */
 }
 
 const Command cli_check_command = {

@@ -31,7 +31,6 @@ typedef struct {
      * choices tell which is meant: --format=text|json. */
     const char *options;
     bool hands_options_on; /* Those that it does not take are operands. */
-    bool needs_folder;     /* It runs through cli_in_scratch_folder. */
     int least_operands, most_operands;
     int (*run)(const Options *options); /* Returns the exit status. */
 } Command;
@@ -83,9 +82,9 @@ bool cli_ends_with(const char *word, const char *end);
 
 /* scratch.c */
 
-/* Runs `work` in a child process, whose TMPDIR is a new folder that is removed afterwards, and
- * returns the status that it returns. If a signal ends the child, it ends this process too. */
-int cli_in_scratch_folder(int (*work)(const Options *options), const Options *options);
+/* Returns only in a child process, whose TMPDIR is a new folder. The parent removes that
+ * afterwards, and then ends as the child did. */
+void cli_enter_scratch_folder(Arena *arena);
 
 /* load.c. All print any errors. */
 

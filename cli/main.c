@@ -1,6 +1,5 @@
 /* Finds the subcommand, reads its options, and runs it. */
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -73,8 +72,7 @@ static int run_command(Arena *arena, const Command *command, int count, char **a
     else if (options.operand_count > command->most_operands)
         cli_error("unexpected argument '%s'", options.operands[command->most_operands]);
     else
-        return command->needs_folder ? cli_in_scratch_folder(command->run, &options)
-                                     : command->run(&options);
+        return command->run(&options);
     return reject_usage(command);
 }
 

@@ -138,6 +138,7 @@ static int reduce_text(Reduction *reduction) {
 }
 
 static int reduce(const Options *options) {
+    cli_enter_scratch_folder(options->arena);
     Reduction reduction = {.options = options};
     Input input = {0};
     bool ok = cli_load_input(&input, options->operands[0], options);
@@ -161,7 +162,6 @@ const Command cli_reduce_command = {
                "  slpc reduce big.ll -- ./my-test.sh",
     .options = "-o --emit --cflags --function --no-slp" VECTORIZER_OPTIONS
                "--inputs --seed --no-native --no-proof --no-solver",
-    .needs_folder = true,
     .least_operands = 1,
     .most_operands = INT32_MAX,
     .run = reduce,

@@ -21,17 +21,6 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-typedef struct {
-    int (*work)(const Options *options);
-    const Options *options;
-    int status;
-} Task;
-
-static void do_task(void *context) {
-    Task *task = context;
-    task->status = task->work(task->options);
-}
-
 /* Returns the status as waitpid gives it. */
 static int supervise(pid_t child, const sigset_t *awaited) {
     int status = 0;
@@ -43,7 +32,7 @@ static int supervise(pid_t child, const sigset_t *awaited) {
     return status;
 }
 
-int cli_in_scratch_folder(int (*work)(const Options *options), const Options *options) {
+void cli_enter_scratch_folder(Arena *arena) {
     static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t awaited, usual;
     sigemptyset(&awaited);
@@ -52,16 +41,13 @@ int cli_in_scratch_folder(int (*work)(const Options *options), const Options *op
     sigprocmask(SIG_BLOCK, &awaited, &usual);
 
     const char *parent = getenv("TMPDIR");
-    char *folder =
-        arena_format(options->arena, "%s/slpc-XXXXXX", parent && *parent ? parent : "/tmp");
+    char *folder = arena_format(arena, "%s/slpc-XXXXXX", parent && *parent ? parent : "/tmp");
     pid_t child = mkdtemp(folder) ? fork() : -1;
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &usual, NULL);
         setenv("TMPDIR", folder, true);
-        Task task = {work, options, STATUS_BAD_INPUT};
-        if (!memory_guard(do_task, &task))
-            cli_error("out of memory");
-        exit(task.status);
+        memory_inherit_guard();
+        return;
     }
 
     int status = 0;
@@ -73,14 +59,14 @@ int cli_in_scratch_folder(int (*work)(const Options *options), const Options *op
 
     sigprocmask(SIG_SETMASK, &usual, NULL);
     if (child < 0)
-        return STATUS_BAD_INPUT;
+        exit(STATUS_BAD_INPUT);
     if (WIFEXITED(status))
-        return WEXITSTATUS(status);
+        exit(WEXITSTATUS(status));
 
     /* Whoever waits for this process sees the same end. */
     int number = WTERMSIG(status);
     if (!sigismember(&awaited, number))
         cli_error("slpc crashed: %s", strsignal(number));
     (void)raise(number);
-    return PROCESS_KILLED + number;
+    exit(PROCESS_KILLED + number);
 }

@@ -11,25 +11,20 @@ static const struct {
     {"dot", report_dot},   {"remarks", report_remarks},
 };
 
-static void find_source_lines(Report *report, Explanation *function, const IrFunction *fn) {
-    const Source *source = report->source;
-    uint32_t end = fn->global->span.start;
-    IR_EACH_BLOCK (block, fn)
-        end = MAX(end, block->last->span.start + block->last->span.length);
-    const char *brace = memchr(source->chars + end, '}', source->length - end);
-    function->first_line = report_line(report, fn->global->span);
-    function->last_line = report_line(report, (Span){brace ? brace - source->chars : end, 1});
-}
-
-static void find_located(Report *report, Explanation *function, const IrFunction *fn) {
+static void find_places(Report *report, Explanation *function, const IrFunction *fn) {
     function->span = fn->global->span;
+    uint32_t end = function->span.start;
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INST (inst, block) {
             bool is_new =
                 !function->located.count || VEC_LAST(function->located).start != inst->span.start;
             if (is_new && ir_line_at(report->module, inst->span))
                 VEC_PUSH(&report->arena, function->located, inst->span);
+            end = MAX(end, inst->span.start + inst->span.length);
         }
+    const Source *source = report->source;
+    const char *brace = memchr(source->chars + end, '}', source->length - end);
+    function->last_line = report_line(report, (Span){brace ? brace - source->chars : end, 1});
 }
 
 static void set_origin(Report *report, CodeLine *code, Span span, const Span *lanes,
@@ -75,8 +70,7 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
     Text name = {0};
     ir_print_name(&name, '@', fn->global->name);
     function->name = text_finish(&name, &report->arena);
-    find_source_lines(report, function, fn);
-    find_located(report, function, fn);
+    find_places(report, function, fn);
 
     function->record.source = report->source;
     function->record.module = report->module;

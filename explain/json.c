@@ -257,7 +257,7 @@ static void write_function(Json *json, const Explanation *function) {
     Source *source = json->report->source;
     json->function = function;
     write_string(json, "name", function->name);
-    write_line(json, "line", function->first_line);
+    write_place(json, "line", function->span);
     write_cycles(json, function->price);
     WRITE_OBJECTS(json, "loops", loop, record->loops, write_loop(json, &loop));
     WRITE_OBJECTS(json, "expenses", expense, function->expenses, write_expense(json, &expense));
@@ -268,7 +268,7 @@ static void write_function(Json *json, const Explanation *function) {
     WRITE_OBJECTS(json, "graphs", graph, function->graphs, write_graph(json, &graph));
     WRITE_ARRAY(json, "rewrites", step, record->rewrites, write_remark(json, NULL, &step));
     begin(json, "source", "[");
-    for (uint32_t line = function->first_line; line <= function->last_line; line++) {
+    for (uint32_t line = source_line(source, function->span); line <= function->last_line; line++) {
         Span span = source_line_span(source, line);
         write_chars(json, NULL, source->chars + span.start, span.length);
     }

@@ -37,7 +37,7 @@ typedef struct {
     const char *name; /* With its @, and quoted as in the IR. */
     Span span;
     VEC(Span) located; /* Its instructions that have a line of C. */
-    uint32_t first_line, last_line;
+    uint32_t last_line;
     SlpRecord record;
     VEC(Graph) graphs;
     uint32_t *graph_of;        /* By node. */

@@ -86,7 +86,7 @@ void end_block(Reader *r, Span next) {
     r->body.block_is_damaged = false;
 }
 
-static void start_block(Reader *r, Span name, Span place) {
+void start_block(Reader *r, Span name, Span place) {
     IrFunction *fn = r->body.at.fn;
     if (r->body.at.block)
         end_block(r, place);
@@ -99,10 +99,6 @@ static void start_block(Reader *r, Span name, Span place) {
     VEC_PUSH(&fn->arena, fn->blocks, block);
     r->body.at.block = block;
     r->body.block_is_damaged = false;
-}
-
-void add_label(Reader *r, Span name) {
-    start_block(r, name, name);
 }
 
 void name_result(Reader *r, Span name) {

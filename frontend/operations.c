@@ -11,11 +11,6 @@ IrValue *checked(Reader *r, IrValue *inst) {
     return inst;
 }
 
-static IrValue *build(Reader *r, IrOp op, const IrType *type, IrValue *const *args,
-                      uint32_t count) {
-    return ir_build(&r->body.at, op, type, args, count);
-}
-
 static IrPredicate read_predicate(Reader *r, const Node *node, const Node *predicate) {
     bool is_integer = node->word->value == IR_ICMP;
     for (IrPredicate p = 0; predicate && p < IR_PREDICATE_END; p++) {
@@ -50,8 +45,9 @@ static IrValue *read_shuffle(Reader *r, const Node *node, IrValue *const *args) 
                  QUOTE(r, entry->span), 2 * args[0]->type->lanes - 1);
         lanes[i] = ir_is_undefined(index) ? MASK_UNDEF : (int32_t)index->bits;
     }
-    IrValue *shuffle = build(
-        r, IR_SHUFFLE, ir_vector_type(r->module, args[0]->type->lane, mask->type->lanes), args, 2);
+    IrValue *shuffle =
+        ir_build(&r->body.at, IR_SHUFFLE,
+                 ir_vector_type(r->module, args[0]->type->lane, mask->type->lanes), args, 2);
     shuffle->mask = lanes;
     return shuffle;
 }
@@ -77,7 +73,7 @@ static IrValue *read_plain(Reader *r, const Node *node, const Modifiers *modifie
         type = type->lane;
     else if (op == IR_STORE)
         type = ir_void_type(r->module);
-    return build(r, op, type, args, count);
+    return ir_build(&r->body.at, op, type, args, count);
 }
 
 static IrValue *read_access(Reader *r, const Node *node, const Modifiers *modifiers) {
@@ -99,7 +95,7 @@ static IrValue *read_alloca(Reader *r, const Node *node, const Modifiers *modifi
     IrValue *count = node->count ? read_operand(r, node->children)
                                  : ir_const(r->module, ir_int_type(r->module, 32), 1);
     reserve_stack(r, node->argument->span, element, count->op == IR_CONST ? count->bits : 1);
-    IrValue *slot = build(r, IR_ALLOCA, ir_ptr_type(r->module), &count, 1);
+    IrValue *slot = ir_build(&r->body.at, IR_ALLOCA, ir_ptr_type(r->module), &count, 1);
     check_limit(r, node->span, modifiers->param.align, LIMIT_ALIGNMENT, "bytes of alignment");
     slot->element = element;
     slot->align = modifiers->param.align ? modifiers->param.align : element->align;
@@ -227,7 +223,7 @@ static IrValue *read_indirect_branch(Reader *r, const Node *node) {
     const IrType *word = ir_int_type(r->module, 64);
     IrValue *address = read_operand(r, node->children);
     IrValue **args = NEW_ARRAY(&r->nodes, IrValue *, node->count);
-    args[0] = checked(r, build(r, IR_PTRTOINT, word, &address, 1));
+    args[0] = checked(r, ir_build(at, IR_PTRTOINT, word, &address, 1));
     IrBuilder nowhere = {.fn = at->fn, .block = ir_new_block(at->fn, "nowhere"), .span = at->span};
     ir_build(&nowhere, IR_UNREACHABLE, ir_void_type(r->module), NULL, 0);
     VEC_PUSH(&at->fn->arena, at->block->succs, nowhere.block);
@@ -241,7 +237,7 @@ static IrValue *read_indirect_branch(Reader *r, const Node *node) {
             ir_const(r->module, word, block_address(r, at->fn->global, target->name));
         VEC_PUSH(&at->fn->arena, at->block->succs, target);
     }
-    return build(r, IR_SWITCH, ir_void_type(r->module), args, at->block->succs.count);
+    return ir_build(at, IR_SWITCH, ir_void_type(r->module), args, at->block->succs.count);
 }
 
 /* Labels are the children that have no type. */
@@ -256,7 +252,7 @@ static IrValue *read_terminator(Reader *r, const Node *node) {
             VEC_PUSH(&at->fn->arena, at->block->succs, use_block(r, child));
     }
     IrOp op = node->word->value == IR_JUMP && count ? IR_BRANCH : node->word->value;
-    return build(r, op, ir_void_type(r->module), args, count);
+    return ir_build(at, op, ir_void_type(r->module), args, count);
 }
 
 static IrValue *read_unchecked(Reader *r, const Node *node, const Modifiers *modifiers) {

@@ -280,7 +280,7 @@ operand_list: typed { $$ = one($1); } | operand_list ',' typed { $$ = append($1,
 
 statements
     : %empty
-    | statements LABEL                       { add_label(R, @2); }
+    | statements LABEL                       { start_block(R, @2, @2); }
     | statements instruction trailers        { add_statement(R, join(@2, @3), with($2, $3)); }
     | statements result instruction trailers { add_statement(R, join(@2, @4), with($3, $4)); }
     | statements error                       { abandon_statement(R); RECOVER(); }

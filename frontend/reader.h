@@ -241,7 +241,8 @@ IrGlobal *use_library(Reader *r, const char *name, const IrSignature *signature)
 /* function.c */
 
 void read_body(Reader *r, IrFunction *fn, const Node *definition);
-void add_label(Reader *r, Span name);
+/* With an empty `name`, the block takes the next number. */
+void start_block(Reader *r, Span name, Span place);
 void name_result(Reader *r, Span name);
 void add_statement(Reader *r, Span span, Node *operation);
 void abandon_statement(Reader *r);

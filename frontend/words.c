@@ -158,11 +158,6 @@ static int token_of(IrOp op) {
     return ir_op_is(op, OP_CAST) ? TOKEN_CAST : TOKEN_BINARY;
 }
 
-/* `code_model` is followed by a string, as `section` is. */
-static int token_of_rule(uint32_t index) {
-    return strstr(attribute_rules[index].names, "code_model") ? TOKEN_SECTION : TOKEN_MODIFIER;
-}
-
 /* Adds the words of a table whose index is the value, or the number of its one bit. */
 static void add_spellings(Reader *r, const char *const *spellings, size_t count, WordRole role) {
     bool is_bit = role == WORD_FLAG || role == WORD_ATTRIBUTE;
@@ -184,9 +179,13 @@ void add_words(Reader *r) {
     add_spellings(r, ir_ordering_spelling, COUNT(ir_ordering_spelling), WORD_ORDERING);
     for (uint32_t i = 0; i < UPDATE_COUNT; i++)
         add_word_list(r, ir_update_info[i].spelling, TOKEN_MODIFIER, WORD_UPDATE, i);
-    for (uint32_t i = 0; attribute_rules[i].names; i++)
-        if (attribute_rules[i].place != IN_FEATURES && attribute_rules[i].place != ON_MODULE)
-            add_word_list(r, attribute_rules[i].names, token_of_rule(i), WORD_RULE, i);
+    for (uint32_t i = 0; attribute_rules[i].names; i++) {
+        const AttributeRule *rule = &attribute_rules[i];
+        /* `code_model` is followed by a string, as `section` is. */
+        int token = strstr(rule->names, "code_model") ? TOKEN_SECTION : TOKEN_MODIFIER;
+        if (rule->place != IN_FEATURES && rule->place != ON_MODULE)
+            add_word_list(r, rule->names, token, WORD_RULE, i);
+    }
     for (uint32_t i = 0; expansions[i].names; i++)
         add_word_list(r, expansions[i].names, TOKEN_INTRINSIC, WORD_EXPANSION, i);
     for (uint32_t i = 0; x86_expansions[i].names; i++)

@@ -16,19 +16,6 @@ CheckSession lib_start_check(const SlpcOptions *options) {
         .colour = options->colour};
 }
 
-static SlpcStatus check_functions(LibCall *call, CheckSession *session) {
-    if (!check_start(session))
-        return SLPC_BAD_INPUT;
-
-    bool as_json = strcmp(call->format, "json") == 0;
-    for (uint32_t index = 0; check_next(session); index++)
-        if (!as_json)
-            check_print_verdict(&call->output, session, index);
-    if (as_json)
-        check_print_json(&call->output, session);
-    return session->totals[VERDICT_WRONG] ? SLPC_DIFFERENT : SLPC_DONE;
-}
-
 static SlpcStatus write_verdicts(LibCall *call) {
     if (!lib_expect(call, "format", call->format, LIB_CHECK_FORMATS))
         return SLPC_BAD_USAGE;
@@ -38,10 +25,16 @@ static SlpcStatus write_verdicts(LibCall *call) {
     session.texts[1] = call->other;
     session.names[0] = call->options.name;
     session.names[1] = call->other.chars ? "<other>" : NULL;
-    SlpcStatus status = check_functions(call, &session);
+    bool ok = check_start(&session), as_json = strcmp(call->format, "json") == 0;
+    for (uint32_t index = 0; ok && check_next(&session); index++)
+        if (!as_json)
+            check_print_verdict(&call->output, &session, index);
+    if (ok && as_json)
+        check_print_json(&call->output, &session);
+
     SWAP(call->input.diags.text, session.messages);
     check_end(&session);
-    return status;
+    return !ok ? SLPC_BAD_INPUT : session.totals[VERDICT_WRONG] ? SLPC_DIFFERENT : SLPC_DONE;
 }
 
 SlpcResult slpc_check(const char *text, size_t length, const char *other, size_t other_length,

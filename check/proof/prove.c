@@ -64,14 +64,12 @@ static Symbolic *make_arguments(Prover *p) {
 static bool compare_effects(Prover *p, Symbolic *const results[2]) {
     World *w = &p->world;
     Side *source = &w->sides[0], *target = &w->sides[1];
-    const Term *never = term_const(&w->terms, 0);
-    check_require(w, (Goal){.fault = target->undefined, .excuse = never});
+    check_require(w, (Goal){.fault = target->undefined, .excuse = term_const(&w->terms, 0)});
     check_require(w, (Goal){.fault = source->traps, .excuse = target->traps});
     check_require(w, (Goal){.fault = target->traps, .excuse = source->traps});
     source->undefined = either(w, source->undefined, source->traps); /* Nothing is seen after. */
 
-    check_require_equal(w, (Symbolic){source->error_number, never, NULL},
-                        (Symbolic){target->error_number, never, NULL}, 32);
+    check_require_equal(w, defined(w, source->error_number), defined(w, target->error_number), 32);
     VEC_EACH (piece, p->source->result_pieces)
         check_require_equal(w, results[0][piece_index], results[1][piece_index], piece.bits);
     VEC_EACH (extent, w->written) {
@@ -299,7 +297,8 @@ static bool discharge(Prover *p) {
 }
 
 Proof check_prove(Checker *checker, const Routine *const routines[2], bool *const reached[2]) {
-    if (check_header_promises_more(routines[0]->fn->signature, routines[1]->fn->signature))
+    if (!checker->options.prove ||
+        check_header_promises_more(routines[0]->fn->signature, routines[1]->fn->signature))
         return (Proof){0};
 
     /* The second attempt leans on flags. */

@@ -240,8 +240,7 @@ static const char *run_solver(Writer *w, const Text *script, uint32_t seconds) {
 }
 
 typedef struct {
-    const char *text;
-    uint32_t number;
+    const char *text, *answer;
 } Question;
 
 static bool same_question(const void *item, const void *key) {
@@ -252,7 +251,7 @@ static bool same_question(const void *item, const void *key) {
 static bool ask(Writer *w, Goal *goals, uint32_t *count, uint32_t depth, uint32_t seconds) {
     Table questions = {0};
     Text script = {0};
-    uint32_t *numbers = NEW_ARRAY(&w->arena, uint32_t, *count), asked = 0, left = 0;
+    VEC(Question *) asked = {0}, of_goal = {0};
     for (uint32_t i = 0; i < *count && w->arena.total + w->work < 4 * (size_t)MOST_TEXT; i++) {
         write_goal(w, &goals[i], depth);
         text_add(&w->out, "(check-sat)\n(reset)\n");
@@ -260,10 +259,11 @@ static bool ask(Writer *w, Goal *goals, uint32_t *count, uint32_t depth, uint32_
         void **slot = table_slot(&w->arena, &questions, hash_bytes(0, text, strlen(text)),
                                  same_question, text);
         if (!*slot) {
-            *slot = arena_copy(&w->arena, &(Question){text, ++asked}, sizeof(Question));
+            *slot = arena_copy(&w->arena, &(Question){text, ""}, sizeof(Question));
+            VEC_PUSH(&w->arena, asked, *slot);
             text_add(&script, text);
         }
-        numbers[i] = ((Question *)*slot)->number;
+        VEC_PUSH(&w->arena, of_goal, *slot);
     }
 
     const char *answer = run_solver(w, &script, seconds);
@@ -271,13 +271,15 @@ static bool ask(Writer *w, Goal *goals, uint32_t *count, uint32_t depth, uint32_
     if (!answer)
         return false;
 
-    const char **answers = NEW_ARRAY(&w->arena, const char *, asked + 1);
-    for (uint32_t number = 1; number <= asked && strchr(answer, '\n') && *answer != '('; number++) {
-        answers[number] = answer;
+    VEC_EACH (question, asked) {
+        if (!strchr(answer, '\n') || *answer == '(')
+            break;
+        question->answer = answer;
         answer = strchr(answer, '\n') + 1;
     }
+    uint32_t left = 0;
     for (uint32_t i = 0; i < *count; i++) {
-        answer = answers[numbers[i]] ? answers[numbers[i]] : "";
+        answer = i < of_goal.count ? of_goal.items[i]->answer : "";
         goals[i].is_false = strncmp(answer, "sat\n", 4) == 0;
         if (strncmp(answer, "unsat\n", 6) != 0)
             goals[left++] = goals[i];

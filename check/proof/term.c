@@ -190,31 +190,28 @@ static uint64_t cut(uint64_t word, uint32_t bits, bool is_signed) {
 
 /* The factors are cut to `bits` bits. */
 static const Term *close_cut(Terms *t, Sum sum, uint32_t bits, bool is_signed) {
-    uint32_t total = t->addends.count - sum.first, count = 0;
+    uint32_t total = t->addends.count - sum.first;
     if (!total)
         return term_const(t, cut(sum.offset, bits, is_signed));
     Addend *addends = t->addends.items + sum.first;
     qsort(addends, total, sizeof *addends, term_order);
-    const Term *few_atoms[8],
-        **atoms = total <= COUNT(few_atoms) ? few_atoms : NEW_ARRAY(&t->arena, const Term *, total);
-    uint64_t few_factors[8], *factors = total <= COUNT(few_factors)
-                                            ? few_factors
-                                            : NEW_ARRAY(&t->arena, uint64_t, total);
+    t->atoms.count = t->factors.count = 0;
     for (uint32_t i = 0; i < total; i++) {
+        uint64_t factor = cut(addends[i].factor, bits, is_signed);
         if (i + 1 < total && addends[i + 1].atom == addends[i].atom) {
             addends[i + 1].factor += addends[i].factor;
-        } else {
-            atoms[count] = addends[i].atom;
-            factors[count] = cut(addends[i].factor, bits, is_signed);
-            count += factors[count] != 0;
+        } else if (factor) {
+            VEC_PUSH(&t->arena, t->atoms, addends[i].atom);
+            VEC_PUSH(&t->arena, t->factors, factor);
         }
     }
     t->addends.count = sum.first;
     t->work += total;
     sum.offset = cut(sum.offset, bits, is_signed);
-    if (count == 1 && factors[0] == 1 && !sum.offset)
-        return atoms[0];
-    return intern(t, (Term){TERM_SUM, count, atoms, .factors = factors, .offset = sum.offset});
+    if (t->atoms.count == 1 && t->factors.items[0] == 1 && !sum.offset)
+        return t->atoms.items[0];
+    return intern(t, (Term){TERM_SUM, t->atoms.count, t->atoms.items, .factors = t->factors.items,
+                            .offset = sum.offset});
 }
 
 static const Term *close_sum(Terms *t, Sum sum) {

@@ -45,7 +45,9 @@ typedef struct {
 typedef struct {
     Arena arena;
     Table table, reduced;
-    VEC(Addend) addends; /* A stack of sums in the making. */
+    VEC(Addend) addends;     /* A stack of sums in the making. */
+    VEC(const Term *) atoms; /* Of the sum that is being closed, with their factors. */
+    VEC(uint64_t) factors;
     uint32_t count, depth;
     uint64_t work;
 } Terms;
