@@ -29,18 +29,18 @@ static const char *count_name(CheckSession *s, uint32_t index) {
 static const char *command_for(CheckSession *s, uint32_t index) {
     const char *arguments = s->verdicts.items[index].arguments;
     const char *name = s->functions.items[index]->name;
-    Arena *arena = &s->checker.source.arena;
+    const char *path = s->compilation.options.name;
     if (!arguments)
         return NULL;
 
     Text command = {0};
     text_format(&command, "slpc run %s", s->run_options ? s->run_options : "");
-    text_add(&command, *s->path == '-' || *name == '-' ? "-- " : "");
-    check_print_quoted(&command, s->path);
+    text_add(&command, *path == '-' || *name == '-' ? "-- " : "");
+    check_print_quoted(&command, path);
     text_char(&command, ' ');
     check_print_quoted(&command, name);
     text_add(&command, arguments);
-    return text_finish(&command, arena);
+    return text_finish(&command, &s->checker.source.arena);
 }
 
 /* Text. */

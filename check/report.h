@@ -8,13 +8,11 @@
 typedef struct {
     Text texts[2];        /* The source, and its other version. They are only read. */
     const char *names[2]; /* With no second name, the source's own output is checked. */
-    const char *only;     /* NULL, or the one function to check. */
-    /* For the `slpc run` command of a verdict: the source's file, and NULL or options that end with
-     * a space. */
-    const char *path, *run_options;
+    /* For the `slpc run` command of a verdict: NULL, or options that end with a space. */
+    const char *run_options;
     CheckOptions options;
-    Compilation compilation; /* The settings for compiling. */
-    bool colour;
+    /* Its options also give the one function to check, and as their name the source's file. */
+    Compilation compilation;
 
     Text messages; /* Errors and notes, which the caller may take at any time. */
     Input inputs[2];

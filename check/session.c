@@ -14,10 +14,11 @@ static bool load(CheckSession *s, uint32_t side) {
     bool is_twin = !s->names[side];
     uint32_t from = is_twin ? 0 : side;
 
-    input->diags.colour = s->colour;
+    input->diags.colour = s->compilation.options.colour;
     input->module.forgiving = true;
     input->module.for_checking = !is_twin;
-    bool ok = pipeline_parse(input, &s->texts[from], s->names[from], s->only);
+    bool ok =
+        pipeline_parse(input, &s->texts[from], s->names[from], s->compilation.options.function);
 
     VEC_EACH (global, input->module.globals)
         if (ok && global->refusal && !is_twin) {

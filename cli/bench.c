@@ -14,13 +14,12 @@ typedef struct {
     VEC(IrFunction *) copies[VERSIONS]; /* By the id of a global; NULL if it has no body. */
 } Bench;
 
-static bool build(Bench *bench, const Options *given, uint32_t version) {
-    Options options = *given;
+static bool build(Bench *bench, const Options *options, uint32_t version) {
     Input *file = &bench->files[version];
     Program *program = &bench->programs[version];
     *program = (Program){.module = &file->module, .reference = &bench->files[SCALAR].module};
-    options.pipeline.no_slp = version == SCALAR;
-    Compilation compilation = lib_start_compilation(file, &options.pipeline);
+    Compilation compilation = {file, .options = options->pipeline};
+    compilation.options.no_slp = version == SCALAR;
     if (pipeline_vectorize(&compilation) && check_assemble(&compilation))
         bench->natives[version] = check_load(&compilation.assembly, &program->arena);
     pipeline_end(&compilation);
@@ -28,7 +27,7 @@ static bool build(Bench *bench, const Options *given, uint32_t version) {
 
     if (bench->natives[version].why_not)
         cli_error("nothing can be timed: %s", bench->natives[version].why_not);
-    bench->backends[version] = x86_new_backend(&file->module, options.pipeline.tune);
+    bench->backends[version] = x86_new_backend(&file->module, options->pipeline.tune);
     VEC_EACH (global, file->module.globals)
         VEC_PUSH(&program->arena, bench->copies[version],
                  global->body ? ir_clone_function(global->body) : NULL);

@@ -48,7 +48,7 @@ static int check(const Options *options) {
         cli_enter_scratch_folder(options->arena); /* For what the assembler leaves. */
 
     CheckSession session = lib_start_check(&options->pipeline);
-    session.path = options->operands[0];
+    session.compilation.options.name = options->operands[0];
     session.options.prove = !options->no_proof;
     if (options->no_tests)
         session.options.inputs = 0;

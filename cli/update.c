@@ -209,7 +209,7 @@ static void add_checks(const Test *test, Text *out, const char *prefix, const ch
 
 static bool compile_functions(Test *test, const Options *options, uint32_t run) {
     Input twin = {0};
-    Compilation c = lib_start_compilation(&twin, &options->pipeline);
+    Compilation c = {&twin, .options = options->pipeline};
     bool ok = cli_load_again(&twin, &test->input, options->pipeline.function);
     bool as_ir = strcmp(options->emit, "ir") == 0;
     VEC_EACH (global, twin.module.globals) {

@@ -124,8 +124,7 @@ static void end_verdict(Scope *scope, const SlpRemark *remark) {
 static void write_loop(Scope *scope, uint32_t index, const SlpLoop *loop) {
     const char *id = arena_format(scope->arena, "f%ul%u", scope->number, index);
     begin_verdict(scope, id, loop->vectorized,
-                  arena_format(scope->arena, "loop: %s", loop->outcome),
-                  report_nearest_place(scope->report, scope->function, loop->span), 1);
+                  arena_format(scope->arena, "loop: %s", loop->outcome), loop->span, 1);
     end_verdict(scope, &loop->remark);
 }
 
@@ -134,7 +133,7 @@ static void write_seed(Scope *scope, uint32_t index, const SlpSeed *seed) {
     const char *verdict = seed->vectorized ? "vectorized" : "left scalar";
     begin_verdict(scope, id, seed->vectorized,
                   arena_format(scope->arena, "seed (%s): %s", seed->kind, verdict),
-                  report_seed_place(scope->report, scope->function, seed), seed->lane_count);
+                  scope->function->labels.items[index].place, seed->lane_count);
     write_lanes(scope, seed->lanes, seed->node == SLP_NO_NODE ? seed->lane_count : 0);
     end_verdict(scope, &seed->cause);
     if (seed->node != SLP_NO_NODE)

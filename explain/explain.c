@@ -74,7 +74,7 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
 
     function->record.source = report->source;
     function->record.module = report->module;
-    compilation->options.slp.record = &function->record;
+    compilation->record = &function->record;
     compilation->lines = &origins;
     bool ok = pipeline_run(compilation, fn, PASS_PARSE, LAST_PORTABLE_PASS);
     if (ok) {
@@ -85,6 +85,7 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
     compilation->lines = NULL;
     list_assembly(report, &function->assembly, &compilation->assembly, &origins);
     report_digest(function, &report->arena);
+    report_label(report, function);
     return ok;
 }
 

@@ -109,7 +109,7 @@ bool grade_read_exercise(Exercise *exercise, Diagnostics *diags) {
 static Grade grade_meaning(Input *reference, Input *answer, const char *name, Text *out) {
     CheckSession session = {.texts = {reference->bytes, answer->bytes},
                             .names = {reference->source.path, answer->source.path},
-                            .only = name,
+                            .compilation.options.function = name,
                             .options = {.inputs = INPUTS_TRIED, .prove = true}};
     Verdict verdict = {VERDICT_SKIPPED, .why = "the checker cannot read it"};
     if (check_start(&session) && check_next(&session))

@@ -175,7 +175,7 @@ static void write_graph(Json *json, const Graph *graph) {
 }
 
 static void write_loop(Json *json, const SlpLoop *loop) {
-    write_place(json, "line", report_nearest_place(json->report, json->function, loop->span));
+    write_place(json, "line", loop->span);
     write_flag(json, "vectorized", loop->vectorized);
     write_string(json, "outcome", loop->outcome);
     write_index(json, "lanes", loop->lanes);
@@ -183,8 +183,8 @@ static void write_loop(Json *json, const SlpLoop *loop) {
     write_remark(json, "cause", &loop->remark);
 }
 
-static void write_seed(Json *json, const SlpSeed *seed) {
-    write_place(json, "line", report_seed_place(json->report, json->function, seed));
+static void write_seed(Json *json, const SlpSeed *seed, Span place) {
+    write_place(json, "line", place);
     write_string(json, "kind", seed->kind);
     write_lanes(json, seed->lanes, seed->lane_count);
     write_index(json, "node", seed->node);
@@ -263,7 +263,8 @@ static void write_function(Json *json, const Explanation *function) {
     WRITE_OBJECTS(json, "expenses", expense, function->expenses, write_expense(json, &expense));
     WRITE_OBJECTS(json, "plans", plan, record->plans, write_plan(json, &plan));
     WRITE_ARRAY(json, "preparations", step, record->preparations, write_remark(json, NULL, &step));
-    WRITE_OBJECTS(json, "seeds", seed, record->seeds, write_seed(json, &seed));
+    WRITE_OBJECTS(json, "seeds", seed, record->seeds,
+                  write_seed(json, &seed, function->labels.items[seed_index].place));
     WRITE_OBJECTS(json, "nodes", node, record->nodes, write_node(json, &node));
     WRITE_OBJECTS(json, "graphs", graph, function->graphs, write_graph(json, &graph));
     WRITE_ARRAY(json, "rewrites", step, record->rewrites, write_remark(json, NULL, &step));

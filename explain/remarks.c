@@ -5,7 +5,17 @@
 
 enum { MOST_NAMED_LANES = 4 };
 
-Span report_seed_place(Report *report, const Explanation *function, const SlpSeed *seed) {
+/* `span`, unless only later instructions have a line of C: then the next of those. */
+static Span nearest_place(Report *report, const Explanation *function, Span span) {
+    if (span.length && (!function->located.count || ir_line_at(report->module, span)))
+        return span;
+    VEC_EACH (next, function->located)
+        if (span.length && next.start >= span.start)
+            return next;
+    return function->span;
+}
+
+static Span place_of_seed(Report *report, const Explanation *function, const SlpSeed *seed) {
     Span first = {0};
     for (uint32_t i = 0; i < seed->lane_count; i++) {
         if (ir_line_at(report->module, seed->lanes[i].span))
@@ -18,16 +28,7 @@ Span report_seed_place(Report *report, const Explanation *function, const SlpSee
     for (size_t i = 0; i < COUNT(seed->cause.places); i++)
         if (ir_line_at(report->module, seed->cause.places[i]))
             return seed->cause.places[i];
-    return report_nearest_place(report, function, first);
-}
-
-Span report_nearest_place(Report *report, const Explanation *function, Span span) {
-    if (span.length && (!function->located.count || ir_line_at(report->module, span)))
-        return span;
-    VEC_EACH (next, function->located)
-        if (span.length && next.start >= span.start)
-            return next;
-    return function->span;
+    return nearest_place(report, function, first);
 }
 
 /* NULL if the C does not show what the first and the last of these stores assign to. */
@@ -42,7 +43,7 @@ static const char *name_assignments(Report *report, const SlpSeed *seed) {
                         seed->lane_count == 2 ? "and" : "..", last);
 }
 
-const char *report_seed_title(Report *report, const SlpSeed *seed) {
+static const char *title_of(Report *report, const SlpSeed *seed) {
     /* A vector that clang builds may be named for a variable of any function that it is passed to.
      */
     if (report->module->files.count && seed->lane_count == 1 &&
@@ -60,6 +61,27 @@ const char *report_seed_title(Report *report, const SlpSeed *seed) {
                                  report_lane_name(report, &seed->lanes[i]));
     }
     return title;
+}
+
+static const char *gain_of(Report *report, const Explanation *function, const SlpSeed *seed) {
+    const Graph *graph = &function->graphs.items[function->graph_of[seed->node]];
+    Text gain = {0};
+    text_format(&gain, "gain %.15g instructions",
+                report_instructions(graph->scalar_cost - graph->vector_cost));
+    if (graph->seed_count > 1)
+        text_format(&gain, " among %u seeds", graph->seed_count);
+    if (seed->weight > 1)
+        text_format(&gain, ", with its loop counted %d times", seed->weight);
+    return text_finish(&gain, &report->arena);
+}
+
+void report_label(Report *report, Explanation *function) {
+    VEC_EACH (loop, function->record.loops)
+        function->record.loops.items[loop_index].span = nearest_place(report, function, loop.span);
+    VEC_EACH (seed, function->record.seeds)
+        VEC_PUSH(&report->arena, function->labels,
+                 {place_of_seed(report, function, &seed), title_of(report, &seed),
+                  seed.vectorized ? gain_of(report, function, &seed) : NULL});
 }
 
 static void add_remark(Text *out, Report *report, Span place, const char *subject,
@@ -81,15 +103,13 @@ static void add_remark(Text *out, Report *report, Span place, const char *subjec
 void report_remarks(Text *out, Report *report) {
     VEC_EACH (function, report->functions) {
         VEC_EACH (loop, function->record.loops)
-            add_remark(out, report, report_nearest_place(report, function, loop.span), "loop",
-                       loop.outcome, &loop.remark);
+            add_remark(out, report, loop.span, "loop", loop.outcome, &loop.remark);
         VEC_EACH (seed, function->record.seeds) {
+            SeedLabel label = function->labels.items[seed_index];
             const char *outcome = "left scalar";
             if (seed.vectorized)
-                outcome = arena_format(&report->arena, "vectorized, %s",
-                                       report_gain(report, function, &seed));
-            add_remark(out, report, report_seed_place(report, function, &seed),
-                       report_seed_title(report, &seed), outcome, &seed.cause);
+                outcome = arena_format(&report->arena, "vectorized, %s", label.gain);
+            add_remark(out, report, label.place, label.title, outcome, &seed.cause);
         }
     }
 }

@@ -107,18 +107,6 @@ void report_digest(Explanation *function, Arena *arena) {
     }
 }
 
-const char *report_gain(Report *report, const Explanation *function, const SlpSeed *seed) {
-    const Graph *graph = &function->graphs.items[function->graph_of[seed->node]];
-    Text gain = {0};
-    text_format(&gain, "gain %.15g instructions",
-                report_instructions(graph->scalar_cost - graph->vector_cost));
-    if (graph->seed_count > 1)
-        text_format(&gain, " among %u seeds", graph->seed_count);
-    if (seed->weight > 1)
-        text_format(&gain, ", with its loop counted %d times", seed->weight);
-    return text_finish(&gain, &report->arena);
-}
-
 int64_t report_price(const IrFunction *fn, const char *tune) {
     X86Backend *backend = x86_new_backend(fn->module, tune);
     const IrTarget *target = x86_target(backend);

@@ -33,12 +33,20 @@ typedef struct {
     int count, cost;
 } Expense;
 
+/* How the formats speak of a seed. */
+typedef struct {
+    Span place;
+    const char *title; /* "stores %out[0] .. %out[7]", or in C "8 stores to out[i]" */
+    const char *gain; /* If it is vectorized: "gain 14.75 instructions", that of its whole graph. */
+} SeedLabel;
+
 typedef struct {
     const char *name; /* With its @, and quoted as in the IR. */
     Span span;
     VEC(Span) located; /* Its instructions that have a line of C. */
     uint32_t last_line;
     SlpRecord record;
+    VEC(SeedLabel) labels; /* By seed. */
     VEC(Graph) graphs;
     uint32_t *graph_of;        /* By node. */
     VEC(Expense) expenses;     /* The dearest first. */
@@ -78,14 +86,12 @@ const char *report_c_line(Report *report, const IrLocation *location);
 const char *report_place(Report *report, Span span);
 /* For an instruction with a line of C, "scale, inlined into main at mix.c:9". */
 const char *report_callers(Report *report, Span span);
-/* `span`, unless only later instructions have a line of C: then the next of those. */
-Span report_nearest_place(Report *report, const Explanation *function, Span span);
-Span report_seed_place(Report *report, const Explanation *function, const SlpSeed *seed);
+/* Fills `labels`, and moves each loop to the nearest place that has a line of C. Needs the graphs.
+ */
+void report_label(Report *report, Explanation *function);
 /* The left side of the assignment that a store comes from, as written. NULL if that cannot be told,
  * as within a macro. */
 const char *report_assigned(Report *report, Span store);
-/* "stores %out[0] .. %out[7]", or in C "8 stores to out[i]". */
-const char *report_seed_title(Report *report, const SlpSeed *seed);
 /* With its sign, and as the C variable if one holds it. */
 const char *report_lane_name(Report *report, const SlpLane *lane);
 
@@ -96,9 +102,6 @@ void report_digest(Explanation *function, Arena *arena);
 /* Which copy of its instruction a scalar is, as in an unrolled loop. From 1; or 0 if there are no
  * copies to tell apart. */
 uint32_t report_copy(const Explanation *function, Span span, uint32_t id);
-/* "gain 14.75 instructions": the difference of the two costs of a vectorized seed's graph.
- */
-const char *report_gain(Report *report, const Explanation *function, const SlpSeed *seed);
 /* What the back end expects one call of `fn` to take. */
 int64_t report_price(const IrFunction *fn, const char *tune);
 /* The line of a span, or 0 if it is no place. */

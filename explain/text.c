@@ -245,24 +245,20 @@ static void print_reason(Printer *printer, Span place, bool vectorized, const Sl
     print_remark(printer, 4, vectorized ? "" : "cause: ", remark);
 }
 
-static void print_loop(Printer *printer, const Explanation *function, const SlpLoop *loop) {
-    Span place = report_nearest_place(printer->report, function, loop->span);
-    print_line(printer, "  loop (%s): %s", name_place(printer->report, place, NULL, 0),
+static void print_loop(Printer *printer, const SlpLoop *loop) {
+    print_line(printer, "  loop (%s): %s", name_place(printer->report, loop->span, NULL, 0),
                loop->outcome);
-    print_reason(printer, place, loop->vectorized, &loop->remark);
+    print_reason(printer, loop->span, loop->vectorized, &loop->remark);
 }
 
-static void print_seed(Printer *printer, const Explanation *function, const SlpSeed *seed) {
-    Report *report = printer->report;
-    Span place = report_seed_place(report, function, seed);
-    text_format(printer->out, "  %s (%s): ", report_seed_title(report, seed),
-                name_place(report, place, seed->lanes, seed->lane_count));
+static void print_seed(Printer *printer, const SlpSeed *seed, SeedLabel label) {
+    text_format(printer->out, "  %s (%s): ", label.title,
+                name_place(printer->report, label.place, seed->lanes, seed->lane_count));
     if (seed->vectorized)
-        print_line(printer, "vectorized from #%d, %s", seed->node,
-                   report_gain(report, function, seed));
+        print_line(printer, "vectorized from #%d, %s", seed->node, label.gain);
     else
         print_line(printer, "left scalar");
-    print_reason(printer, place, seed->vectorized, &seed->cause);
+    print_reason(printer, label.place, seed->vectorized, &seed->cause);
 }
 
 static void print_plans(Printer *printer, const Explanation *function) {
@@ -341,11 +337,11 @@ static void print_function(Printer *printer, const Explanation *function) {
     if (record->loops.count)
         print_line(printer, "\nLoops");
     VEC_EACH (loop, record->loops)
-        print_loop(printer, function, &loop);
+        print_loop(printer, &loop);
     if (record->seeds.count)
         print_line(printer, "\nSeeds");
     VEC_EACH (seed, record->seeds)
-        print_seed(printer, function, &seed);
+        print_seed(printer, &seed, function->labels.items[seed_index]);
     VEC_EACH (graph, function->graphs)
         print_graph(printer, record, &graph);
     if (record->rewrites.count)

@@ -7,33 +7,6 @@
 
 #include "frontend/frontend.h"
 
-static void tell_observer(const Compilation *compilation, Pass pass) {
-    const SlpcOptions *options = compilation->observer;
-    const char *name = pipeline_pass_name(pass), *asked = options->print_after;
-    Text listing = {0};
-    if (asked && pass != PASS_EMIT && (strcmp(asked, name) == 0 || strcmp(asked, "all") == 0)) {
-        pipeline_print(compilation, pass, &listing);
-        text_char(&listing, '\0');
-    }
-
-    options->after_pass(options->context, name, listing.chars);
-    text_free(&listing);
-}
-
-Compilation lib_start_compilation(Input *input, const SlpcOptions *options) {
-    PipelineOptions chosen = {.slp.threshold = options->threshold,
-                              .tune = options->tune,
-                              .no_slp = options->no_slp,
-                              .verify = options->verify};
-    if (options->disable)
-        slp_read_techniques(options->disable, &chosen.slp.disabled);
-    if (options->textbook)
-        chosen.slp.disabled |= slp_extensions();
-
-    return (Compilation){input, chosen, .after_pass = options->after_pass ? tell_observer : NULL,
-                         .observer = (void *)options};
-}
-
 bool lib_expect(LibCall *call, const char *what, const char *word, const char *choices) {
     if (text_is_listed(choices, "|", word, strlen(word)))
         return true;
@@ -68,7 +41,7 @@ static void work_guarded(void *context) {
     LibCall *call = context;
     Input *input = &call->input;
     input->diags.colour = call->options.colour;
-    call->compilation = lib_start_compilation(input, &call->options);
+    call->compilation = (Compilation){input, .options = call->options};
 
     call->status = check_arguments(call);
     if (call->status == SLPC_DONE)

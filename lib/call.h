@@ -3,7 +3,6 @@
 #define LIB_CALL_H
 
 #include "check/report.h"
-#include "lib/slpc.h"
 
 /* One call of the library. The caller sets the first group of fields. */
 typedef struct LibCall {
@@ -25,9 +24,7 @@ SlpcResult lib_call(LibCall *call, const char *text, size_t length, const SlpcOp
 /* Adds an error to the messages, and returns false, unless `word` is one of `choices`: a|b|c. */
 bool lib_expect(LibCall *call, const char *what, const char *word, const char *choices);
 
-/* A run of the pipeline as `options` ask, which must outlive it. End it with pipeline_end. */
-Compilation lib_start_compilation(Input *input, const SlpcOptions *options);
-/* The same for a check, whose texts and names are left to the caller. */
+/* A check as `options` ask, whose texts and names are left to the caller. */
 CheckSession lib_start_check(const SlpcOptions *options);
 
 #define LIB_TUNINGS "generic|skylake|zen5"

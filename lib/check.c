@@ -5,15 +5,12 @@ enum { DEFAULT_INPUTS = 1000, DEFAULT_SOLVER_SECONDS = 5 };
 
 CheckSession lib_start_check(const SlpcOptions *options) {
     return (CheckSession){
-        .only = options->function,
-        .path = options->name,
         .options = {.inputs = options->inputs ? options->inputs : DEFAULT_INPUTS,
                     .solver_seconds = options->no_solver ? 0 : DEFAULT_SOLVER_SECONDS,
                     .seed = options->seed,
                     .prove = true,
                     .native = !options->no_native},
-        .compilation = lib_start_compilation(NULL, options),
-        .colour = options->colour};
+        .compilation.options = *options};
 }
 
 static SlpcStatus write_verdicts(LibCall *call) {

@@ -15,7 +15,8 @@ static bool parse(LibCall *call) {
 static void add_remarks(LibCall *call) {
     Input twin = {0};
 
-    Compilation compilation = {&twin, .options = call->compilation.options};
+    Compilation compilation = {&twin, .options = call->options};
+    compilation.options.after_pass = NULL;
     Report report = {0};
     if (pipeline_parse(&twin, &call->text, call->options.name, call->options.function) &&
         report_explain(&report, &compilation))

@@ -55,11 +55,18 @@ const char *pipeline_pass_name(Pass pass) {
     return passes[pass].name;
 }
 
-void pipeline_print(const Compilation *compilation, Pass pass, Text *out) {
-    if (passes[pass].form == FORM_SSA || passes[pass].form == FORM_LEGAL)
-        ir_print_function(out, compilation->fn, NULL);
-    else
-        x86_print(compilation->machine, out);
+static void tell_observer(const Compilation *c, Pass pass) {
+    const char *name = passes[pass].name, *asked = c->options.print_after;
+    Text listing = {0};
+    if (asked && pass != PASS_EMIT && (strcmp(asked, name) == 0 || strcmp(asked, "all") == 0)) {
+        if (passes[pass].form == FORM_SSA || passes[pass].form == FORM_LEGAL)
+            ir_print_function(&listing, c->fn, NULL);
+        else
+            x86_print(c->machine, &listing);
+        text_char(&listing, '\0');
+    }
+    c->options.after_pass(c->options.context, name, listing.chars);
+    text_free(&listing);
 }
 
 static bool verify_after(Compilation *c, Pass pass) {
@@ -82,8 +89,12 @@ static bool run_pass(Compilation *c, Pass pass) {
     if (passes[pass].on_ir) {
         passes[pass].on_ir(c->fn);
     } else if (passes[pass].vectorizes && !c->options.no_slp) {
-        c->options.slp.target = x86_target(backend_of(c));
-        passes[pass].vectorizes(c->fn, &c->options.slp);
+        SlpOptions options = {x86_target(backend_of(c)), c->options.threshold, .record = c->record};
+        if (c->options.disable)
+            slp_read_techniques(c->options.disable, &options.disabled);
+        if (c->options.textbook)
+            options.disabled |= slp_extensions();
+        passes[pass].vectorizes(c->fn, &options);
     } else if (passes[pass].on_machine_code) {
         passes[pass].on_machine_code(c->machine);
     } else if (passes[pass].run) {
@@ -93,8 +104,8 @@ static bool run_pass(Compilation *c, Pass pass) {
         return false;
 
     /* The observer comes first, so that broken code can be read. */
-    if (c->after_pass)
-        c->after_pass(c, pass);
+    if (c->options.after_pass)
+        tell_observer(c, pass);
     return !c->options.verify || verify_after(c, pass);
 }
 

@@ -3,6 +3,7 @@
 #ifndef PIPELINE_PIPELINE_H
 #define PIPELINE_PIPELINE_H
 
+#include "lib/slpc.h"
 #include "slp/slp.h"
 #include "x86/x86.h"
 
@@ -39,21 +40,12 @@ typedef enum {
 
 const char *pipeline_pass_name(Pass pass);
 
-/* `{0}` gives the defaults. */
-typedef struct {
-    SlpOptions slp; /* The pipeline sets its target. */
-    const char *tune;
-    bool no_slp, verify;
-} PipelineOptions;
-
 /* A run of the pipeline. Set the first group of fields as needed and leave the rest zero. */
-typedef struct Compilation {
+typedef struct {
     Input *input;
-    PipelineOptions options;
-    X86Lines *lines; /* If set, receives where each line of assembly comes from. */
-    /* If set, is called after each pass and before its result is verified. */
-    void (*after_pass)(const struct Compilation *compilation, Pass pass);
-    void *observer; /* For `after_pass`. */
+    SlpcOptions options; /* Its `after_pass` is called before the pass is verified. */
+    SlpRecord *record;   /* If set, receives the vectorizer's decisions. */
+    X86Lines *lines;     /* If set, receives where each line of assembly comes from. */
 
     Text assembly;
     bool found_bug; /* The errors come from verifying a pass, not from the input. */
@@ -64,8 +56,6 @@ typedef struct Compilation {
 
 /* Runs the passes from `first` to `last` on one function. Returns false after an error. */
 bool pipeline_run(Compilation *compilation, IrFunction *fn, Pass first, Pass last);
-/* Prints the function as `pass`, which has just run, left it. */
-void pipeline_print(const Compilation *compilation, Pass pass, Text *out);
 /* Simplifies and vectorizes each function, and leaves the idioms in. */
 bool pipeline_vectorize(Compilation *compilation);
 /* The same, and expands the idioms. */
