@@ -20,7 +20,6 @@ typedef struct {
 
 typedef struct {
     const char *name; /* Without its sigil, quotes or escapes. In the module's arena. */
-    uint64_t head;    /* The first bytes of the name, which for most are all. */
     Span span;        /* Its definition, or its first use until then. */
     bool defined, busy;
     bool failed;     /* An error about it has been reported, so its uses need none. */

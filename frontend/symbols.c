@@ -6,7 +6,6 @@
 typedef struct {
     const char *chars;
     size_t length;
-    uint64_t head;
 } Name;
 
 static int hex_digit(char c) {
@@ -39,24 +38,18 @@ char *decode_text(Reader *r, Arena *arena, Span span, size_t *length) {
 static bool has_name(const void *item, const void *key) {
     const Symbol *symbol = item;
     const Name *wanted = key;
-    if (symbol->head != wanted->head || wanted->length < sizeof wanted->head)
-        return symbol->head == wanted->head;
     return strncmp(symbol->name, wanted->chars, wanted->length) == 0 &&
            !symbol->name[wanted->length];
 }
 
 Symbol *symbol_named(Reader *r, Scope *scope, const char *name, size_t length) {
-    Name key = {name, length, 0};
-    for (size_t i = MIN(length, sizeof key.head); i--;)
-        key.head = key.head << 8 | (uint8_t)name[i];
     /* Names that are numbered in a row get hashes in a row, and so lie together in the table. */
     uint64_t hash = length ? hash_bytes(0, name, length - 1) + (uint8_t)name[length - 1] : 0;
     Arena *arena = scope == &r->body.locals ? &r->body.arena : &r->arena;
-    void **slot = table_slot(arena, &scope->table, hash, has_name, &key);
+    void **slot = table_slot(arena, &scope->table, hash, has_name, &(Name){name, length});
     if (!*slot) {
         Symbol *symbol = *slot = NEW(arena, Symbol);
         symbol->name = arena_string(&r->module->arena, name, length);
-        symbol->head = key.head;
         VEC_PUSH(arena, scope->symbols, symbol);
     }
     return *slot;
