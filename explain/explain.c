@@ -89,27 +89,21 @@ static bool explain_function(Report *report, Compilation *compilation, IrFunctio
     return ok;
 }
 
-bool report_explain(Report *report, Compilation *compilation) {
-    report->source = &compilation->input->source;
-    report->module = &compilation->input->module;
-    report_open_c_files(report);
-
-    VEC_EACH (global, compilation->input->module.globals)
-        if (global->body && !explain_function(report, compilation, global->body))
-            return false;
-    return true;
-}
-
-void report_write(Text *out, Report *report, const char *format) {
-    for (size_t i = 0; i < COUNT(formats); i++)
+bool report_explain(Text *out, Compilation *compilation, const char *format) {
+    Report report = {.source = &compilation->input->source, .module = &compilation->input->module};
+    report_open_c_files(&report);
+    bool ok = true;
+    VEC_EACH (global, report.module->globals)
+        if (ok && global->body)
+            ok = explain_function(&report, compilation, global->body);
+    for (size_t i = 0; ok && i < COUNT(formats); i++)
         if (!strcmp(formats[i].name, format))
-            formats[i].write(out, report);
-}
+            formats[i].write(out, &report);
 
-void report_free(Report *report) {
-    VEC_EACH (function, report->functions)
+    VEC_EACH (function, report.functions)
         arena_free(&function->record.arena);
-    for (uint32_t id = 0; report->c_files && id < report->module->files.count; id++)
-        arena_free(&report->c_files[id].arena);
-    arena_free(&report->arena);
+    VEC_EACH (file, report.module->files)
+        arena_free(&report.c_files[file->id].arena);
+    arena_free(&report.arena);
+    return ok;
 }

@@ -63,11 +63,9 @@ typedef struct {
     VEC(Explanation *) functions;
 } Report;
 
-/* Compiles each function of the input into `report`, which starts as `{0}`. Free it either way. */
-bool report_explain(Report *report, Compilation *compilation);
-/* `format` is "text", "html", "json", "dot" or "remarks". */
-void report_write(Text *out, Report *report, const char *format);
-void report_free(Report *report);
+/* Compiles each function of the input, and writes the report unless that fails. `format` is "text",
+ * "html", "json", "dot" or "remarks". */
+bool report_explain(Text *out, Compilation *compilation, const char *format);
 
 void report_text(Text *out, Report *report);
 void report_json(Text *out, Report *report);

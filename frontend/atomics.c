@@ -43,35 +43,6 @@ void make_atomic(Reader *r, IrValue *access, IrAtomic atomic) {
     set_ordering(r, access, atomic);
 }
 
-/* The word for an update may be an opcode too, such as `add`. */
-static IrUpdate update_of(const Word *word) {
-    IrUpdate update = 0;
-    while (update < UPDATE_COUNT && strcmp(ir_update_info[update].spelling, word->spelling) != 0)
-        update++;
-    return update;
-}
-
-/* `weak` and the updates mean something else, or nothing, in all other places. */
-static Modifiers read_atomic_modifiers(Reader *r, const Node *node) {
-    IrOp op = node->word->value;
-    Modifiers modifiers = {.atomic.update = op == IR_ATOMIC_UPDATE ? UPDATE_COUNT : 0};
-    EACH_NODE (modifier, node->modifiers) {
-        const Word *word = modifier->word;
-        Node alone = *modifier;
-        alone.next = NULL;
-        if (word && op == IR_ATOMIC_UPDATE && update_of(word) < UPDATE_COUNT)
-            modifiers.atomic.update = update_of(word);
-        else if (word && op == IR_COMPARE_EXCHANGE && word->role == WORD_LINKAGE &&
-                 word->value == LINK_WEAK)
-            modifiers.atomic.is_weak = true;
-        else
-            read_modifiers(r, &alone, &modifiers);
-    }
-    if (modifiers.atomic.update == UPDATE_COUNT)
-        fail(r, node->span, "'atomicrmw' needs an operation, such as add or xchg");
-    return modifiers;
-}
-
 static void check_operation(Reader *r, const IrValue *inst, const IrType *type) {
     IrOp step = inst->op == IR_ATOMIC_UPDATE ? ir_update_info[inst->atomic.update].op : IR_ICMP;
     if ((ir_op_is(step, OP_INT) && !ir_is_int(type)) ||
@@ -80,9 +51,10 @@ static void check_operation(Reader *r, const IrValue *inst, const IrType *type) 
              type_text(r, type));
 }
 
-IrValue *read_atomic(Reader *r, const Node *node) {
-    IrOp op = node->word->value;
-    Modifiers modifiers = read_atomic_modifiers(r, node);
+IrValue *read_atomic(Reader *r, const Node *node, const Modifiers *modifiers) {
+    IrOp op = modifiers->op;
+    if (op == IR_ATOMIC_UPDATE && !modifiers->has_update)
+        fail(r, node->span, "'atomicrmw' needs an operation, such as add or xchg");
     IrValue **args = NEW_ARRAY(&r->nodes, IrValue *, node->count), **next = args;
     EACH_NODE (child, node->children)
         *next++ = read_operand(r, child);
@@ -92,12 +64,12 @@ IrValue *read_atomic(Reader *r, const Node *node) {
     const IrType *type =
         op == IR_COMPARE_EXCHANGE ? ir_struct_type(r->module, pair, 2, false) : data;
     IrValue *inst = checked(r, ir_build(&r->body.at, op, type, args, node->count));
-    set_ordering(r, inst, modifiers.atomic);
+    set_ordering(r, inst, modifiers->atomic);
     if (op == IR_FENCE)
         return inst;
 
-    inst->flags = modifiers.flags & FLAG_VOLATILE;
-    inst->align = modifiers.param.align ? modifiers.param.align : data->align;
+    inst->flags = modifiers->flags & FLAG_VOLATILE;
+    inst->align = modifiers->param.align ? modifiers->param.align : data->align;
     check_access(r, inst, data);
     check_operation(r, inst, data);
     return inst;

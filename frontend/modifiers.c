@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "frontend/attributes.h"
 #include "frontend/reader.h"
+#include "ir/atomic.h"
 #include "ir/print.h"
 
 enum {
@@ -122,6 +123,17 @@ static void read_attribute(Reader *r, const Node *node, Modifiers *into) {
                      (int)length, r->chars + node->span.start);
 }
 
+/* `weak` and the updates, such as `add`, mean something else or nothing in all other places. */
+static bool read_atomic_word(const Word *word, Modifiers *into) {
+    for (IrUpdate update = 0; into->op == IR_ATOMIC_UPDATE && update < UPDATE_COUNT; update++)
+        if (strcmp(ir_update_info[update].spelling, word->spelling) == 0) {
+            into->atomic.update = update;
+            return into->has_update = true;
+        }
+    return into->atomic.is_weak =
+               into->op == IR_COMPARE_EXCHANGE && strcmp(word->spelling, "weak") == 0;
+}
+
 static void read_word(Reader *r, const Node *node, Modifiers *into) {
     switch (node->word->role) {
     case WORD_INERT: add_word_as_hint(r, node->span, into); break;
@@ -157,6 +169,8 @@ static void read_word(Reader *r, const Node *node, Modifiers *into) {
             refuse(r, node->span);
         break;
     default:
+        if (read_atomic_word(node->word, into))
+            break;
         if (!into->global)
             FAIL_QUOTING(r, node->span, "cannot stand here");
         into->has_linkage |= node->word->role == WORD_LINKAGE;

@@ -279,9 +279,9 @@ static void add_hint_flags(Reader *r, IrValue *inst, const Node *node) {
 
 static IrValue *read_instruction(Reader *r, const Node *node, Modifiers *modifiers) {
     IrOp op = node->word->value;
-    if (ir_op_is(op, OP_ATOMIC))
-        return read_atomic(r, node);
     read_modifiers(r, node->modifiers, modifiers);
+    if (ir_op_is(op, OP_ATOMIC))
+        return read_atomic(r, node, modifiers);
     if (op == IR_CALL)
         return read_call(r, node, modifiers);
     if (op == IR_GEP)
@@ -306,7 +306,8 @@ static IrValue *read_instruction(Reader *r, const Node *node, Modifiers *modifie
 IrValue *read_operation(Reader *r, const Node *node) {
     IrBuilder *at = &r->body.at;
     uint32_t first_id = at->fn->value_count;
-    Modifiers modifiers = {.result_start = node->argument ? node->argument->span.start : 0};
+    Modifiers modifiers = {node->word->value,
+                           .result_start = node->argument ? node->argument->span.start : 0};
     IrValue *result = read_instruction(r, node, &modifiers);
     if (!result || !r->module->for_checking)
         return result;

@@ -168,9 +168,10 @@ void reserve_stack(Reader *r, Span span, const IrType *type, uint64_t count);
 
 /* All that the words around a global, a parameter or an instruction can say. */
 typedef struct {
+    IrOp op; /* Of the instruction, if they belong to one. */
     IrParam param;
     uint32_t flags;
-    bool is_atomic, has_linkage;
+    bool is_atomic, has_update, has_linkage;
     IrAtomic atomic;
     const Node *predicate, *bundles;
     const char *passed_on;
@@ -253,7 +254,7 @@ IrBlock *use_block(Reader *r, const Node *label);
 
 IrValue *read_operation(Reader *r, const Node *node);
 IrValue *checked(Reader *r, IrValue *inst);
-IrValue *read_atomic(Reader *r, const Node *node);
+IrValue *read_atomic(Reader *r, const Node *node, const Modifiers *modifiers);
 /* Gives a LOAD or a STORE its ordering, and so another opcode. */
 void make_atomic(Reader *r, IrValue *access, IrAtomic atomic);
 IrValue *read_call(Reader *r, const Node *node, Modifiers *modifiers);

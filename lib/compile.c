@@ -17,12 +17,9 @@ static void add_remarks(LibCall *call) {
 
     Compilation compilation = {&twin, .options = call->options};
     compilation.options.after_pass = NULL;
-    Report report = {0};
-    if (pipeline_parse(&twin, &call->text, call->options.name, call->options.function) &&
-        report_explain(&report, &compilation))
-        report_remarks(&call->input.diags.text, &report);
+    if (pipeline_parse(&twin, &call->text, call->options.name, call->options.function))
+        report_explain(&call->input.diags.text, &compilation, "remarks");
 
-    report_free(&report);
     pipeline_end(&compilation);
     pipeline_unload(&twin);
 }
@@ -49,11 +46,7 @@ static SlpcStatus write_record(LibCall *call) {
     if (!lib_expect(call, "format", call->format, LIB_EXPLAIN_FORMATS))
         return SLPC_BAD_USAGE;
 
-    Report report = {0};
-    bool ok = parse(call) && report_explain(&report, &call->compilation);
-    if (ok)
-        report_write(&call->output, &report, call->format);
-    report_free(&report);
+    bool ok = parse(call) && report_explain(&call->output, &call->compilation, call->format);
     return ok ? SLPC_DONE : SLPC_BAD_INPUT;
 }
 
