@@ -144,7 +144,7 @@ static void finish_batch(Tester *t) {
 }
 
 static void test(Tester *t) {
-    uint64_t wanted = t->checker->options.inputs;
+    uint64_t wanted = t->checker->inputs;
     uint64_t most_steps = wanted * STEPS_PER_INPUT + STEPS_PER_RUN;
     while (!is_wrong(t) && t->verdict.inputs < wanted &&
            t->attempts < MAX(wanted * ATTEMPTS_PER_INPUT, LEAST_ATTEMPTS) &&
@@ -169,7 +169,7 @@ static bool carries_narrow_lanes(const IrFunction *fn) {
 static void try_long_inputs(Tester *t) {
     static const uint64_t counts[] = {8300, 33000};
     Inventor *inventor = &t->inventor;
-    uint64_t most_steps = t->steps + (uint64_t)t->checker->options.inputs * STEPS_PER_INPUT / 2;
+    uint64_t most_steps = t->steps + (uint64_t)t->checker->inputs * STEPS_PER_INPUT / 2;
     uint32_t fills = MIN(inventor->integers.count + 1, MOST_FILLS);
     for (uint32_t i = 0; i < COUNT(counts) * fills && t->steps < most_steps && !is_wrong(t); i++) {
         inventor->long_count = counts[i / fills];
@@ -214,7 +214,7 @@ static Verdict test_and_prove(Checker *checker, const Routine *const routines[2]
     for (uint32_t side = 0; side < 2; side++)
         t.reached[side] = NEW_ARRAY(&checker->source.arena, bool, routines[side]->stretches.count);
     t.inventor = check_new_inventor(routines[0]);
-    t.inventor.seed = checker->options.seed;
+    t.inventor.seed = checker->seed;
     check_note_constants(&t.inventor, routines[1]->fn);
     test(&t);
     if (routines[1]->has_loop && carries_narrow_lanes(routines[1]->fn))
@@ -253,6 +253,5 @@ Verdict check_function(Checker *checker, IrFunction *fn) {
 
     const Routine *routines[] = {check_routine(&checker->source, fn),
                                  check_routine(&checker->target, twin->body)};
-    return checker->options.inputs ? test_and_prove(checker, routines)
-                                   : prove_alone(checker, routines);
+    return checker->inputs ? test_and_prove(checker, routines) : prove_alone(checker, routines);
 }

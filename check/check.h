@@ -5,17 +5,13 @@
 #include "check/input.h"
 #include "check/native.h"
 
-typedef struct {
-    uint32_t inputs;         /* How many to try for each function, unless they take too long. */
-    uint32_t solver_seconds; /* What Z3 may spend on each function; 0 to do without it. */
-    uint32_t seed;
-    bool prove, native;
-} CheckOptions;
-
 typedef struct Checker {
     Program source, target; /* The reference of both is the source's module. */
     Native native;          /* The target as compiled; without a library, only its IR is checked. */
-    CheckOptions options;
+    uint32_t inputs;        /* How many to try for each function, unless they take too long. */
+    uint32_t solver_seconds; /* What Z3 may spend on each function; 0 to do without it. */
+    uint32_t seed;
+    bool proves;
     bool solver_missing; /* Set if a proof needed Z3, and there is none. */
 } Checker;
 
@@ -54,7 +50,7 @@ typedef struct {
     Leads leads; /* To where the proof fails, or to a block that is wanted. */
 } Proof;
 
-/* Tries to prove that the second routine refines the first, if the options allow. For each,
+/* Tries to prove that the second routine refines the first, if the checker proves. For each,
  * `reached` is NULL or says by rank which stretches need no lead. The leads live in the source's
  * arena. */
 Proof check_prove(Checker *checker, const Routine *const routines[2], bool *const reached[2]);

@@ -10,8 +10,9 @@ typedef struct {
     const char *names[2]; /* With no second name, the source's own output is checked. */
     /* For the `slpc run` command of a verdict: NULL, or options that end with a space. */
     const char *run_options;
-    CheckOptions options;
-    /* Its options also give the one function to check, and as their name the source's file. */
+    bool no_tests, no_proof;
+    int solver_seconds; /* The default unless it is above 0. */
+    /* Its options are those of the check too. Their name is that of the source's file. */
     Compilation compilation;
 
     Text messages; /* Errors and notes, which the caller may take at any time. */

@@ -2,6 +2,8 @@
 #include "check/report.h"
 #include "check/twins.h"
 
+enum { DEFAULT_INPUTS = 1000, DEFAULT_SOLVER_SECONDS = 5 };
+
 static void take_messages(CheckSession *s, Input *input) {
     text_bytes(&s->messages, input->diags.text.chars, input->diags.text.length);
     text_free(&input->diags.text);
@@ -33,7 +35,7 @@ static bool load(CheckSession *s, uint32_t side) {
 
 static bool compile(CheckSession *s) {
     Native *native = &s->checker.native;
-    bool runs = s->options.native && s->options.inputs;
+    bool runs = !s->compilation.options.no_native && !s->no_tests;
     s->compilation.input = &s->inputs[1];
     bool ok = pipeline_vectorize(&s->compilation) && (!runs || check_assemble(&s->compilation));
     take_messages(s, &s->inputs[1]);
@@ -49,10 +51,17 @@ static bool compile(CheckSession *s) {
 }
 
 bool check_start(CheckSession *s) {
+    const SlpcOptions *options = &s->compilation.options;
     IrModule *source = &s->inputs[0].module;
     s->checker = (Checker){.source = {.module = source, .reference = source},
                            .target = {.module = &s->inputs[1].module, .reference = source},
-                           .options = s->options};
+                           .seed = options->seed,
+                           .proves = !s->no_proof};
+    if (!s->no_tests)
+        s->checker.inputs = options->inputs ? options->inputs : DEFAULT_INPUTS;
+    if (!options->no_solver)
+        s->checker.solver_seconds =
+            s->solver_seconds > 0 ? s->solver_seconds : DEFAULT_SOLVER_SECONDS;
     if (!load(s, 0) || !load(s, 1) || (!s->names[1] && !compile(s)))
         return false;
 

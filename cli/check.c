@@ -47,13 +47,11 @@ static int check(const Options *options) {
     if (options->operand_count == 1 && !options->pipeline.no_native && !options->no_tests)
         cli_enter_scratch_folder(options->arena); /* For what the assembler leaves. */
 
-    CheckSession session = lib_start_check(&options->pipeline);
+    CheckSession session = {.no_tests = options->no_tests,
+                            .no_proof = options->no_proof,
+                            .solver_seconds = options->solver_seconds,
+                            .compilation.options = options->pipeline};
     session.compilation.options.name = options->operands[0];
-    session.options.prove = !options->no_proof;
-    if (options->no_tests)
-        session.options.inputs = 0;
-    if (options->solver_seconds > 0 && !options->pipeline.no_solver)
-        session.options.solver_seconds = options->solver_seconds;
 
     if (options->cflags) {
         Text words = {0};

@@ -107,10 +107,10 @@ bool grade_read_exercise(Exercise *exercise, Diagnostics *diags) {
 /* The grade. */
 
 static Grade grade_meaning(Input *reference, Input *answer, const char *name, Text *out) {
-    CheckSession session = {.texts = {reference->bytes, answer->bytes},
-                            .names = {reference->source.path, answer->source.path},
-                            .compilation.options.function = name,
-                            .options = {.inputs = INPUTS_TRIED, .prove = true}};
+    CheckSession session = {
+        .texts = {reference->bytes, answer->bytes},
+        .names = {reference->source.path, answer->source.path},
+        .compilation.options = {.function = name, .inputs = INPUTS_TRIED, .no_solver = true}};
     Verdict verdict = {VERDICT_SKIPPED, .why = "the checker cannot read it"};
     if (check_start(&session) && check_next(&session))
         verdict = session.verdicts.items[0];

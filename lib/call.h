@@ -24,9 +24,6 @@ SlpcResult lib_call(LibCall *call, const char *text, size_t length, const SlpcOp
 /* Adds an error to the messages, and returns false, unless `word` is one of `choices`: a|b|c. */
 bool lib_expect(LibCall *call, const char *what, const char *word, const char *choices);
 
-/* A check as `options` ask, whose texts and names are left to the caller. */
-CheckSession lib_start_check(const SlpcOptions *options);
-
 #define LIB_TUNINGS "generic|skylake|zen5"
 #define LIB_EXPLAIN_FORMATS "text|html|json|dot|remarks"
 #define LIB_CHECK_FORMATS "text|json"

@@ -1,27 +1,13 @@
 /* From text to verdicts. */
 #include "lib/call.h"
 
-enum { DEFAULT_INPUTS = 1000, DEFAULT_SOLVER_SECONDS = 5 };
-
-CheckSession lib_start_check(const SlpcOptions *options) {
-    return (CheckSession){
-        .options = {.inputs = options->inputs ? options->inputs : DEFAULT_INPUTS,
-                    .solver_seconds = options->no_solver ? 0 : DEFAULT_SOLVER_SECONDS,
-                    .seed = options->seed,
-                    .prove = true,
-                    .native = !options->no_native},
-        .compilation.options = *options};
-}
-
 static SlpcStatus write_verdicts(LibCall *call) {
     if (!lib_expect(call, "format", call->format, LIB_CHECK_FORMATS))
         return SLPC_BAD_USAGE;
 
-    CheckSession session = lib_start_check(&call->options);
-    session.texts[0] = call->text;
-    session.texts[1] = call->other;
-    session.names[0] = call->options.name;
-    session.names[1] = call->other.chars ? "<other>" : NULL;
+    CheckSession session = {.texts = {call->text, call->other},
+                            .names = {call->options.name, call->other.chars ? "<other>" : NULL},
+                            .compilation.options = call->options};
     bool ok = check_start(&session), as_json = strcmp(call->format, "json") == 0;
     for (uint32_t index = 0; ok && check_next(&session); index++)
         if (!as_json)

@@ -271,12 +271,12 @@ static void start_prover(Prover *p, Checker *checker, const Routine *source,
     w->source = source->fn;
     w->meaning.terms = &w->terms;
     w->has_loop = source->has_loop || target->has_loop;
-    if (w->has_loop && checker->options.inputs)
-        p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->options.inputs, LEAST_COUNT);
+    if (w->has_loop && checker->inputs)
+        p->most_work = (uint64_t)LOOP_WORK_PER_INPUT * MAX(checker->inputs, LEAST_COUNT);
 }
 
 static bool can_ask(const Checker *checker) {
-    return checker->options.solver_seconds && !checker->solver_missing;
+    return checker->solver_seconds && !checker->solver_missing;
 }
 
 /* Returns whether the goals hold. A few that do not become leads. */
@@ -284,8 +284,7 @@ static bool discharge(Prover *p) {
     World *w = &p->world;
     if (!w->goals.count || !can_ask(p->checker))
         return !w->goals.count;
-    p->checker->solver_missing =
-        !check_solve(&w->terms, &w->goals, p->checker->options.solver_seconds);
+    p->checker->solver_missing = !check_solve(&w->terms, &w->goals, p->checker->solver_seconds);
 
     uint32_t room = MOST_FALSE_GOALS;
     VEC_EACH (goal, w->goals)
@@ -297,7 +296,7 @@ static bool discharge(Prover *p) {
 }
 
 Proof check_prove(Checker *checker, const Routine *const routines[2], bool *const reached[2]) {
-    if (!checker->options.prove ||
+    if (!checker->proves ||
         check_header_promises_more(routines[0]->fn->signature, routines[1]->fn->signature))
         return (Proof){0};
 
