@@ -111,6 +111,9 @@ uint32_t slp_count_joined_rows(const Graph *g, const StoreRun *runs, uint32_t av
 
 /* optional_seeds.c */
 void slp_plant_optional_seeds(Graph *g);
+/* The comparison of an overlap test, or one of its sides. The user did not write it, so it is no
+ * seed. */
+bool slp_decides_overlap(const IrValue *inst);
 
 /* reductions.c */
 void slp_plant_reductions(Graph *g);

@@ -55,10 +55,19 @@ static bool continues_chain(const Graph *g, const IrValue *value, const IrValue 
            ir_use_count(&g->uses, value) == 1;
 }
 
+bool slp_decides_overlap(const IrValue *inst) {
+    const IrValue *branch = inst->block->last;
+    if (branch->op != IR_BRANCH || !inst->block->succs.items[0]->fallback)
+        return false;
+    const IrValue *test = branch->args[0];
+    return test == inst ||
+           (test->op == IR_ICMP && (test->args[0] == inst || test->args[1] == inst));
+}
+
 /* The operands of one instruction, or of a chain that must keep its order, such as a float sum. */
 static void plant_operands(Graph *g, IrValue *root) {
     bool is_pair = root->arg_count == 2 && ir_op_is(root->op, OP_LANEWISE) && root->op != IR_GEP;
-    if (!is_pair || !slp_can_seed(g, root) ||
+    if (!is_pair || !slp_can_seed(g, root) || slp_decides_overlap(root) ||
         (ir_use_count(&g->uses, root) == 1 && continues_chain(g, root, ir_user(&g->uses, root, 0))))
         return;
     Term terms[MAX_PACK_LANES];

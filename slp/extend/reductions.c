@@ -108,7 +108,7 @@ static Pack *pack_reduction(Graph *g, IrValue *root) {
 }
 
 static void plant_reduction(Graph *g, IrValue *root) {
-    if (!slp_can_seed(g, root) || slp_is_inner_sum(g, root))
+    if (!slp_can_seed(g, root) || slp_is_inner_sum(g, root) || slp_decides_overlap(root))
         return;
     Pack *pack = pack_reduction(g, root);
     if (pack) {
