@@ -3,6 +3,12 @@
 
 /* Narrowing. */
 
+static IrValue *pack_step(IrRewriter *r, IrValue *x, IrValue *y, bool to_signed) {
+    static const X86Op ops[2][2] = {{X86_VPACKUSWB, X86_VPACKSSWB}, {X86_VPACKUSDW, X86_VPACKSSDW}};
+    const IrType *type = ir_int_vector(r->module, x->type->bits / 2, 2 * x->type->lanes);
+    return vector_machine(r, ops[x->type->bits == 32][to_signed], type, x, y, NULL);
+}
+
 static bool has_halves_apart(const IrValue *x) {
     return x->op == IR_SHUFFLE || x->op == IR_LOAD ||
            (x->op == IR_MACHINE && x->opcode == X86_VCVTTPD2DQ);
@@ -11,8 +17,7 @@ static bool has_halves_apart(const IrValue *x) {
 /* Halves the lanes with one pack instruction for each two registers. A pack works within 128-bit
  * halves, so it leaves lanes out of order; `places` follows where each of `count` lanes is. */
 static IrValue *pack(IrRewriter *r, IrValue *x, bool to_signed, int32_t *places, uint32_t count) {
-    static const X86Op ops[2][2] = {{X86_VPACKUSWB, X86_VPACKSSWB}, {X86_VPACKUSDW, X86_VPACKSSDW}};
-    uint32_t bits = x->type->bits, half = 128 / bits, lanes = x->type->lanes;
+    uint32_t half = 128 / x->type->bits, lanes = x->type->lanes;
     /* One register is packed with itself, so that the lanes' last move can merge with later ones,
      * unless its halves are to be had apart anyway. */
     bool by_halves = lanes <= 2 * half && (lanes <= half || has_halves_apart(x));
@@ -34,8 +39,7 @@ static IrValue *pack(IrRewriter *r, IrValue *x, bool to_signed, int32_t *places,
         uint32_t quarter = (uint32_t)places[i] / half % 4;
         places[i] += quarter == 1 ? (int32_t)half : quarter == 2 ? -(int32_t)half : 0;
     }
-    return vector_machine(r, ops[bits == 32][to_signed],
-                          ir_int_vector(r->module, bits / 2, 2 * length), sides[0], sides[1], NULL);
+    return pack_step(r, sides[0], sides[1], to_signed);
 }
 
 /* Packs once or twice, and puts the lanes in order only at the end. */
@@ -87,6 +91,28 @@ IrValue *vector_merge_narrows(IrRewriter *r, IrValue *shuffle) {
         return NULL;
     IrValue *both = narrow_together(r, left, right, 2);
     return ir_shuffle(r->b, both, NULL, shuffle->mask, shuffle->type->lanes);
+}
+
+/* A shuffle that takes the lanes as a pack does is one, if the others only extend them. */
+IrValue *vector_shuffle_as_pack(IrRewriter *r, IrValue *shuffle) {
+    uint32_t bits = shuffle->type->bits, lanes = shuffle->type->lanes, half = 128 / bits;
+    const IrValue *left = shuffle->args[0], *right = shuffle->args[1];
+    if (left->op != IR_BITCAST || right->op != IR_BITCAST || left->type != shuffle->type ||
+        bits > 16 || lanes % half)
+        return NULL;
+
+    for (uint32_t i = 0; i < lanes; i++) {
+        uint32_t even = i % half * 2, from = even / half * lanes + i / half * half + even % half;
+        if (shuffle->mask[i] != (int32_t)from)
+            return NULL;
+    }
+
+    IrValue *x = left->args[0], *y = right->args[0];
+    for (int is_signed = 0; is_signed < 2; is_signed++)
+        if (x->type->bits == 2 * bits && y->type == x->type &&
+            ir_fits(&r->ranges, x, bits, is_signed) && ir_fits(&r->ranges, y, bits, is_signed))
+            return pack_step(r, x, y, is_signed);
+    return NULL;
 }
 
 /* A pack truncates lanes that are in its range already. Beyond one register it pays to bring them

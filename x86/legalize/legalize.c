@@ -146,6 +146,7 @@ static const IrRuleRow rules[] = {
     {ON(IR_SELECT), vector_lower_select},
     {ON(IR_SHUFFLE), vector_lower_float_shuffle},
     {ON(IR_SHUFFLE), vector_merge_narrows},
+    {ON(IR_SHUFFLE), vector_shuffle_as_pack},
     {ON(IR_GEP), vector_lower_gep},
     {ON(IR_EXTRACT), vector_lower_extract},
     {ON(IR_INSERT), vector_lower_insert},

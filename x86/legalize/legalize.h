@@ -20,8 +20,9 @@ IrRule vector_lower_shift, vector_lower_funnel, vector_lower_ctpop, vector_lower
 IrRule vector_lower_sign, vector_lower_float_sum, vector_lower_fma, vector_lower_float_shuffle,
     vector_lower_float_min_max, vector_lower_round, vector_lower_canonicalize;
 /* convert.c */
-IrRule vector_lower_trunc, vector_lower_narrow, vector_merge_narrows, vector_lower_to_float,
-    vector_lower_to_int, vector_lower_float_resize, vector_lower_pointer_cast, vector_lower_bitcast;
+IrRule vector_lower_trunc, vector_lower_narrow, vector_merge_narrows, vector_shuffle_as_pack,
+    vector_lower_to_float, vector_lower_to_int, vector_lower_float_resize,
+    vector_lower_pointer_cast, vector_lower_bitcast;
 /* mask.c, choose.c, reduce.c, gather.c, odd.c and split.c */
 IrRule vector_lower_mask_user, vector_lower_mask_word, vector_select_extreme, vector_lower_select,
     vector_lower_reduce, vector_lower_gep, vector_lower_extract, vector_lower_insert,

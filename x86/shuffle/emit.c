@@ -177,52 +177,6 @@ static X86Reg emit_loading_step(Emitter *emitter, const Step *step, uint32_t nee
     return x86_op(s, needed >> 4 ? move->op : X86_VMOVD, HALF, source, 0);
 }
 
-/* A bit for each byte that the instruction which made `reg` is sure to have cleared. */
-static uint32_t known_zeros(const X86Selector *s, X86Reg reg) {
-    const X86Inst *def = x86_def(s->fn, reg);
-    const uint8_t *mask = def->op == X86_VPAND ? x86_constant_bytes(s, def->uses[USE_B]) : NULL;
-    uint32_t lane = def->op == X86_VPSRLW ? 2 : def->op == X86_VPSRLD ? 4 : 0, zeros = 0;
-    for (uint32_t i = 0; i < def->size && (mask || lane); i++)
-        zeros |= (uint32_t)(mask ? !mask[i] : 8 * (lane - i % lane) <= def->immediate) << i;
-    return zeros;
-}
-
-/* Whether the step only clears bytes of its first argument that are zero already. */
-static bool is_redundant(const Emitter *emitter, uint32_t node, X86Reg first) {
-    const Step *nodes = emitter->network->nodes.items, *step = &nodes[node];
-    const Step *before = &nodes[step->args[0]];
-    uint32_t zeros = known_zeros(emitter->s, first), needed = emitter->needed[node];
-    if (step->move->pattern != KEEP)
-        return false;
-
-    if (before->move && first != emitter->regs[before->args[0]] &&
-        !x86_is_constant(emitter->s->fn, first) &&
-        x86_step_size(before, emitter->needed[step->args[0]]) == HALF)
-        zeros |= ~0U << HALF; /* Writing an xmm register clears the upper half. */
-
-    for (uint32_t i = 0; i < WIDTH; i++) {
-        int32_t byte = x86_step_byte(step, i);
-        if (needed >> i & 1 && byte != (int32_t)i && !(byte == MASK_ZERO && zeros >> i & 1))
-            return false;
-    }
-    return true;
-}
-
-/* If this argument of a pack only clears the upper parts of lanes that hold copies of the sign,
- * returns the register with those lanes, for a signed pack. Otherwise 0. */
-static X86Reg signed_lanes(Emitter *emitter, uint32_t node, uint32_t grain) {
-    const Step *step = &emitter->network->nodes.items[node];
-    if (step->move != &x86_moves[MOVE_VPAND])
-        return 0;
-    for (uint32_t i = 0; i < WIDTH; i++)
-        if (!(i & grain) && (emitter->needed[node] & step->cleared) >> i & 1)
-            return 0;
-    X86Reg reg = emit_node(emitter, step->args[0]);
-    const X86Inst *def = x86_def(emitter->s->fn, reg);
-    return def->op == (grain == 1 ? X86_VPSRAW : X86_VPSRAD) && def->immediate >= 8 * grain ? reg
-                                                                                            : 0;
-}
-
 /* The result of a step on constants, or 0 if they are none. */
 static X86Reg fold_step(X86Selector *s, const Step *step, X86Reg a, X86Reg b, uint32_t size) {
     const uint8_t *args[2] = {x86_constant_bytes(s, a), x86_constant_bytes(s, b)};
@@ -258,18 +212,10 @@ static X86Reg emit_step(Emitter *emitter, uint32_t node) {
     if (move->properties & (FROM_MEMORY | FROM_SCALAR))
         return emit_loading_step(emitter, &step, emitter->needed[node]);
 
-    if (move->pattern == PACK) {
-        X86Reg a = signed_lanes(emitter, step.args[0], move->grain);
-        X86Reg b = signed_lanes(emitter, step.args[1], move->grain);
-        if (a && b)
-            return x86_op(s, move->grain == 1 ? X86_VPACKSSWB : X86_VPACKSSDW, size, a, b);
-    }
     X86Reg args[3] = {emit_node(emitter, step.args[0])};
     uint32_t count = move->properties & TWO_ARGUMENTS ? 2 : 1;
     args[count - 1] = emit_node(emitter, step.args[count - 1]);
-    X86Reg known = is_redundant(emitter, node, args[0])
-                       ? args[0]
-                       : fold_step(s, &step, args[0], args[count - 1], size);
+    X86Reg known = fold_step(s, &step, args[0], args[count - 1], size);
     if (known)
         return known;
     if (move->pattern == BLEND && x86_loaded_bytes(s, args[0]) >= size &&
@@ -297,8 +243,7 @@ static X86Reg emit_node(Emitter *emitter, uint32_t node) {
     if (emitter->regs[node])
         return emitter->regs[node];
     X86Reg reg = emitter->regs[node] = emit_step(emitter, node);
-    const Step *step = &emitter->network->nodes.items[node];
-    if (reg == emitter->regs[step->args[0]] || x86_is_constant(emitter->s->fn, reg))
+    if (x86_is_constant(emitter->s->fn, reg))
         return reg;
 
     uint32_t needed = emitter->needed[node];
