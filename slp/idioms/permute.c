@@ -33,16 +33,14 @@ static bool permutes_alike(IrRewriter *r, const IrValue *value, const IrValue *m
            memcmp(value->mask, model->mask, model->type->lanes * sizeof *model->mask) == 0;
 }
 
-static IrValue *unpermuted(IrRewriter *r, const IrValue *value) {
-    return ir_slice(r->b, value->args[0], 0, 1, value->type->lanes);
-}
-
 /* The vector that `model`'s permutation turns into `value`, if that is at hand. */
 static IrValue *before_permutation(IrRewriter *r, IrValue *value, const IrValue *model) {
     if (!ir_is_vector(value->type) || ir_splat_source(value))
         return value;
     if (!ir_is_constant(value))
-        return permutes_alike(r, value, model) ? unpermuted(r, value) : NULL;
+        return permutes_alike(r, value, model)
+                   ? ir_slice(r->b, value->args[0], 0, 1, value->type->lanes)
+                   : NULL;
 
     int32_t *inverse = NEW_ARRAY(r->arena, int32_t, value->type->lanes);
     ir_mask_invert(inverse, model->mask, value->type->lanes);
@@ -55,8 +53,6 @@ IrValue *combine_permute_later(IrRewriter *r, IrValue *inst) {
     bool sums = inst->op == IR_DOT_BYTES || inst->op == IR_DOT_WORDS || inst->op == IR_SUM_DIFFS;
     if (model->op != IR_SHUFFLE || !can_move(r, model))
         return NULL;
-    if (ir_op_is(inst->op, OP_REDUCES))
-        return ir_build(r->b, inst->op, inst->type, &(IrValue *){unpermuted(r, model)}, 1);
     if (!(sums || ir_op_is(inst->op, OP_LANEWISE)) || inst->type->bits == 1 ||
         inst->type->store_size > model->type->store_size)
         return NULL;

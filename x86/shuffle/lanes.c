@@ -94,13 +94,6 @@ X86Lanes *x86_lanes_of_regs(X86Selector *s, const X86Reg *regs, uint32_t size) {
 }
 
 X86Lanes *x86_lanes_of_scalar(X86Selector *s, X86Reg reg, uint32_t size) {
-    const X86Inst *def = x86_def(s->fn, reg);
-    if (def->op == X86_MOV_I) {
-        uint8_t bytes[8];
-        for (uint32_t i = 0; i < size; i++)
-            bytes[i] = (uint8_t)((uint64_t)def->immediate >> 8 * i);
-        return x86_lanes_of_constant(s, bytes, size);
-    }
     X86Lanes *row = x86_lanes_of_regs(s, &reg, size);
     if (!row->parts[0].bytes && x86_loaded_bytes(s, reg) >= size)
         row->parts[0].first.extent = (uint16_t)size;
@@ -331,16 +324,8 @@ X86Reg x86_lanes_scalar(X86Selector *s, X86Lanes *row, uint32_t offset, uint32_t
                         bool is_vector) {
     Part *part = x86_lanes_slice(s, row, offset, size)->parts;
     Origin first = part->first;
-    uint8_t bytes[WIDTH];
     if (is_vector)
         return part_reg(s, part);
-
-    if (find_numbers(part, bytes)) {
-        uint64_t bits = 0;
-        for (uint32_t i = 0; i < size; i++)
-            bits |= (uint64_t)bytes[i] << 8 * i;
-        return x86_int_constant(s, bits);
-    }
 
     if (!part->bytes && first.extent)
         return x86_zero_from(
