@@ -16,7 +16,7 @@ static IrPredicate read_predicate(Reader *r, const Node *node, const Node *predi
     for (IrPredicate p = 0; predicate && p < IR_PREDICATE_END; p++) {
         const char *spelling = ir_predicate_spelling[p];
         if (spelling && !(p & CMP_INTEGER) == !is_integer &&
-            strcmp(spelling, predicate->word->spelling) == 0)
+            text_is_listed(spelling, " ", r->chars + predicate->span.start, predicate->span.length))
             return p;
     }
     fail(r, predicate ? predicate->span : node->span, "%s",
