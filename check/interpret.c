@@ -271,6 +271,8 @@ static bool call(Frame *f, const Step *step) {
         return false;
 
     Frame inner = {run, routine, f->checked, .depth = f->depth + 1};
+    /* The caller rests meanwhile, so the free room of its arena spares most calls a malloc. */
+    inner.arena = (Arena){.next = f->arena.next, .left = f->arena.left};
     uint32_t named = 1 + routine->params.count;
     if (global->signature->variadic)
         inner.extras = store_extras(run, operands + named, step->lists->operands.count - named);
