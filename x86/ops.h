@@ -82,7 +82,6 @@ typedef enum __attribute__((packed)) {
     X(STORE, "mov?", "a,m", X86_STORES, "", 0) \
     X(STORE_I, "mov?", "i,m", X86_STORES, "", 0) \
     X(MOVBE_LOAD, "movbe?", "m,r", X86_LOADS, "15", 1) \
-    X(MOVBE_STORE, "movbe?", "a,m", X86_STORES, "15", 1) \
     X(MOVZB, "movzbl", "a1*,r4", 0, "0156", 1) \
     X(MOVZW, "movzwl", "a2*,r4", 0, "0156", 1) \
     X(MOVSB, "movsb?", "a1*,r", 0, "0156", 1) \

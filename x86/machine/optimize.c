@@ -188,7 +188,7 @@ void x86_optimize(X86Function *fn) {
     x86_derive_windows(fn);
 
     const uint32_t *use_counts = x86_count_uses(fn, &o.arena);
-    x86_apply_peepholes(fn, use_counts);
+    x86_scale_fields(fn, use_counts);
     x86_fold_memory(fn, use_counts, &o.arena);
     drop_repeats(&o, ALL_LOADS);
 

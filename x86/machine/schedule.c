@@ -2,8 +2,8 @@
  *
  * The processor finds parallelism by itself, so code that fits keeps its order. For the rest there
  * are a few candidate orders. Each pulls operands in depth-first, when they are needed, and at once
- * issues whatever then frees as many registers as it takes. A quick simulation of the allocator
- * counts each candidate's spills, and the best one stays. */
+ * issues whatever then frees as many registers as it takes. The one that is least short of
+ * registers stays. */
 #include "x86/machine/code.h"
 
 enum {
@@ -32,9 +32,8 @@ typedef struct {
     uint32_t maker; /* NEVER if it comes from outside. */
     uint32_t readers, left;
     uint32_t last_reader; /* The XOR of the readers that are left, so the last one when one is. */
-    uint32_t next_read;
-    uint32_t held_at; /* Where it was last put in its register file. */
-    bool is_vector, outlives, is_stored;
+
+    bool is_vector, outlives;
 } Value;
 
 typedef struct {
@@ -249,70 +248,31 @@ static void sort_needs(Scheduler *s) {
     }
 }
 
-typedef struct {
-    uint32_t held[16], count;
-} File;
-
-static void hold(Scheduler *s, File *file, uint32_t at, uint32_t index) {
-    file->held[at] = index;
-    s->values.items[index].held_at = at;
-}
-
-static bool is_held(const Scheduler *s, const File *file, uint32_t index) {
-    uint32_t at = s->values.items[index].held_at;
-    return at < file->count && file->held[at] == index;
-}
-
-/* Returns the stores that it takes to find the value a register. */
-static uint32_t admit(Scheduler *s, File *file, uint32_t index) {
+/* How many values have no register, summed over the steps of an order. It is squared, as the peaks
+ * decide what spills. `order` is NULL for the present one. */
+static uint64_t count_excess(Scheduler *s, const uint32_t *order) {
     Value *values = s->values.items;
-    if (file->count < s->register_counts[values[index].is_vector]) {
-        hold(s, file, file->count++, index);
-        return 0;
+    uint32_t live[2] = {0, 0};
+    for (Value *value = values; value < values + s->values.count; value++) {
+        value->left = value->readers;
+        live[value->is_vector] += value->maker == NEVER;
     }
-    uint32_t *farthest = file->held;
-    for (uint32_t *at = file->held; at < file->held + file->count; at++)
-        if (values[*at].next_read > values[*farthest].next_read)
-            farthest = at;
-    bool was_stored = values[*farthest].is_stored;
-    values[*farthest].is_stored = true;
-    hold(s, file, (uint32_t)(farthest - file->held), index);
-    return !was_stored;
-}
 
-/* Counts a store as two and a reload as one. `order` is NULL for the present one. */
-static uint64_t count_spills(Scheduler *s, const uint32_t *order, uint32_t *read_after) {
-    Value *values = s->values.items;
-    for (uint32_t i = 0; i < s->values.count; i++) {
-        values[i].next_read = values[i].outlives ? NEVER - 1 : NEVER;
-        values[i].is_stored = false;
-    }
-    for (uint32_t time = s->nodes.count; time--;) {
-        EACH (read, &s->nodes.items[order ? order[time] : time], reads) {
-            read_after[read - s->reads.items] = values[*read].next_read;
-            values[*read].next_read = time;
-        }
-    }
-    File files[2] = {0};
-    uint64_t cost = 0;
+    uint64_t excess = 0;
     for (uint32_t time = 0; time < s->nodes.count; time++) {
         const Node *node = &s->nodes.items[order ? order[time] : time];
-        EACH (read, node, reads) {
-            File *file = &files[values[*read].is_vector];
-            if (!is_held(s, file, *read))
-                cost += values[*read].is_stored + 2 * admit(s, file, *read);
-        }
-        EACH (read, node, reads) {
-            File *file = &files[values[*read].is_vector];
-            values[*read].next_read = read_after[read - s->reads.items];
-            if (values[*read].next_read == NEVER && is_held(s, file, *read))
-                hold(s, file, values[*read].held_at, file->held[--file->count]);
-        }
+        EACH (read, node, reads)
+            if (!--values[*read].left && !values[*read].outlives)
+                live[values[*read].is_vector]--;
         EACH (write, node, writes)
-            if (values[*write].next_read != NEVER)
-                cost += 2UL * admit(s, &files[values[*write].is_vector], *write);
+            if (values[*write].readers || values[*write].outlives)
+                live[values[*write].is_vector]++;
+        for (int kind = 0; kind < 2; kind++) {
+            uint64_t over = live[kind] - MIN(live[kind], s->register_counts[kind]);
+            excess += over * over;
+        }
     }
-    return cost;
+    return excess;
 }
 
 static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
@@ -322,13 +282,13 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
         s->value_of = NEW_ARRAY(&s->arena, uint32_t, s->fn->regs.count);
     }
     make_nodes(s, first, end);
-    uint32_t *read_after = NEW_ARRAY(&s->arena, uint32_t, s->reads.count), *best = NULL;
+    uint32_t *best = NULL;
     s->register_counts[0] = s->register_counts[1] = REGISTERS;
-    uint64_t least = count_spills(s, NULL, read_after);
+    uint64_t least = count_excess(s, NULL);
     /* A leaf may even do without pushes. */
     if (!least && s->fn->blocks.count == 1 && !s->fn->frame.has_calls) {
         s->register_counts[0] = SCRATCH_REGISTERS;
-        least = count_spills(s, NULL, read_after);
+        least = count_excess(s, NULL);
     }
     if (!least)
         return;
@@ -338,7 +298,7 @@ static void schedule_region(Scheduler *s, X86Inst *first, X86Inst *end) {
     for (uint32_t i = 0; i < COUNT(strategies) && least;
          i += s->nodes.count > HUGE_REGION ? 2 : 1) {
         make_order(s, strategies[i]);
-        uint64_t cost = count_spills(s, s->order.items, read_after);
+        uint64_t cost = count_excess(s, s->order.items);
         if (cost < least) {
             least = cost;
             best = s->order.items;

@@ -22,17 +22,6 @@ static void note_use(const X86Function *fn, X86Block **needed_in, X86Reg reg, X8
         needed_in[reg] = needed_in[reg] ? common_dominator(fn, needed_in[reg], block) : block;
 }
 
-/* What comes from before its loop lives on in any case. */
-static uint32_t count_variables(const X86Function *fn, const X86Inst *inst) {
-    const X86Loop *loop = inst->block->loop;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < inst->use_count; i++) {
-        const X86Block *home = inst->uses[i] ? x86_def(fn, inst->uses[i])->block : NULL;
-        count += home && (!loop || x86_in_loop(loop, home));
-    }
-    return count;
-}
-
 /* A phi that outlives its loop cannot share a register with its next value. */
 static bool reads_phi(const X86Function *fn, const X86Inst *inst) {
     for (uint32_t i = 0; i < inst->use_count; i++)
@@ -41,7 +30,6 @@ static bool reads_phi(const X86Function *fn, const X86Inst *inst) {
     return false;
 }
 
-/* Its operands live on in place of its result, so one that has several goes only a short way. */
 static bool is_worth_sinking(const X86Function *fn, const X86Inst *inst, const X86Block *to) {
     const X86Block *from = inst->block;
     if (to->id <= from->id || to->frequency >= 0.99F * from->frequency)
@@ -51,9 +39,7 @@ static bool is_worth_sinking(const X86Function *fn, const X86Inst *inst, const X
     if (to->loop != from->loop && reads_phi(fn, inst))
         return false;
     /* An edge that gets code takes a jump. */
-    if (to->is_extra && to->first->op == X86_JUMP && to->frequency > 0.25F * from->frequency)
-        return false;
-    return count_variables(fn, inst) <= 1 || parent_of(to) == from;
+    return !to->is_extra || to->first->op != X86_JUMP || to->frequency <= 0.25F * from->frequency;
 }
 
 /* A load goes only along the one way to its place, and past no effect. `has_effect` is by block id,

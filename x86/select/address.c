@@ -24,13 +24,6 @@ bool x86_only_addresses(const X86Selector *s, const IrValue *gep) {
     return true;
 }
 
-/* `p - n`, which no address mode can hold. */
-static bool steps_back(const X86Selector *s, const IrValue *gep) {
-    const IrValue *index = gep->args[1];
-    return gep->element->size == 1 && index->op == IR_SUB && ir_is_const(index->args[0], 0) &&
-           index->block == gep->block && x86_has_one_use(s, index);
-}
-
 /* Looks at so few users that all calls take linear time. */
 static bool only_indexes(const X86Selector *s, const IrValue *value) {
     for (uint32_t n = 0; n < MIN(ir_use_count(&s->uses, value), 4 * MAX_SHARERS); n++)
@@ -103,16 +96,6 @@ static void add_index(X86Selector *s, X86Address *address, uint64_t *offset, IrV
         index = index->args[0];
     }
 
-    /* A narrow shift that loses no bit may as well come after the extension. */
-    IrValue *shift = index->op == IR_ZEXT ? index->args[0] : NULL;
-    if (shift && shift->op == IR_SHL && shift->flags & FLAG_NUW && shift->args[1]->op == IR_CONST &&
-        shift->args[1]->bits < 4 && step << shift->args[1]->bits <= 8 &&
-        x86_has_one_use(s, shift) && is_worth_folding(s, index, false) &&
-        shift->block == index->block) {
-        step <<= shift->args[1]->bits;
-        index = shift->args[0];
-    }
-
     address->place.scale = (uint8_t)(1 << MIN(trailing_zeros(step), 3));
     if (is_power_of_two(step) && step > 8)
         address->place.scale = 1; /* One shift does it all. */
@@ -153,8 +136,7 @@ static X86Address match(X86Selector *s, IrValue *pointer, bool takes_first) {
     for (int depth = 0; depth < MAX_DEPTH && pointer->op == IR_GEP; depth++) {
         IrValue *index = pointer->args[1];
         bool is_constant = index->op == IR_CONST;
-        if ((depth || !takes_first) &&
-            (steps_back(s, pointer) || !is_worth_folding(s, pointer, is_constant)))
+        if ((depth || !takes_first) && !is_worth_folding(s, pointer, is_constant))
             break;
         if (is_constant)
             offset += index->bits * pointer->element->size;
@@ -195,10 +177,8 @@ X86Reg x86_address_value(X86Selector *s, X86Address address) {
 }
 
 void x86_select_gep(X86Selector *s, IrValue *gep) {
-    if (steps_back(s, gep))
-        x86_set_reg(s, gep, x86_binary(s, X86_SUB, 8, gep->args[0], gep->args[1]->args[1]));
-    else
-        x86_set_reg(s, gep, x86_address_value(s, match(s, gep, true)));
+
+    x86_set_reg(s, gep, x86_address_value(s, match(s, gep, true)));
 }
 
 X86Address x86_stack_temporary(X86Selector *s, uint64_t size, uint32_t align) {

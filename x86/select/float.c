@@ -117,8 +117,7 @@ static X86Reg select_bitcast(X86Selector *s, const IrValue *inst) {
     bool to_float = ir_is_float(inst->type);
     if (inst->type == inst->args[0]->type)
         return x;
-    if (x86_loaded_bytes(s, x) >= size && x86_has_one_use(s, inst->args[0]))
-        return x86_load_again(s, x86_load_op(to_float, size), size, x, 0);
+
     return to_float ? move_in(s, size, x)
                     : x86_op(s, size == 8 ? X86_VMOVQ_OUT : X86_VMOVD_OUT, size, x, 0);
 }

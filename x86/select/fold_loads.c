@@ -83,21 +83,6 @@ static void fold_update(const Folder *f, X86Inst *store) {
     }
 }
 
-static void fold_byte_swap(const Folder *f, X86Inst *inst) {
-    X86Inst *other = inst->op == X86_BSWAP ? movable_load(f, inst->uses[USE_A], inst, inst->size)
-                                           : private_def(f, inst->uses[USE_A], inst);
-    if (other && inst->op == X86_BSWAP) {
-        inst->op = X86_MOVBE_LOAD;
-        inst->uses[USE_A] = 0;
-        x86_set_address(inst, x86_address_in(other));
-        x86_remove(other);
-    } else if (other && other->op == X86_BSWAP && other->size == inst->size) {
-        inst->op = X86_MOVBE_STORE;
-        inst->uses[USE_A] = other->uses[USE_A];
-        x86_remove(other);
-    }
-}
-
 /* The narrow loads that a tree of shifts and ors puts side by side. */
 typedef struct {
     X86Inst *parts[3 * 8], *lowest;
@@ -171,8 +156,7 @@ static void fold_block(Folder *f, X86Block *block, bool updates) {
             fold_update(f, inst);
         else if (updates && inst->op == X86_OR)
             merge_loads(f, inst);
-        else if (!updates && (inst->op == X86_STORE || inst->op == X86_BSWAP))
-            fold_byte_swap(f, inst);
+
         else if (!updates)
             fold_load(f, inst);
         if (x86_has_effect(inst))

@@ -337,9 +337,7 @@ static X86Reg select_division(X86Selector *s, const IrValue *inst, uint32_t size
     bool is_remainder = inst->op == IR_UREM || inst->op == IR_SREM;
     if (y->op != IR_CONST || !y->bits) {
         X86Reg a = x86_extended(s, x, is_signed, size), b = x86_extended(s, y, is_signed, size);
-        if (known_bits(s, a) <= 32 && known_bits(s, b) <= 32 &&
-            size == 8) /* Several times as fast. */
-            return x86_op(s, is_remainder ? X86_UREM : X86_UDIV, 4, a, b);
+
         return x86_op(s, forms[inst->op].plain, size, a, b);
     }
     if (inst->op == IR_UREM && is_power_of_two(y->bits))
@@ -421,19 +419,6 @@ static bool select_overflow(X86Selector *s, const IrValue *inst) {
     return true;
 }
 
-/* A test of the sign needs no compare to become a mask. */
-static X86Reg select_sign_extension(X86Selector *s, uint32_t size, IrValue *x) {
-    if (x->op != IR_ICMP || x->args[0]->type->bits != size * 8)
-        return x86_extended(s, x, true, size);
-    bool is_negative = x->predicate == ICMP_SLT && ir_is_const(x->args[1], 0);
-    bool is_natural = x->predicate == ICMP_SGT && ir_is_const(x->args[1], UINT64_MAX);
-    if (!is_negative && !is_natural)
-        return x86_extended(s, x, true, size);
-
-    X86Reg mask = shift_by(s, X86_SAR_I, size, x86_reg(s, x->args[0]), size * 8 - 1);
-    return is_negative ? mask : x86_op(s, X86_NOT, size, mask, 0);
-}
-
 /* Returns 0 for an operation that takes an expansion. */
 static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
     IrValue *x = inst->args[0], *y = inst->args[inst->arg_count > 1];
@@ -446,7 +431,7 @@ static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
     case IR_PTRTOINT: return x86_reg(s, x);
     case IR_INTTOPTR:
     case IR_ZEXT: return x86_extended(s, x, false, size);
-    case IR_SEXT: return select_sign_extension(s, size, x);
+    case IR_SEXT: return x86_extended(s, x, true, size);
     case IR_ADD: return select_add(s, size, x, y);
     case IR_SUB:
         if (ir_is_const(x, 0))

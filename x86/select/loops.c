@@ -3,7 +3,6 @@
  *   i * n          becomes a counter of its own, which steps by n (strength reduction)
  *   p[i - k]       becomes q[i], with q = p - k computed before the loop
  *   p[3 * i]       becomes p[j], with a counter j that steps by 3
- *   i, afterwards  becomes next - 1, so that one register holds i and next in turn
  *
  * Allen, Cocke and Kennedy, "Reduction of Operator Strength", 1981. */
 #include "ir/analysis/loop.h"
@@ -157,24 +156,6 @@ static void reduce_address(Reducer *r, const IrLoop *loop, IrValue *access) {
     r->has_changed = true;
 }
 
-/* A counter that is read after its loop is worked out from its next value. */
-static void read_next_value(Reducer *r, IrValue *user, uint32_t index) {
-    IrValue *phi = user->args[index];
-    const IrLoop *loop = r->cfg->info[phi->block->id].loop;
-    const IrBlock *place = user->op == IR_PHI ? user->block->preds.items[index] : user->block;
-    IrInduction counter;
-    if (!loop || ir_loop_contains(r->cfg, loop, user->block) ||
-        !ir_find_induction(r->cfg, loop, phi, &counter) ||
-        !ir_dominates(r->cfg, counter.next->block, place))
-        return;
-    /* In the last trip, an `or` that is not disjoint would do no harm so far. */
-    if (counter.next->args[0] != phi || counter.next->op == IR_OR)
-        return;
-
-    IrBuilder b = ir_builder_before(r->fn, counter.next->next);
-    user->args[index] = ir_build_advance(&b, counter.next, -counter.step, 0);
-}
-
 /* The innermost loop around a block, if it has no other loop within and one way in. */
 static const IrLoop *busy_loop(const Reducer *r, const IrBlock *block) {
     const IrLoop *loop = r->cfg->info[block->id].loop;
@@ -186,9 +167,7 @@ static void reduce_counters(Reducer *r, IrBlock *block) {
     const IrLoop *loop = busy_loop(r, block);
     IR_EACH_INST (inst, block) {
         ir_resolve_args(inst);
-        for (uint32_t i = 0; i < inst->arg_count; i++)
-            if (inst->args[i]->op == IR_PHI && inst->args[i]->block != block)
-                read_next_value(r, inst, i);
+
         if (loop && inst->op == IR_MUL && !ir_is_vector(inst->type) && inst->type->bits <= 64)
             reduce_product(r, loop, inst);
     }

@@ -100,23 +100,11 @@ static void scale_field(X86Function *fn, const uint32_t *use_counts, X86Inst *sc
     x86_remove(cut);
 }
 
-/* A subtraction sets the flags as a compare of the same operands does. */
-static void reuse_subtraction(X86Inst *compare) {
-    const X86Inst *before = compare->prev;
-    if (before && before->op == X86_SUB && before->size == compare->size &&
-        before->uses[USE_A] == compare->uses[USE_A] && before->uses[USE_B] == compare->uses[USE_B])
-        x86_remove(compare);
-}
-
-void x86_apply_peepholes(X86Function *fn, const uint32_t *use_counts) {
-    VEC_EACH (block, fn->blocks) {
-        X86_EACH_INST (inst, block) {
+void x86_scale_fields(X86Function *fn, const uint32_t *use_counts) {
+    VEC_EACH (block, fn->blocks)
+        X86_EACH_INST (inst, block)
             if (inst->op == X86_SHL_I)
                 scale_field(fn, use_counts, inst);
-            else if (inst->op == X86_CMP)
-                reuse_subtraction(inst);
-        }
-    }
 }
 
 bool x86_untie(X86Inst *inst) {

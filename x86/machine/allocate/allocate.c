@@ -326,15 +326,10 @@ static void load_operands(Allocator *a, X86Inst *inst, uint32_t skipped) {
 /* Gives the tied operand a register that may be overwritten. */
 static uint32_t prepare_tied(Allocator *a, X86Inst *inst, uint32_t index) {
     X86Reg value = inst->uses[index];
-    uint32_t reg = a->values[value].at, distance;
+    uint32_t reg = a->values[value].at;
     if (reg != NOWHERE && !is_live(a, value))
         return reg;
-    RegisterSet others = a->usable[is_vector(a, value)] & ~a->locked;
-    if (reg != NOWHERE && !(others & ~a->now.taken) &&
-        x86_choose_victim(a, others | BIT(reg), inst->position, &distance) == reg) {
-        evict(a, reg);
-        return reg;
-    }
+
     reg = take_register(a, inst->result);
     copy_to(a, value, reg);
     return reg;

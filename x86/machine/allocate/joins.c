@@ -55,31 +55,17 @@ static void keep_for_header(Allocator *a, const Registers *header) {
     }
 }
 
-/* Where the block's phis are bound for, as they flow on into others. */
-static RegisterSet claimed_by_phis(const Allocator *a) {
-    RegisterSet claimed = 0;
-    X86_EACH_PHI (phi, a->block) {
-        uint32_t wish = x86_wished_register(a, phi->result);
-        if (wish != NOWHERE && a->values[phi->result].phi)
-            claimed |= BIT(wish);
-    }
-    return claimed;
-}
-
 /* Any other value stays if most paths have it in a register. */
 static void keep_common(Allocator *a, const Registers *before) {
     if (a->block->loop)
         keep_for_header(a, a->blocks[a->block->loop->header->id].at_start);
 
-    RegisterSet claimed = claimed_by_phis(a);
     EACH_REGISTER (reg, before->taken) {
         X86Reg value = before->holds[reg];
         if (a->values[value].at != NOWHERE || !is_wanted(a, value) ||
             share_holding(a, value, NOWHERE) < 0.5F)
             continue;
-        uint32_t home = reg;
-        if ((a->now.taken | claimed) & BIT(reg))
-            home = x86_choose_free(a, value, ~before->taken & ~claimed);
+        uint32_t home = a->now.holds[reg] ? x86_choose_free(a, value, ~before->taken) : reg;
         if (home != NOWHERE)
             x86_assign(a, value, home);
     }
@@ -152,16 +138,6 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     }
 }
 
-static bool is_stored_on_all_paths(const Allocator *a, X86Reg value) {
-    VEC_EACH (pred, a->block->preds) {
-        const Registers *other = a->blocks[pred->id].at_end;
-        uint32_t reg = other ? x86_find_in(other, value) : NOWHERE;
-        if (reg != NOWHERE && !(other->stored & BIT(reg)))
-            return false;
-    }
-    return true;
-}
-
 /* An exit favours the paths that have no frame, so that they need none. */
 static const X86Block *choose_leader(const Allocator *a, const X86Block *join) {
     const X86Block *leader = NULL;
@@ -182,24 +158,18 @@ void x86_enter_join(Allocator *a) {
     X86Block *block = a->block;
     const X86Block *leader = choose_leader(a, block);
     const Registers *before = a->blocks[leader->id].at_end;
-    bool is_header = block->loop && block->loop->header == block;
-    if (is_header) {
+    if (block->loop && block->loop->header == block) {
         Invariants invariants = x86_choose_invariants(a, before);
         keep_invariants(a, invariants, before);
         place_phis(a, leader, true);
         place_other_invariants(a, invariants);
+        EACH_REGISTER (reg, a->now.taken)
+            a->values[a->now.holds[reg]].preferred = (uint8_t)reg;
     } else {
         keep_common(a, before);
         place_phis(a, leader, false);
     }
 
-    EACH_REGISTER (reg, a->now.taken) {
-        X86Reg value = a->now.holds[reg];
-        if (is_header)
-            a->values[value].preferred = (uint8_t)reg;
-        if (x86_def(a->fn, value)->block != block && is_stored_on_all_paths(a, value))
-            a->now.stored |= BIT(reg);
-    }
     a->blocks[block->id].at_start = COPY_ARRAY(&a->arena, Registers, &a->now, 1);
 }
 
@@ -209,8 +179,7 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
     a->inst = pred->last;
     EACH_REGISTER (reg, from->taken & ~from->stored) {
         X86Reg value = from->holds[reg];
-        uint32_t there = x86_find_in(to, value);
-        if ((there == NOWHERE || to->stored & BIT(there)) && x86_is_live_in(a, join, value))
+        if (x86_find_in(to, value) == NOWHERE && x86_is_live_in(a, join, value))
             x86_save(a, value, reg);
     }
     EACH_REGISTER (reg, to->taken) {

@@ -8,7 +8,7 @@
 
 /* A loop with more levels of loops within it keeps nothing: surveys would take quadratic time. */
 enum { MAX_HEIGHT = 6 };
-static const float often = 0.25F, hardly_ever = 1 / 64.0F;
+static const float hardly_ever = 1 / 64.0F;
 
 typedef struct {
     const X86Loop *loop;
@@ -95,11 +95,6 @@ static void survey_loop(Allocator *a, Survey *survey) {
     x86_rank(&survey->candidates);
 }
 
-/* Left in memory, it would be loaded once a trip at most. */
-static bool pays(const Survey *survey, Candidate candidate, bool kind, uint32_t kept) {
-    return kept < REGISTERS_PER_KIND && MIN(candidate.gain, 1) > survey->crowded[kind][kept];
-}
-
 /* Those that have room even at most calls get the registers that calls preserve. */
 static RegisterSet choose_homes(const Survey *survey, bool kind, uint32_t kept) {
     if (survey->calls < hardly_ever)
@@ -110,21 +105,13 @@ static RegisterSet choose_homes(const Survey *survey, bool kind, uint32_t kept) 
 
 static void choose_kind(Allocator *a, const Survey *survey, bool kind, Invariants *chosen) {
     uint32_t kept = 0;
-    Candidate last = {0};
     VEC_EACH (candidate, survey->candidates) {
         if (is_vector(a, candidate.value) != kind)
             continue;
-        if (pays(survey, candidate, kind, kept)) {
-            VEC_PUSH(&a->arena, *chosen, {candidate.value, choose_homes(survey, kind, kept++)});
-            last = candidate;
-            continue;
-        }
-
-        /* Those left out need a register to be reloaded into, unless calls free one. */
-        bool needs_spare = candidate.gain >= often && survey->calls < often / 2;
-        if (needs_spare && kept && !pays(survey, last, kind, kept))
-            chosen->count--;
-        return;
+        /* Left in memory, it would be loaded once a trip at most. */
+        if (kept == REGISTERS_PER_KIND || MIN(candidate.gain, 1) <= survey->crowded[kind][kept])
+            return;
+        VEC_PUSH(&a->arena, *chosen, {candidate.value, choose_homes(survey, kind, kept++)});
     }
 }
 
