@@ -72,16 +72,6 @@ static IrValue *result_lane(IrModule *module, const IrValue *inst, uint32_t lane
     return source ? ir_const_element(module, source, lane) : ir_poison(module, type);
 }
 
-/* Whether a lane has the same operands as the one before, as in a splat. */
-static bool repeats_lane(const IrValue *inst, uint32_t lane) {
-    bool same = lane && ir_op_is(inst->op, OP_LANEWISE);
-    for (uint32_t i = 0; same && i < inst->arg_count; i++) {
-        const IrValue *arg = inst->args[i];
-        same = arg->op != IR_ELEMENTS || arg->args[lane] == arg->args[lane - 1];
-    }
-    return same;
-}
-
 static IrValue *fold_lanes(IrModule *module, const IrValue *inst) {
     if (!ir_is_vector(inst->type))
         return result_lane(module, inst, 0);
@@ -89,7 +79,7 @@ static IrValue *fold_lanes(IrModule *module, const IrValue *inst) {
     IrValue **lanes = NEW_ARRAY(&scratch, IrValue *, inst->type->lanes);
     bool known = true;
     for (uint32_t i = 0; known && i < inst->type->lanes; i++)
-        known = (lanes[i] = repeats_lane(inst, i) ? lanes[i - 1] : result_lane(module, inst, i));
+        known = (lanes[i] = result_lane(module, inst, i));
     IrValue *vector = known ? ir_const_elements(module, inst->type, lanes) : NULL;
     arena_free(&scratch);
     return vector;

@@ -9,6 +9,14 @@ void ir_retarget(IrBlock *from, const IrBlock *old, IrBlock *target) {
             from->succs.items[i] = target;
 }
 
+void ir_keep_edge(IrBlock *block, IrBlock *target) {
+    block->last->op = IR_JUMP;
+    block->last->arg_count = 0;
+    block->succs.items[0] = target;
+    block->succs.count = 1;
+    block->unlikely = 0;
+}
+
 IrBlock *ir_split_edge(IrFunction *fn, IrBlock *from, IrBlock *to) {
     IrBlock *middle = ir_new_block(fn, "edge");
     IrBuilder b = {.fn = fn, .block = middle, .span = from->last->span};

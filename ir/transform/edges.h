@@ -13,6 +13,8 @@ void ir_move_tail(IrValue *first, IrBlock *to);
 IrBlock *ir_split_block(IrFunction *fn, IrValue *first);
 /* Makes each edge of `from` that leads to `old` lead to `target`. Leaves `preds` to the caller. */
 void ir_retarget(IrBlock *from, const IrBlock *old, IrBlock *target);
+/* Turns the block's terminator into a jump to `target`. Leaves `preds` to the caller. */
+void ir_keep_edge(IrBlock *block, IrBlock *target);
 /* Removes the blocks that the entry does not lead to, and renumbers the rest. A predecessor that
  * has become a jump or a branch to elsewhere is dropped too, with its operand in each phi. */
 void ir_remove_unreachable_blocks(IrFunction *fn);

@@ -3,6 +3,7 @@
  * Blocks are visited in reverse postorder, so operands are final when their user is reached. A
  * branch on a constant drops its other edges at once, and the phis further on ignore them: a whole
  * chain of decisions folds in one visit. */
+#include "ir/transform/edges.h"
 #include "ir/transform/steps.h"
 
 typedef struct {
@@ -55,11 +56,7 @@ static void fold_branch(Numbering *n, IrValue *branch) {
                 return;
     }
 
-    branch->op = IR_JUMP;
-    branch->arg_count = 0;
-    block->succs.items[0] = block->succs.items[taken];
-    block->succs.count = 1;
-    block->unlikely = 0;
+    ir_keep_edge(block, block->succs.items[taken]);
     n->found.edges_dropped = true;
 }
 

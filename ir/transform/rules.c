@@ -100,30 +100,16 @@ static bool strip_offset(IrValue **pointer, int64_t *bytes) {
     return gep->flags & FLAG_INBOUNDS;
 }
 
-/* Whether nothing is less than `bound`, or nothing greater, as the predicate asks. */
-static bool is_beyond_reach(IrPredicate strict, const IrValue *bound) {
-    uint64_t ones = low_bits(bound->type->bits), least = strict & CMP_SIGNED ? ~(ones >> 1) : 0;
-    return ir_mirror(strict) != strict && ir_is_const(bound, strict & CMP_LESS ? least : ~least);
-}
-
-/* x == x, x < 0 unsigned, and p + 4 < p + 8. */
+/* x == x, and p + 4 < p + 8. */
 static IrValue *compare(IrRewriter *r, IrValue *inst) {
-    IrValue *x = inst->args[0], *y = inst->args[1];
-    IrValue *left = x, *right = y;
+    IrValue *left = inst->args[0], *right = inst->args[1];
     int64_t a = 0, b = 0;
     bool ordered = strip_offset(&left, &a);
     ordered &= strip_offset(&right, &b) && !(inst->predicate & CMP_SIGNED);
-    if (left == right && (a == b || ordered || ir_mirror(inst->predicate) == inst->predicate)) {
-        uint32_t unequal = a < b ? CMP_LESS : CMP_GREATER;
-        return ir_const(r->module, inst->type,
-                        (inst->predicate & (a == b ? CMP_EQUAL : unequal)) != 0);
-    }
-
-    bool or_equal = inst->predicate & CMP_EQUAL;
-    if (is_beyond_reach(or_equal ? ir_negate(inst->predicate) : inst->predicate, y))
-        return ir_const(r->module, inst->type, or_equal);
-
-    return NULL;
+    if (left != right || !(a == b || ordered || ir_mirror(inst->predicate) == inst->predicate))
+        return NULL;
+    uint32_t unequal = a < b ? CMP_LESS : CMP_GREATER;
+    return ir_const(r->module, inst->type, (inst->predicate & (a == b ? CMP_EQUAL : unequal)) != 0);
 }
 
 static IrValue *negation(IrRewriter *r, IrValue *truth) {
@@ -278,39 +264,6 @@ static IrValue *extract(IrRewriter *r, IrValue *inst) {
     return ir_is_vector(source->type) ? NULL : source;
 }
 
-/* Inserting poison, or what the lane holds already. */
-static IrValue *insert(IrRewriter *r, IrValue *inst) {
-    (void)r;
-    IrValue *vector = inst->args[0], *x = inst->args[1];
-    bool same = x->op == IR_EXTRACT && x->args[0] == vector && x->args[1] == inst->args[2];
-    return same || x->op == IR_POISON ? vector : NULL;
-}
-
-/* The vector whose lanes all end where they began, after so many shuffles. */
-static IrValue *unmoved_source(IrRewriter *r, IrValue *inst, uint32_t depth) {
-    IrValue *source = NULL;
-    for (uint32_t i = 0; i < inst->type->lanes; i++) {
-        IrValue *from = inst;
-        uint32_t lane = i;
-        for (uint32_t step = 0; step < depth && from && from->op == IR_SHUFFLE; step++)
-            ir_trace_lane(&from, &lane);
-        if (!from || from->op == IR_POISON)
-            continue;
-        if (lane != i || from->type != inst->type || (source && source != from))
-            return NULL;
-        source = from;
-    }
-    return source ? source : ir_poison(r->module, inst->type);
-}
-
-/* Shuffles that cancel. Other chains are the back end's to merge, as it knows their price. */
-static IrValue *shuffle(IrRewriter *r, IrValue *inst) {
-    IrValue *source = NULL;
-    for (uint32_t depth = 1; !source && depth <= 3; depth++)
-        source = unmoved_source(r, inst, depth);
-    return source;
-}
-
 static const IrRuleRow rules[] = {
     {ON_ANY, ir_rule_fold},
     {ON(IR_SUB, IR_MUL, IR_AND, IR_OR, IR_XOR), arithmetic},
@@ -323,8 +276,6 @@ static const IrRuleRow rules[] = {
     {ON(IR_SELECT), shifted_clamp},
     {ON(IR_GEP), address},
     {ON(IR_EXTRACT), extract},
-    {ON(IR_INSERT), insert},
-    {ON(IR_SHUFFLE), shuffle},
     {ON(IR_EXTRACT_VALUE), ir_open_member},
     {ON(IR_LOAD, IR_STORE), ir_open_access},
     {ON(IR_POWI), ir_open_power},

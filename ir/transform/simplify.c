@@ -5,10 +5,7 @@
 #include "ir/transform/edges.h"
 #include "ir/transform/steps.h"
 
-enum {
-    MAX_ROUNDS = 6,
-    MAX_TARGETS = 64, /* Of a switch whose edges are split, as each split reads them all. */
-};
+enum { MAX_ROUNDS = 6 };
 
 static bool follows_only_pred(const IrBlock *block) {
     return block->preds.count == 1 && block->preds.items[0]->last->op == IR_JUMP;
@@ -79,22 +76,9 @@ void ir_simplify(IrFunction *fn) {
     arena_free(&scratch);
 }
 
-/* Where one loop leads straight into the next, what leaves the second needs a block between. */
-static bool separate_loops(IrFunction *fn, const IrCfg *cfg) {
-    uint32_t count = fn->blocks.count;
-    VEC_EACH (loop, cfg->loops) {
-        IrBlock *entry = ir_loop_entry(cfg, loop);
-        if (entry && entry->succs.count <= MAX_TARGETS && cfg->info[entry->id].loop != loop->parent)
-            ir_split_edge(fn, entry, loop->header);
-    }
-    return fn->blocks.count > count;
-}
-
 void ir_tidy(IrFunction *fn) {
     Arena scratch = {0};
     IrCfg cfg = straighten(fn, &scratch);
-    if (separate_loops(fn, &cfg))
-        cfg = ir_analyze_cfg(fn, &scratch);
     if (ir_number_values(fn, &cfg, true).edges_dropped)
         ir_remove_unreachable_blocks(fn);
     ir_remove_dead_code(fn);

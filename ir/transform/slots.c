@@ -8,7 +8,7 @@
 
 #include "base/bits.h"
 #include "base/sort.h"
-#include "ir/analysis/linear.h"
+#include "ir/analysis/alias.h"
 #include "ir/transform/steps.h"
 
 enum { MAX_PARTS = 64 }; /* That one copy or fill may become. */
@@ -39,16 +39,12 @@ typedef struct {
     IrValues variables;
 } SlotSplitter;
 
-static bool is_plain(const IrValue *inst) {
-    return inst->op == IR_LOAD || inst->op == IR_STORE;
-}
-
 /* How many bytes an instruction touches through this operand, or 0 if it does anything else.
  * The aggregates that open.c has left are too large. */
 static uint64_t access_size(const IrValue *inst, uint32_t operand) {
     if ((inst->flags & FLAG_VOLATILE) || ir_is_aggregate(ir_data_type(inst)))
         return 0;
-    if (is_plain(inst))
+    if (ir_is_plain_access(inst))
         return operand == (inst->op == IR_STORE) ? ir_data_type(inst)->store_size : 0;
     bool bulk = inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE ||
                 (inst->op == IR_MEMSET && inst->args[1]->op == IR_CONST);
@@ -65,7 +61,7 @@ static void note_use(SlotSplitter *s, Slot *slot, IrValue *inst, uint32_t operan
     uint64_t start = (uint64_t)form.offset, size = access_size(inst, operand);
     uint64_t room = slot->alloca->element->size * slot->alloca->args[0]->bits;
     slot->pinned = !size || size > room || start > room - size;
-    slot->has_bulk |= !is_plain(inst);
+    slot->has_bulk |= !ir_is_plain_access(inst);
     VEC_PUSH(&s->arena, slot->accesses, (SlotAccess){inst, start, start + size});
 }
 
@@ -148,7 +144,7 @@ static bool expand_accesses(SlotSplitter *s, const Slot *slot) {
     bool changed = false;
     VEC_EACH (access, slot->accesses) {
         IrValue *inst = access.inst;
-        if (!inst->block || is_plain(inst))
+        if (!inst->block || ir_is_plain_access(inst))
             continue;
         IrBuilder b = ir_builder_before(s->fn, inst);
         if (!expand_bulk(&b, slot, access))

@@ -153,22 +153,6 @@ static IrValue *build_group(IrBuilder *b, const Leaf *group, uint32_t count, con
     return ir_reduce(b, IR_ADD, terms);
 }
 
-/* Moves the last leaf, and up to `most` like it in all, into `group`, in the order of the block. */
-static uint32_t take_group(Leaves *leaves, Leaf *group, uint32_t most) {
-    Leaf model = VEC_LAST(*leaves);
-    uint32_t count = 0, kept = 0;
-    for (uint32_t i = leaves->count; i-- && count < most;)
-        if (are_alike(model, leaves->items[i])) {
-            group[count++] = leaves->items[i];
-            leaves->items[i].value = NULL;
-        }
-    VEC_EACH (leaf, *leaves)
-        if (leaf.value)
-            leaves->items[kept++] = leaf;
-    leaves->count = kept;
-    return count;
-}
-
 static uint32_t count_alike(Leaves leaves, Leaf model) {
     uint32_t count = 0;
     VEC_EACH (leaf, leaves)
@@ -179,10 +163,18 @@ static uint32_t count_alike(Leaves leaves, Leaf model) {
 static void rebuild(Sums *s, IrValue *root, Leaves leaves) {
     IrBuilder b = ir_builder_before(s->fn, root);
     IrValue *sum = NULL;
-    while (leaves.count) {
-        Leaf group[MOST_LEAVES] = {0};
-        bool are_many = count_alike(leaves, VEC_LAST(leaves)) >= LEAST_LEAVES;
-        uint32_t count = take_group(&leaves, group, are_many ? MOST_LEAVES : 1);
+    for (uint32_t last = leaves.count; last--;) {
+        Leaf model = leaves.items[last], group[MOST_LEAVES] = {0};
+        if (!model.value)
+            continue;
+
+        /* Backwards is the order of the block. */
+        uint32_t count = 0, most = count_alike(leaves, model) >= LEAST_LEAVES ? MOST_LEAVES : 1;
+        for (uint32_t i = last + 1; i-- && count < most;)
+            if (are_alike(model, leaves.items[i])) {
+                group[count++] = leaves.items[i];
+                leaves.items[i].value = NULL;
+            }
         IrValue *part = build_group(&b, group, count, root->type);
         sum = sum ? ir_binary(&b, IR_ADD, sum, part) : part;
     }

@@ -176,10 +176,7 @@ static void lead_to_exit(Converter *c) {
     IR_EACH_PHI (phi, exit)
         phi->args[index] = merge_phi(c, region->count, phi);
     exit->preds.items[index] = head;
-    head->last->op = IR_JUMP;
-    head->last->arg_count = 0;
-    head->succs.items[0] = exit;
-    head->succs.count = 1;
+    ir_keep_edge(head, exit);
 }
 
 static void convert(IrFunction *fn, const SlpBranches *region) {
@@ -250,9 +247,7 @@ static bool is_toss_up(const IrBlock *block) {
     return true;
 }
 
-typedef enum { STRAIGHT_CODE, MASKED_CODE, LOOP_BODY, TOSS_UPS } Purpose;
-
-static void convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
+void slp_convert(IrFunction *fn, SlpConversion purpose, SlpChanges *changes) {
     Arena scratch = {0};
     IrCfg cfg = ir_analyze_cfg(fn, &scratch);
     IrAliases *aliases = ir_analyze_aliases(fn, &scratch);
@@ -261,9 +256,9 @@ static void convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
     VEC(SlpBranches *) regions = {0};
     SlpBranches found;
     VEC_EACH (block, cfg.order)
-        if (!inside[block->id] && (purpose != LOOP_BODY || cfg.info[block->id].loop) &&
-            (purpose != TOSS_UPS || is_toss_up(block)) &&
-            slp_find_branches(&found, block, aliases, purpose != STRAIGHT_CODE, &scratch)) {
+        if (!inside[block->id] && (purpose != CONVERT_LOOP_BODY || cfg.info[block->id].loop) &&
+            (purpose != CONVERT_TOSS_UPS || is_toss_up(block)) &&
+            slp_find_branches(&found, block, aliases, purpose != CONVERT_SAFE_CODE, &scratch)) {
             for (uint32_t i = 0; i < found.count; i++)
                 inside[found.blocks[i]->id] = true;
             borders[block->id] |= STARTS_REGION;
@@ -276,7 +271,7 @@ static void convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
          * take the tests. */
         bool is_in_row = borders[region->blocks[0]->id] == LINKS_REGIONS ||
                          borders[region->exit->id] == LINKS_REGIONS;
-        if (purpose != LOOP_BODY && purpose != TOSS_UPS && !is_in_row &&
+        if (purpose != CONVERT_LOOP_BODY && purpose != CONVERT_TOSS_UPS && !is_in_row &&
             count_results(region) < 2 && !is_search(region))
             continue;
         slp_report(changes, (SlpChange){CHANGE_IF_CONVERTED, region->blocks[0]->last->span,
@@ -294,11 +289,7 @@ static void convert_all(IrFunction *fn, Purpose purpose, SlpChanges *changes) {
 }
 
 void slp_convert_branches(IrFunction *fn, SlpChanges *changes) {
-    convert_all(fn, STRAIGHT_CODE, changes);
-}
-
-void slp_convert_loop_body(IrFunction *fn, SlpChanges *changes) {
-    convert_all(fn, LOOP_BODY, changes);
+    slp_convert(fn, CONVERT_SAFE_CODE, changes);
 }
 
 void slp_convert_toss_ups(IrFunction *fn) {
@@ -306,9 +297,5 @@ void slp_convert_toss_ups(IrFunction *fn) {
     IR_EACH_BLOCK (block, fn)
         has_any |= is_toss_up(block);
     if (has_any)
-        convert_all(fn, TOSS_UPS, &(SlpChanges){.arena = &fn->arena});
-}
-
-void slp_convert_with_masks(IrFunction *fn, SlpChanges *changes) {
-    convert_all(fn, MASKED_CODE, changes);
+        slp_convert(fn, CONVERT_TOSS_UPS, &(SlpChanges){.arena = &fn->arena});
 }

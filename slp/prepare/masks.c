@@ -220,7 +220,7 @@ static bool has_conditional_row(const IrFunction *fn) {
 static void mask_accesses(IrFunction *fn, SlpChanges *changes, bool tests_overlap) {
     uint32_t first_new_id = fn->value_count, first_change = changes->list.count;
     if (has_conditional_row(fn))
-        slp_convert_with_masks(fn, changes);
+        slp_convert(fn, CONVERT_WITH_MASKS, changes);
     if (changes->list.count == first_change)
         return;
     if (tests_overlap)

@@ -72,11 +72,16 @@ void slp_thread_jumps(IrFunction *fn);
 SlpPreparation slp_convert_branches;
 /* The same for the branches of scalar code that are likely to be mispredicted. */
 void slp_convert_toss_ups(IrFunction *fn);
-/* The same for a loop that is to be widened. An access that cannot be made on every path becomes a
- * MASKED_LOAD or MASKED_STORE of one scalar, which only slp/loops/ understands. */
-SlpPreparation slp_convert_loop_body;
-/* The same masks outside of loops, for the step below. */
-SlpPreparation slp_convert_with_masks;
+/* The same for other purposes. An access that cannot be made on every path then becomes a
+ * MASKED_LOAD or MASKED_STORE of one scalar, which only slp/loops/ and the step below understand.
+ */
+typedef enum {
+    CONVERT_SAFE_CODE,
+    CONVERT_WITH_MASKS,
+    CONVERT_LOOP_BODY,
+    CONVERT_TOSS_UPS
+} SlpConversion;
+void slp_convert(IrFunction *fn, SlpConversion purpose, SlpChanges *changes);
 
 /* Turns rows of conditional loads or stores of adjacent elements into masked ones. Where it fails,
  * it takes its reports back, and the function is spoilt. */

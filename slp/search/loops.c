@@ -105,7 +105,7 @@ static bool straighten(Search *search, IrFunction *body, uint32_t longest_inner)
     bool unrolls = slp_is_enabled(&search->options, TECHNIQUE_UNROLL) &&
                    slp_unroll_inner_loops(body, longest_inner, &search->changes);
     if (slp_is_enabled(&search->options, TECHNIQUE_IF_CONVERT))
-        slp_convert_loop_body(body, &search->changes);
+        slp_convert(body, CONVERT_LOOP_BODY, &search->changes);
     return unrolls;
 }
 
