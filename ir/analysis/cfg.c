@@ -129,7 +129,8 @@ static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *
         if (!work.count)
             continue;
         IrLoop *loop = cfg->info[header->id].loop = NEW(arena, IrLoop);
-        *loop = (IrLoop){.header = header, .size = 1};
+        *loop = (IrLoop){.header = header, .size = 1, .has_latch = header->preds.count == 2};
+        loop->latch = work.items[0] != header->preds.items[0];
         VEC_PUSH(scratch, loops, loop);
         while (work.count) {
             IrBlock *block = fn->blocks.items[set_of(sets, VEC_POP(work)->id)];

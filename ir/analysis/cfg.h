@@ -11,6 +11,10 @@ typedef struct IrLoop {
     uint32_t depth; /* 1 for an outermost loop. */
     /* It and the loops within it are numbered from `number` up; an innermost one has size 1. */
     uint32_t number, size;
+    /* Whether its header has one predecessor outside and one inside, the latch; and then the index
+     * of the latch among the two. */
+    bool has_latch;
+    uint32_t latch;
     IrBlocks blocks; /* See ir_list_loop_blocks. */
 } IrLoop;
 

@@ -5,14 +5,6 @@
 
 enum { MOST_INCREMENTS = 64, DEEPEST_AFFINE = 8, LARGEST_STEP = 1 << 24 };
 
-bool ir_find_latch(const IrCfg *cfg, const IrLoop *loop, uint32_t *index) {
-    const IrBlocks *preds = &loop->header->preds;
-    if (preds->count != 2)
-        return false;
-    *index = ir_loop_contains(cfg, loop, preds->items[1]);
-    return true;
-}
-
 bool ir_is_invariant(const IrCfg *cfg, const IrLoop *loop, const IrValue *value) {
     return !value->block || !ir_loop_contains(cfg, loop, value->block);
 }
@@ -47,11 +39,10 @@ static IrValue *strip_increments(const IrCfg *cfg, const IrLoop *loop, IrValue *
 }
 
 bool ir_find_induction(const IrCfg *cfg, const IrLoop *loop, IrValue *phi, IrInduction *induction) {
-    uint32_t latch = 0;
-    if (phi->op != IR_PHI || phi->block != loop->header || !ir_find_latch(cfg, loop, &latch))
+    if (phi->op != IR_PHI || phi->block != loop->header || !loop->has_latch)
         return false;
 
-    *induction = (IrInduction){phi, phi->args[!latch], phi->args[latch], 0,
+    *induction = (IrInduction){phi, phi->args[!loop->latch], phi->args[loop->latch], 0,
                                FLAG_NSW | FLAG_NUW | FLAG_INBOUNDS};
     IrValue *base =
         strip_increments(cfg, loop, induction->next, &induction->step, &induction->flags);
@@ -141,9 +132,8 @@ bool ir_find_affine(const IrCfg *cfg, const IrLoop *loop, IrValue *value, IrAffi
 /* Takes `test` for the condition of the block's branch. */
 static bool read_exit(const IrCfg *cfg, const IrLoop *loop, IrBlock *block, const IrValue *test,
                       IrCountedExit *exit) {
-    uint32_t latch = 0;
-    if (cfg->info[block->id].loop != loop || !ir_find_latch(cfg, loop, &latch) ||
-        !ir_dominates(cfg, block, loop->header->preds.items[latch]))
+    if (cfg->info[block->id].loop != loop || !loop->has_latch ||
+        !ir_dominates(cfg, block, loop->header->preds.items[loop->latch]))
         return false;
     bool stays = ir_loop_contains(cfg, loop, block->succs.items[0]);
     if (test->op != IR_ICMP || stays == ir_loop_contains(cfg, loop, block->succs.items[1]))
@@ -278,11 +268,10 @@ bool ir_has_few_trips(IrRanges *ranges, const IrCountedExit *exit) {
 }
 
 uint64_t ir_expected_trips(const IrCfg *cfg, const IrLoop *loop) {
-    uint32_t latch = 0;
     IrCountedExit exit;
     uint64_t known = 0;
-    if (ir_find_latch(cfg, loop, &latch) &&
-        (ir_find_counted_exit(cfg, loop, loop->header->preds.items[latch], &exit) ||
+    if (loop->has_latch &&
+        (ir_find_counted_exit(cfg, loop, loop->header->preds.items[loop->latch], &exit) ||
          ir_find_counted_exit(cfg, loop, loop->header, &exit)))
         known = ir_constant_trip_count(&exit);
 

@@ -1,6 +1,6 @@
 /* What a loop does from trip to trip: its counters, how often it runs, and how its addresses move.
  *
- * All of this is about loops whose header has one predecessor outside and one inside, the latch. */
+ * All of this is about loops that have a latch. */
 #ifndef IR_ANALYSIS_LOOP_H
 #define IR_ANALYSIS_LOOP_H
 
@@ -11,9 +11,6 @@
 enum { IR_USUAL_TRIPS = 16 }; /* What is assumed of a loop that says nothing. */
 enum { IR_FEW_TRIPS = 8 };
 
-/* The index of the latch among the header's predecessors; the other is 1 less it. False if the
- * header has another shape. */
-bool ir_find_latch(const IrCfg *cfg, const IrLoop *loop, uint32_t *index);
 bool ir_is_invariant(const IrCfg *cfg, const IrLoop *loop, const IrValue *value);
 
 /* An integer or a pointer that is `start + step * t` in trip t, modulo its width. */

@@ -115,11 +115,11 @@ static bool add_value(Walk *w, Column *column, IrValue *value, int64_t scale);
  * from that as another does. */
 static bool add_phi(Walk *w, Column *column, IrValue *phi, int64_t scale) {
     const IrLoop *inner = w->loop->cfg.info[phi->block->id].loop;
-    uint32_t latch = 1;
     bool repeats = inner->header == phi->block;
-    if (repeats && !ir_find_latch(&w->loop->cfg, inner, &latch))
+    if (repeats && !inner->has_latch)
         return false;
 
+    uint32_t latch = repeats ? inner->latch : 1;
     const IrValue *outer = w->open;
     IrValue *first = phi->args[!latch];
     w->open = repeats ? phi : outer;

@@ -29,10 +29,9 @@ static bool keeps_width(const IrValue *inst, bool is_signed) {
 /* Notes the step of a counter of any loop, and returns its start; or NULL. */
 static IrValue *add_step(Extent *e, IrValue *phi, bool is_signed, IrValue *scale) {
     const IrLoop *loop = e->loop->cfg.info[phi->block->id].loop;
-    uint32_t latch = 0;
-    if (loop->header != phi->block || !ir_find_latch(&e->loop->cfg, loop, &latch))
+    if (loop->header != phi->block || !loop->has_latch)
         return NULL;
-    IrValue *next = phi->args[latch];
+    IrValue *next = phi->args[loop->latch];
     if ((next->op != IR_ADD && next->op != IR_GEP) || next->args[0] != phi ||
         !slp_is_fixed(e->loop, next->args[1]) || !keeps_width(next, is_signed))
         return NULL;
@@ -43,7 +42,7 @@ static IrValue *add_step(Extent *e, IrValue *phi, bool is_signed, IrValue *scale
     IrValue **sum = &e->steps[loop->number];
     *sum = *sum ? ir_binary(&e->b, IR_ADD, *sum, step) : step;
     e->loops[loop->number] = loop;
-    return phi->args[!latch];
+    return phi->args[!loop->latch];
 }
 
 /* Adds `scale` times a value to the address. */
@@ -76,9 +75,7 @@ static IrValue *build_last_trip(Extent *e, const IrLoop *loop, const IrValue *ac
     const IrCfg *cfg = &e->loop->cfg;
     IrCountedExit exit = e->loop->exit;
     if (loop != e->loop->loop) {
-        uint32_t latch = 0;
-        ir_find_latch(cfg, loop, &latch);
-        IrBlock *last = loop->header->preds.items[latch];
+        IrBlock *last = loop->header->preds.items[loop->latch];
         if (last != loop->header || access->block != last ||
             !ir_find_counted_exit(cfg, loop, last, &exit) || !slp_is_fixed(e->loop, exit.bound) ||
             !slp_is_fixed(e->loop, exit.counter.start))

@@ -10,7 +10,6 @@ typedef struct {
     const IrCfg *cfg;
     const IrLoop *loop;
     IrAliases *aliases;
-    uint32_t latch;
 } Reloader;
 
 /* A phi that holds what `load` gave `trips` trips before. */
@@ -26,7 +25,7 @@ static bool find_delay(const Reloader *r, IrValue *phi, Delay *delay) {
     for (; delay->load->op == IR_PHI && delay->load->block == phi->block; delay->trips++) {
         if (delay->trips == LONGEST_DELAY)
             return false;
-        delay->load = delay->load->args[r->latch];
+        delay->load = delay->load->args[r->loop->latch];
     }
     if (!ir_is_plain_access(delay->load) || ir_is_invariant(r->cfg, r->loop, delay->load))
         return false;
@@ -60,7 +59,8 @@ static bool loads_earlier_element(const Reloader *r, const Delay *delay, const I
 
 /* Whether the phi's first value is a load of the right element, with no write after it. */
 static bool starts_from_memory(const Reloader *r, const IrValue *phi, const Delay *delay) {
-    const IrValue *start = phi->args[!r->latch], *inst = phi->block->preds.items[!r->latch]->last;
+    const IrValue *start = phi->args[!r->loop->latch],
+                  *inst = phi->block->preds.items[!r->loop->latch]->last;
     for (int steps = 0; inst != start; steps++) {
         bool is_past_fork = !inst->prev && inst->block->preds.count != 1;
         if (steps == FARTHEST_START || is_past_fork || inst->op == IR_CALL ||
@@ -93,13 +93,13 @@ static bool can_reload(const Reloader *r, IrValue *phi, IrBlocks blocks) {
         IR_EACH_INST (inst, block)
             if (inst->op == IR_STORE && overwrites(r, &delay, inst))
                 return false;
-    return delay.trips == 1 || can_reload(r, phi->args[r->latch], blocks);
+    return delay.trips == 1 || can_reload(r, phi->args[r->loop->latch], blocks);
 }
 
 uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
                           IrAliases *aliases) {
-    Reloader r = {cfg, loop, aliases, .latch = 0};
-    uint64_t found = 0, bit = ir_find_latch(cfg, loop, &r.latch);
+    Reloader r = {cfg, loop, aliases};
+    uint64_t found = 0, bit = loop->has_latch;
     IR_EACH_PHI (phi, loop->header) {
         found |= bit && can_reload(&r, phi, blocks) ? bit : 0;
         bit <<= 1;
@@ -111,8 +111,7 @@ void slp_reload(IrFunction *fn, uint64_t phis) {
     Arena arena = {0};
     IrCfg cfg = ir_analyze_cfg(fn, &arena);
     IrBlock *header = fn->blocks.items[0]->succs.items[0];
-    Reloader r = {&cfg, cfg.info[header->id].loop, ir_analyze_aliases(fn, &arena), .latch = 0};
-    ir_find_latch(&cfg, r.loop, &r.latch);
+    Reloader r = {&cfg, cfg.info[header->id].loop, ir_analyze_aliases(fn, &arena)};
 
     IrBuilder b = ir_builder_before(fn, ir_first_non_phi(header));
     IrValues pairs = {0};

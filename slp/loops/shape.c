@@ -71,8 +71,8 @@ static bool find_blocks(Loop *loop) {
             return slp_refuse_loop(loop, LOOP_SHORT, NULL, NULL);
 
     list_instructions(loop);
-    return ir_find_latch(&loop->cfg, loop->loop, &loop->latch) ||
-           slp_refuse_loop(loop, LOOP_ENTRIES, NULL, NULL);
+    loop->latch = loop->loop->latch;
+    return loop->loop->has_latch || slp_refuse_loop(loop, LOOP_ENTRIES, NULL, NULL);
 }
 
 static uint32_t count_inner_edges(const Loop *loop, const IrBlock *block) {

@@ -9,7 +9,7 @@ typedef struct {
     IrCfg cfg;
     IrUses uses;
     const IrLoop *loop;
-    uint32_t latch, vector_bits;
+    uint32_t vector_bits;
     Arena *arena;
 } Carrier;
 
@@ -31,7 +31,7 @@ static IrBuilder at_end_of(const Carrier *c, uint32_t pred) {
 static IrValue *new_phi(const Carrier *c, IrValue *old, IrValue *start) {
     IrValue *phi =
         ir_phi(&(IrBuilder){.fn = c->fn, .block = c->loop->header, .span = old->span}, start->type);
-    phi->args[!c->latch] = start;
+    phi->args[!c->loop->latch] = start;
 
     int32_t *mask = NEW_ARRAY(c->arena, int32_t, old->type->lanes);
     for (uint32_t i = 0; i < old->type->lanes; i++)
@@ -51,7 +51,7 @@ static bool carry_counter(const Carrier *c, IrValue *splat) {
     if (!ir_find_affine(&c->cfg, c->loop, spread_scalar(splat), &affine))
         return false;
 
-    IrBuilder b = at_end_of(c, !c->latch);
+    IrBuilder b = at_end_of(c, !c->loop->latch);
     b.folds = true;
     IrValue *first =
         ir_resize(&b, ir_build_sum(&b, &affine.first, affine.offset), splat->type->bits, false);
@@ -66,8 +66,8 @@ static bool carry_counter(const Carrier *c, IrValue *splat) {
     }
 
     IrValue *phi = new_phi(c, old, start);
-    b = at_end_of(c, c->latch);
-    phi->args[c->latch] = ir_binary_const(&b, IR_ADD, phi, (uint64_t)affine.step);
+    b = at_end_of(c, c->loop->latch);
+    phi->args[c->loop->latch] = ir_binary_const(&b, IR_ADD, phi, (uint64_t)affine.step);
     return true;
 }
 
@@ -83,15 +83,15 @@ static void carry_lane(Carrier *c, IrValue *splat, IrValue *scalar, IrValue *ext
                   (vector->args[0] == splat) != (vector->args[1] == splat);
     IrValue *source = is_sum ? vector->args[vector->args[0] == splat] : vector;
 
-    IrBuilder b = at_end_of(c, !c->latch);
-    IrValue *phi = new_phi(c, splat, ir_splat(&b, scalar->args[!c->latch], lanes));
-    b = at_end_of(c, c->latch);
+    IrBuilder b = at_end_of(c, !c->loop->latch);
+    IrValue *phi = new_phi(c, splat, ir_splat(&b, scalar->args[!c->loop->latch], lanes));
+    b = at_end_of(c, c->loop->latch);
     IrValue *next = ir_shuffle(&b, source, NULL, mask, lanes);
     if (is_sum) {
         next = ir_binary(&b, vector->op, next, phi);
         next->flags = vector->flags;
     }
-    phi->args[c->latch] = next;
+    phi->args[c->loop->latch] = next;
 }
 
 static bool carry_splat(Carrier *c, IrValue *splat) {
@@ -101,7 +101,7 @@ static bool carry_splat(Carrier *c, IrValue *splat) {
     if (phi->op != IR_PHI || phi->block != c->loop->header)
         return false;
 
-    IrValue *next = phi->args[c->latch];
+    IrValue *next = phi->args[c->loop->latch];
     if (!only_user(c, phi) || !only_user(c, splat->args[0]) || next->op != IR_EXTRACT ||
         next->args[1]->op != IR_CONST || next->args[1]->bits >= next->args[0]->type->lanes)
         return false;
@@ -116,7 +116,7 @@ void slp_carry_splats(IrFunction *fn, uint32_t vector_bits) {
     bool changed = false;
     VEC_EACH (block, c.cfg.order) {
         c.loop = c.cfg.info[block->id].loop;
-        if (!c.loop || !ir_find_latch(&c.cfg, c.loop, &c.latch))
+        if (!c.loop || !c.loop->has_latch)
             continue;
         IrValues splats = {0};
         IR_EACH_INST (inst, block)

@@ -57,10 +57,9 @@ static bool is_counter(const Guesser *g, IrValue *value) {
 }
 
 static void follow_phi(Guesser *g, const IrValue *phi, uint64_t scale) {
-    uint32_t latch = 0;
-    if (phi->block != g->loop->header || !ir_find_latch(g->cfg, g->loop, &latch))
+    if (phi->block != g->loop->header || !g->loop->has_latch)
         return;
-    IrValue *next = phi->args[latch];
+    IrValue *next = phi->args[g->loop->latch];
     if (next->op == IR_GEP && next->args[0] == phi)
         guess(g, next, 1, next->element->size);
     else if (next->op == IR_ADD && (next->args[0] == phi || next->args[1] == phi))

@@ -69,14 +69,14 @@ static uint32_t measure(const IrCfg *cfg, const IrLoop *loop) {
     return walks_memory ? size : 0;
 }
 
-/* `entry` is the index of the way in, among the header's predecessors. */
 typedef struct {
     const IrLoop *loop;
-    uint32_t trips, entry;
+    uint32_t trips;
 } Candidate;
 
-static void peel(IrCopier *copier, const IrLoop *loop, uint32_t entry) {
+static void peel(IrCopier *copier, const IrLoop *loop) {
     IrBlock *header = loop->header;
+    uint32_t entry = !loop->latch;
     ir_copy_region(copier, loop->blocks);
     IrBlock *first = copier->blocks[header->id], *latch = first->preds.items[!entry];
     ir_retarget(header->preds.items[entry], header, first);
@@ -112,20 +112,19 @@ static bool unroll_round(IrFunction *fn, Limits *limits, SlpChanges *changes, Ar
         Span span = exit.block->last->span;
         bool tests_first = loop->blocks.count > 1 && span.start == loop->header->last->span.start;
         slp_report(changes, (SlpChange){CHANGE_UNROLLED, span, .count = trips - tests_first});
-        uint32_t entry = ir_loop_contains(&cfg, loop, loop->header->preds.items[0]);
-        VEC_PUSH(arena, chosen, (Candidate){loop, trips, entry});
+        VEC_PUSH(arena, chosen, (Candidate){loop, trips});
         VEC_PUSH(arena, regions, loop->blocks);
     }
     if (!chosen.count)
         return false;
 
     VEC_EACH (c, chosen) /* Peeling moves this edge, so it must be no other loop's exit. */
-        ir_split_edge(fn, c.loop->header->preds.items[c.entry], c.loop->header);
+        ir_split_edge(fn, c.loop->header->preds.items[!c.loop->latch], c.loop->header);
     ir_isolate_regions(fn, regions.items, regions.count, arena);
     IrCopier copier = ir_new_copier(fn, fn, arena);
     VEC_EACH (c, chosen)
         for (uint32_t trip = 0; trip < c.trips; trip++)
-            peel(&copier, c.loop, c.entry);
+            peel(&copier, c.loop);
     return true;
 }
 

@@ -52,53 +52,45 @@ static IrValue *find_branch(const IrCfg *cfg, const IrLoop *loop) {
     return is_counted ? branch : NULL;
 }
 
-typedef struct {
-    const IrLoop *loop;
-    IrValue *branch;
-    IrBlock *entry;
-} Candidate;
-
 /* The way into the loop forks. The condition is frozen, as no trip might have reached it. */
-static void add_fork(IrFunction *fn, Candidate *c) {
-    c->entry = ir_split_edge(fn, c->entry, c->loop->header);
-    IrBuilder b = {.fn = fn, .block = c->entry, .span = c->branch->span};
-    ir_remove(b.block->last);
-    IrValue *condition = ir_unary(&b, IR_FREEZE, c->branch->args[0]);
-    ir_build(&b, IR_BRANCH, c->branch->type, &condition, 1);
-    c->branch->args[0] = ir_const(fn->module, condition->type, 1);
+static void add_fork(IrFunction *fn, const IrLoop *loop, IrValue *branch) {
+    IrBlock *entry = ir_split_edge(fn, loop->header->preds.items[!loop->latch], loop->header);
+    IrBuilder b = {.fn = fn, .block = entry, .span = branch->span};
+    ir_remove(entry->last);
+    IrValue *condition = ir_unary(&b, IR_FREEZE, branch->args[0]);
+    ir_build(&b, IR_BRANCH, branch->type, &condition, 1);
+    branch->args[0] = ir_const(fn->module, condition->type, 1);
 }
 
-static void add_copy(IrCopier *copier, Candidate c) {
+static void add_copy(IrCopier *copier, const IrLoop *loop, const IrValue *branch) {
     IrFunction *fn = copier->fn;
-    ir_copy_region(copier, c.loop->blocks);
-    VEC_PUSH(&fn->arena, c.entry->succs, copier->blocks[c.loop->header->id]);
-
-    IrValue *branch = copier->values[c.branch->id];
-    branch->args[0] = ir_const(fn->module, branch->args[0]->type, 0);
+    IrBlock *entry = loop->header->preds.items[!loop->latch];
+    ir_copy_region(copier, loop->blocks);
+    VEC_PUSH(&fn->arena, entry->succs, copier->blocks[loop->header->id]);
+    copier->values[branch->id]->args[0] = ir_const(fn->module, branch->args[0]->type, 0);
 }
 
 void slp_unswitch_loops(IrFunction *fn) {
     Arena arena = {0};
     IrCfg cfg = ir_analyze_cfg(fn, &arena);
     ir_list_loop_blocks(&cfg, &arena);
-    Candidate chosen[MAX_LOOPS];
+    IrValues branches = {0};
     IrBlocks regions[MAX_LOOPS];
-    uint32_t count = 0;
     VEC_EACH (loop, cfg.loops) {
-        IrValue *branch = count < MAX_LOOPS ? find_branch(&cfg, loop) : NULL;
+        IrValue *branch = branches.count < MAX_LOOPS ? find_branch(&cfg, loop) : NULL;
         if (branch) {
-            chosen[count] = (Candidate){loop, branch, ir_loop_entry(&cfg, loop)};
-            regions[count++] = loop->blocks;
+            regions[branches.count] = loop->blocks;
+            VEC_PUSH(&arena, branches, branch);
         }
     }
 
-    if (count) {
-        for (uint32_t i = 0; i < count; i++)
-            add_fork(fn, &chosen[i]);
-        ir_isolate_regions(fn, regions, count, &arena);
+    if (branches.count) {
+        VEC_EACH (branch, branches)
+            add_fork(fn, cfg.info[branch->block->id].loop, branch);
+        ir_isolate_regions(fn, regions, branches.count, &arena);
         IrCopier copier = ir_new_copier(fn, fn, &arena);
-        for (uint32_t i = 0; i < count; i++)
-            add_copy(&copier, chosen[i]);
+        VEC_EACH (branch, branches)
+            add_copy(&copier, cfg.info[branch->block->id].loop, branch);
         ir_simplify(fn);
     }
     arena_free(&arena);

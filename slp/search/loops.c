@@ -66,7 +66,6 @@ static bool is_better_unrolled(const IrCfg *cfg, const Candidate *c, uint32_t tr
 /* What can be seen without copying the loop. */
 static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *options,
                         Candidate *c) {
-    uint32_t latch = 0;
     if (!slp_is_enabled(options, TECHNIQUE_LOOPS))
         return LOOP_SWITCHED_OFF;
     if (c->has_wide_inner)
@@ -89,7 +88,7 @@ static LoopCause survey(const IrCfg *cfg, IrRanges *ranges, const SlpOptions *op
         is_counted = is_counted || ir_find_latest_exit(cfg, c->loop, block, &exit);
     }
 
-    if (!ir_find_latch(cfg, c->loop, &latch))
+    if (!c->loop->has_latch)
         return LOOP_ENTRIES;
     uint32_t trips = slp_short_trip_count(cfg, c->loop);
     c->is_short = trips && !c->has_long_inner && slp_is_enabled(options, TECHNIQUE_UNROLL);

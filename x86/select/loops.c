@@ -30,14 +30,12 @@ static bool take_register(Reducer *r, const IrLoop *loop) {
 }
 
 static IrValue *build_counter(const Reducer *r, const IrLoop *loop, IrValue *start, IrValue *step) {
-    uint32_t latch = 0;
-    ir_find_latch(r->cfg, loop, &latch);
     IrBuilder b = ir_builder_before(r->fn, loop->header->first);
     IrValue *phi = ir_phi(&b, start->type);
 
-    b = ir_builder_before(r->fn, loop->header->preds.items[latch]->last);
-    phi->args[!latch] = start;
-    phi->args[latch] = ir_binary(&b, IR_ADD, phi, step);
+    b = ir_builder_before(r->fn, loop->header->preds.items[loop->latch]->last);
+    phi->args[!loop->latch] = start;
+    phi->args[loop->latch] = ir_binary(&b, IR_ADD, phi, step);
     return phi;
 }
 
