@@ -92,9 +92,7 @@ typedef enum __attribute__((packed)) {
     X(ADD_M, "add?", "a,m", X86_UPDATES, "0156", 1) \
     X(ADD_MI, "add?", "i,m", X86_UPDATES, "0156", 1) \
     X(SUB, "sub?", "b*,r", ARITHMETIC, "0156", 1) \
-    X(SUB_I, "sub?", "i,r", ARITHMETIC, "0156", 1) \
     X(SUB_M, "sub?", "a,m", X86_UPDATES, "0156", 1) \
-    X(SUB_MI, "sub?", "i,m", X86_UPDATES, "0156", 1) \
     X(AND, "and?", "b*,r", ARITHMETIC | X86_COMMUTES, "0156", 1) \
     X(AND_I, "and?", "i,r", ARITHMETIC, "0156", 1) \
     X(AND_M, "and?", "a,m", X86_UPDATES, "0156", 1) \

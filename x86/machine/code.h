@@ -348,8 +348,7 @@ uint32_t x86_tied_use(const X86Inst *inst);
 bool x86_commute(X86Inst *inst);
 /* Whether it extends a value whose upper bits are clear already. */
 bool x86_is_idle(const X86Function *fn, const X86Inst *inst);
-/* Looks past an extension if only the bytes that it copies are read. */
-void x86_skip_extension(const X86Function *fn, X86Inst *inst);
+
 void x86_scale_fields(X86Function *fn, const uint32_t *use_counts);
 void x86_derive_windows(X86Function *fn);
 void x86_fold_memory(X86Function *fn, const uint32_t *use_counts, Arena *arena);

@@ -17,7 +17,7 @@ static void remove_dead(Optimizer *o) {
     VEC(X86Inst *) work = {0};
     VEC_EACH (block, o->fn->blocks) {
         X86_EACH_INST (inst, block) {
-            x86_skip_extension(o->fn, inst);
+
             inst->position = x86_has_effect(inst);
             if (inst->position)
                 VEC_PUSH(&o->arena, work, inst);

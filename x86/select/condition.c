@@ -26,21 +26,11 @@ static X86Condition test_bits(X86Selector *s, IrValue *x, IrValue *y, X86Conditi
     return condition;
 }
 
-static X86Condition compare_integers(X86Selector *s, IrPredicate predicate, IrValue *x,
-                                     IrValue *y) {
-    uint32_t bits = x->type->bits, size = bits == 8 ? 1 : x86_size_of(x->type);
+X86Condition x86_compare_regs(X86Selector *s, IrPredicate predicate, uint32_t size, X86Reg a,
+                              X86Reg b) {
     X86Condition condition = x86_integer_condition(predicate);
-    if ((condition == CC_E || condition == CC_NE) && ir_is_const(y, 0) && x->op == IR_AND &&
-        bits == size * 8 && x86_has_one_use(s, x))
-        return test_bits(s, x->args[0], x->args[1], condition);
-    bool is_signed = predicate & CMP_SIGNED;
-    int64_t number = 0;
-    if (bits == 16 && (!x86_is_immediate(y, &number) || number == (int8_t)number))
-        size = 2; /* A 16-bit immediate would stall the decoder. */
-    X86Reg a = x86_extend_reg(s, x86_reg(s, x), bits, is_signed, size);
-    X86Reg b = x86_extend_reg(s, x86_reg(s, y), bits, is_signed, size);
     const X86Inst *def = x86_def(s->fn, b);
-    number = sign_extend((uint64_t)def->immediate, size * 8);
+    int64_t number = sign_extend((uint64_t)def->immediate, size * 8);
     if (def->op != X86_MOV_I || !x86_fits_immediate(number)) {
         /* "Above" reads two flags, which takes a second micro-op in a move or a set. */
         bool mirrors = condition == CC_A || condition == CC_BE;
@@ -58,6 +48,22 @@ static X86Condition compare_integers(X86Selector *s, IrPredicate predicate, IrVa
     }
     x86_op_imm(s, X86_CMP_I, size, a, 0, number);
     return condition;
+}
+
+static X86Condition compare_integers(X86Selector *s, IrPredicate predicate, IrValue *x,
+                                     IrValue *y) {
+    uint32_t bits = x->type->bits, size = bits == 8 ? 1 : x86_size_of(x->type);
+    X86Condition condition = x86_integer_condition(predicate);
+    if ((condition == CC_E || condition == CC_NE) && ir_is_const(y, 0) && x->op == IR_AND &&
+        bits == size * 8 && x86_has_one_use(s, x))
+        return test_bits(s, x->args[0], x->args[1], condition);
+    bool is_signed = predicate & CMP_SIGNED;
+    int64_t number = 0;
+    if (bits == 16 && (!x86_is_immediate(y, &number) || number == (int8_t)number))
+        size = 2; /* A 16-bit immediate would stall the decoder. */
+    X86Reg a = x86_extend_reg(s, x86_reg(s, x), bits, is_signed, size);
+    X86Reg b = x86_extend_reg(s, x86_reg(s, y), bits, is_signed, size);
+    return x86_compare_regs(s, predicate, size, a, b);
 }
 
 static X86Condition compare_floats(X86Selector *s, IrPredicate predicate, IrValue *x, IrValue *y) {

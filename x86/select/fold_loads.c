@@ -55,10 +55,9 @@ static void fold_load(const Folder *f, X86Inst *inst) {
 
 /* The instructions that can work on memory in place. */
 static const X86Op updating_forms[X86_OP_COUNT] = {
-    [X86_ADD] = X86_ADD_M,    [X86_ADD_I] = X86_ADD_MI, [X86_SUB] = X86_SUB_M,
-    [X86_SUB_I] = X86_SUB_MI, [X86_AND] = X86_AND_M,    [X86_AND_I] = X86_AND_MI,
-    [X86_OR] = X86_OR_M,      [X86_OR_I] = X86_OR_MI,   [X86_XOR] = X86_XOR_M,
-    [X86_XOR_I] = X86_XOR_MI,
+    [X86_ADD] = X86_ADD_M,  [X86_ADD_I] = X86_ADD_MI, [X86_SUB] = X86_SUB_M,
+    [X86_AND] = X86_AND_M,  [X86_AND_I] = X86_AND_MI, [X86_OR] = X86_OR_M,
+    [X86_OR_I] = X86_OR_MI, [X86_XOR] = X86_XOR_M,    [X86_XOR_I] = X86_XOR_MI,
 };
 
 /* Turns a load, an operation and a store to the same place into one instruction. */

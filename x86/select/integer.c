@@ -24,6 +24,7 @@ static X86Reg shift_by(X86Selector *s, X86Op op, uint32_t size, X86Reg x, uint32
     if (!count)
         return x;
     uint32_t known = MIN(known_bits(s, x), size * 8);
+
     if (count < 32 && known + (op == X86_SHL_I ? count : op == X86_SAR_I) <= 32)
         size = 4; /* The encoding is shorter. */
     X86Reg result = x86_op_imm(s, op, size, x, 0, count);
@@ -131,14 +132,6 @@ static bool is_scaling(const X86Selector *s, const IrValue *value) {
            x86_has_one_use(s, value);
 }
 
-/* A narrow operation takes its own size if a load can then fold into it. */
-static uint32_t folding_size(const X86Selector *s, uint32_t size, const IrValue *x,
-                             const IrValue *y) {
-    bool loads =
-        (x->op == IR_LOAD && x86_has_one_use(s, x)) || (y->op == IR_LOAD && x86_has_one_use(s, y));
-    return loads && (x->type->bits == 8 || x->type->bits == 16) ? x->type->bits / 8 : size;
-}
-
 static X86Reg select_add(X86Selector *s, uint32_t size, IrValue *x, IrValue *y) {
     int64_t number;
     if (is_scaling(s, x))
@@ -156,8 +149,7 @@ static X86Reg select_add(X86Selector *s, uint32_t size, IrValue *x, IrValue *y) 
     if (x86_is_immediate(y, &number))
         return number < 0 ? x86_add_constant(s, size, a, number)
                           : x86_zero_from(s, x86_add_constant(s, size, a, number), known);
-    if (folding_size(s, size, x, y) < 4)
-        return x86_op(s, X86_ADD, folding_size(s, size, x, y), a, b);
+
     return x86_zero_from(s, x86_op(s, X86_ADD, size, a, b), known);
 }
 
@@ -207,10 +199,6 @@ static X86Reg low_bits_of(X86Selector *s, IrValue *value, uint32_t count) {
                       (int64_t)shift);
 }
 
-static bool is_flag_byte(const X86Selector *s, X86Reg reg) {
-    return x86_def(s->fn, reg)->op == X86_MOVZB && known_bits(s, reg) <= 1;
-}
-
 static X86Reg select_logic(X86Selector *s, IrOp op, uint32_t size, IrValue *x, IrValue *y) {
     X86Reg result = op == IR_AND ? select_bit_trick(s, size, x, y) : 0;
     if (result || (op == IR_AND && (result = select_bit_trick(s, size, y, x))))
@@ -222,17 +210,11 @@ static X86Reg select_logic(X86Selector *s, IrOp op, uint32_t size, IrValue *x, I
     size = MAX(p, q) <= 32 ? 4 : size;
     if (op == IR_XOR && ir_is_const(y, UINT64_MAX) && y->type->bits >= 32)
         return x86_op(s, X86_NOT, size, a, 0);
-    X86Op machine = forms[op].plain;
     int64_t number = sign_extend(y->op == IR_CONST ? y->bits : 0, size * 8);
     if (y->op == IR_CONST && x86_fits_immediate(number))
         result = x86_op_imm(s, forms[op].with_immediate, size, a, 0, number);
-    else if (x->type->bits == 1 && is_flag_byte(s, a) && is_flag_byte(s, b))
-        result = x86_op(
-            s, X86_MOVZB, 4,
-            x86_op(s, machine, 1, x86_def(s->fn, a)->uses[USE_A], x86_def(s->fn, b)->uses[USE_A]),
-            0);
     else
-        result = x86_op(s, machine, op == IR_AND ? size : folding_size(s, size, x, y), a, b);
+        result = x86_op(s, forms[op].plain, size, a, b);
     return x86_zero_from(s, result, op == IR_AND ? MIN(p, q) : MAX(p, q));
 }
 
@@ -387,17 +369,8 @@ static X86Reg select_extreme(X86Selector *s, const IrValue *inst, uint32_t size)
     IrPredicate predicate = keeps_first[inst->op];
     X86Reg a = x86_extended(s, inst->args[0], predicate & CMP_SIGNED, size);
     X86Reg b = x86_extended(s, inst->args[1], predicate & CMP_SIGNED, size);
-    int64_t number;
-    if (x86_is_immediate(inst->args[1], &number) && (predicate & CMP_SIGNED || number >= 0)) {
-        X86Reg tested = x86_extended(s, unclamped(inst), predicate & CMP_SIGNED, size);
-        x86_op_imm(s, X86_CMP_I, size, tested, 0, number);
-    } else if (predicate == ICMP_UGT) { /* A move on "below" takes one micro-op, on "above" two. */
-        x86_op(s, X86_CMP, size, b, a);
-        predicate = ICMP_ULT;
-    } else {
-        x86_op(s, X86_CMP, size, a, b);
-    }
-    return x86_move_if(s, x86_integer_condition(predicate), size, a, b);
+    X86Reg tested = x86_extended(s, unclamped(inst), predicate & CMP_SIGNED, size);
+    return x86_move_if(s, x86_compare_regs(s, predicate, size, tested, b), size, a, b);
 }
 
 static bool select_overflow(X86Selector *s, const IrValue *inst) {
@@ -438,7 +411,7 @@ static X86Reg select_operation(X86Selector *s, const IrValue *inst) {
             return x86_op(s, X86_NEG, size, x86_reg(s, y), 0);
         if (y->op == IR_CONST)
             return x86_add_constant(s, size, x86_reg(s, x), sign_extend(-y->bits, bits));
-        return x86_binary(s, X86_SUB, folding_size(s, size, y, y), x, y);
+        return x86_binary(s, X86_SUB, size, x, y);
     case IR_MUL:
         if (y->op == IR_CONST)
             return x86_multiply_constant(s, size, x86_reg(s, x), sign_extend(y->bits, bits));

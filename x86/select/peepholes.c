@@ -68,14 +68,6 @@ bool x86_is_idle(const X86Function *fn, const X86Inst *inst) {
            fn->regs.items[inst->uses[USE_A]].zero_from <= extended_bits(inst);
 }
 
-void x86_skip_extension(const X86Function *fn, X86Inst *inst) {
-    const X86Inst *def = x86_def(fn, inst->uses[USE_A]);
-    bool reads_byte = inst->size == 1 &&
-                      (inst->op == X86_STORE || inst->op == X86_TEST_I || inst->op == X86_CMP_I);
-    if (reads_byte && def->op == X86_MOVZB)
-        inst->uses[USE_A] = def->uses[USE_A];
-}
-
 /* A field that is cut out of a word and scaled takes one shift: `(x >> 7 & 255) << 4` becomes
  * `x >> 3 & 255 << 4`. */
 static void scale_field(X86Function *fn, const uint32_t *use_counts, X86Inst *scale) {

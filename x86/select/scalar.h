@@ -103,9 +103,12 @@ X86Op x86_one_lane_form(X86Op packed);
 void x86_select_float(X86Selector *s, IrValue *inst);
 void x86_choose_float(X86Selector *s, IrValue *select);
 
-/* condition.c. The first two set the flags; take the other operands of their reader beforehand. */
+/* condition.c. The first three set the flags; take the other operands of their reader beforehand.
+ */
 X86Condition x86_test(X86Selector *s, IrValue *condition);
 X86Condition x86_compare(X86Selector *s, IrPredicate predicate, IrValue *x, IrValue *y);
+X86Condition x86_compare_regs(X86Selector *s, IrPredicate predicate, uint32_t size, X86Reg a,
+                              X86Reg b);
 X86Condition x86_integer_condition(IrPredicate predicate);
 X86Reg x86_move_if(X86Selector *s, X86Condition condition, uint32_t size, X86Reg yes, X86Reg no);
 void x86_select_choice(X86Selector *s, IrValue *select);
