@@ -48,12 +48,19 @@ void ir_move_tail(IrValue *first, IrBlock *to) {
     from->unlikely = 0;
 }
 
+IrBlock *ir_cut_block(IrBuilder *b) {
+    IrBlock *tail = ir_new_block(b->fn, b->block->name);
+    tail->span = b->block->span;
+    tail->fallback = b->block->fallback;
+    ir_move_tail(b->before, tail);
+    b->before = NULL;
+    return tail;
+}
+
 IrBlock *ir_split_block(IrFunction *fn, IrValue *first) {
-    IrBlock *head = first->block, *tail = ir_new_block(fn, head->name);
-    tail->span = head->span;
-    tail->fallback = head->fallback;
-    ir_move_tail(first, tail);
-    ir_jump(&(IrBuilder){.fn = fn, .block = head, .span = first->span}, tail);
+    IrBuilder b = {.fn = fn, .block = first->block, .before = first, .span = first->span};
+    IrBlock *tail = ir_cut_block(&b);
+    ir_jump(&b, tail);
     return tail;
 }
 

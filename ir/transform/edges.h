@@ -2,13 +2,16 @@
 #ifndef IR_TRANSFORM_EDGES_H
 #define IR_TRANSFORM_EDGES_H
 
-#include "ir/ir.h"
+#include "ir/build.h"
 
 /* Puts a new block on the edges from one block to another, and returns it. */
 IrBlock *ir_split_edge(IrFunction *fn, IrBlock *from, IrBlock *to);
 /* Moves `first` and all after it, with the outgoing edges, to the end of a block that has no
  * terminator. */
 void ir_move_tail(IrValue *first, IrBlock *to);
+/* Moves what follows the builder's place into a new block, and returns that. The builder then
+ * stands at the end of its own, which has no terminator. */
+IrBlock *ir_cut_block(IrBuilder *b);
 /* Moves `first` and all after it into a new block, to which the old one then jumps. */
 IrBlock *ir_split_block(IrFunction *fn, IrValue *first);
 /* Makes each edge of `from` that leads to `old` lead to `target`. Leaves `preds` to the caller. */
