@@ -1,14 +1,12 @@
 /* Rewrites, in plain IR, the operations on memory that no one instruction does: most atomics,
- * empty assembly, and copies and fills that must not, or need not, call the C library.
+ * empty assembly, and copies and fills that are long but must not call the C library.
  *
  * x86 never reorders two loads, two stores, or a store with an earlier load. So an atomic load or
  * store is a plain move that the compiler keeps in its place, but for a seq_cst store. */
 #include "ir/analysis/uses.h"
 #include "ir/atomic.h"
 #include "ir/transform/edges.h"
-#include "x86/x86.h"
-
-enum { MOST_UNROLLED_BYTES = 4096 };
+#include "x86/machine/code.h"
 
 static void add_compiler_fence(IrBuilder *b) {
     IrValue *fence = ir_build(b, IR_FENCE, ir_void_type(b->fn->module), NULL, 0);
@@ -27,23 +25,13 @@ static IrValue *as_bits(IrBuilder *b, IrValue *value) {
     return ir_cast(b, IR_BITCAST, value, ir_int_type(b->fn->module, value->type->bits));
 }
 
-/* Ends the builder's block where it stands, with no terminator, and returns the rest of it. */
-static IrBlock *cut_block(IrBuilder *b) {
-    IrBlock *rest = ir_split_block(b->fn, b->before);
-    ir_remove(b->block->last);
-    ir_remove_pred(rest, b->block);
-    b->block->succs.count = 0;
-    b->before = NULL;
-    return rest;
-}
-
 /* Computes the new value from the last one seen, until no other thread has come between. */
 static IrValue *update_in_loop(IrBuilder *b, const IrValue *update) {
     IrModule *module = b->fn->module;
     IrValue *pointer = update->args[0];
     const IrType *type = as_bits(b, update->args[1])->type;
     IrValue *first = make_volatile(ir_load(b, type, pointer, update->align));
-    IrBlock *rest = cut_block(b), *loop = ir_new_block(b->fn, "retry");
+    IrBlock *rest = ir_cut_block(b), *loop = ir_new_block(b->fn, "retry");
     ir_jump(b, loop);
 
     b->block = loop;
@@ -110,7 +98,7 @@ static IrValue *byte_at(IrBuilder *b, IrValue *pointer, IrValue *index) {
 static void write_byte_by_byte(IrBuilder *b, const IrValue *inst) {
     IrValue *size = ir_resize(b, inst->args[2], 64, false);
     IrValue *zero = ir_const_zero(b->fn->module, size->type);
-    IrBlock *rest = cut_block(b), *loop = ir_new_block(b->fn, "bytes");
+    IrBlock *rest = ir_cut_block(b), *loop = ir_new_block(b->fn, "bytes");
     ir_branch(b, ir_compare(b, ICMP_EQ, size, zero), rest, loop);
 
     b->block = loop;
@@ -125,30 +113,10 @@ static void write_byte_by_byte(IrBuilder *b, const IrValue *inst) {
     index->args[1] = next;
 }
 
-/* Of 16 bytes or more. The last vector may overlap the one before it. */
-static void write_vectors(IrBuilder *b, const IrValue *inst, uint64_t size) {
-    IrModule *module = b->fn->module;
-    uint32_t width = size < 32 ? 16 : 32, flags = inst->flags & FLAG_VOLATILE;
-    const IrType *type = ir_int_vector(module, 8, width);
-    IrValue *bytes = inst->op == IR_MEMSET ? ir_splat(b, inst->args[1], width) : NULL;
-    for (uint64_t done = 0; done < size; done += width) {
-        int64_t at = (int64_t)MIN(done, size - width);
-        if (inst->op != IR_MEMSET) {
-            bytes = ir_load(b, type, ir_offset(b, inst->args[1], at), 1);
-            bytes->flags = flags;
-        }
-        ir_store(b, bytes, ir_offset(b, inst->args[0], at), 1)->flags = flags;
-    }
-}
-
-/* Selection does the rest: it writes out short ones, and calls the C library for the others. */
 static bool needs_lowering(const IrValue *inst) {
-    if (inst->op != IR_MEMCPY && inst->op != IR_MEMSET)
-        return inst->op == IR_ASM || ir_op_is(inst->op, OP_ATOMIC);
-    uint64_t size = inst->args[2]->op == IR_CONST ? inst->args[2]->bits : UINT64_MAX;
-    if (size > X86_INLINE_BYTES)
-        return inst->flags & FLAG_INLINE;
-    return inst->op == IR_MEMSET && inst->args[1]->op != IR_CONST && size >= 16;
+    if (inst->op == IR_MEMCPY || inst->op == IR_MEMSET)
+        return inst->flags & FLAG_INLINE && !x86_is_written_out(inst);
+    return inst->op == IR_ASM || ir_op_is(inst->op, OP_ATOMIC);
 }
 
 static void lower(IrFunction *fn, IrValue *inst, const IrUses *uses) {
@@ -163,12 +131,7 @@ static void lower(IrFunction *fn, IrValue *inst, const IrUses *uses) {
         ir_replace(inst, update_in_loop(&b, inst));
         break;
     case IR_MEMCPY:
-    case IR_MEMSET:
-        if (inst->args[2]->op == IR_CONST && inst->args[2]->bits <= MOST_UNROLLED_BYTES)
-            write_vectors(&b, inst, inst->args[2]->bits);
-        else
-            write_byte_by_byte(&b, inst);
-        break;
+    case IR_MEMSET: write_byte_by_byte(&b, inst); break;
     default: return;
     }
     if (inst->block)

@@ -20,8 +20,6 @@ const IrTarget *x86_target(X86Backend *backend);
  * those terms, and may likewise change `fn`. */
 double x86_predict_repeated_call(X86Backend *backend, IrFunction *fn, const uint32_t *visits);
 
-enum { X86_INLINE_BYTES = 256 }; /* A copy or a fill of up to so many needs no call. */
-
 /* Leaves no ASM, and of the atomics only those that are one instruction. May add blocks. */
 void x86_lower(IrFunction *fn);
 /* Afterwards every vector has lanes of 8, 16, 32 or 64 bits, and signatures have the types that

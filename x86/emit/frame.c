@@ -115,7 +115,7 @@ void x86_plan_frame(X86Function *fn, Arena *arena) {
     VEC_EACH (block, fn->blocks) {
         const X86Block *next = block->succs.count ? block->succs.items[0] : block;
         bool closes_frame = !block->in_frame && next->in_frame && !next->opens_frame;
-        while (closes_frame && block->last->op == X86_JUMP)
-            x86_copy_successor(fn, block);
+        if (closes_frame && block->last->op == X86_JUMP)
+            x86_copy_tail(fn, block);
     }
 }

@@ -84,11 +84,6 @@ static bool leads_to_tail(const X86Function *fn, const X86Block *block) {
     return false;
 }
 
-static void copy_tail(X86Function *fn, X86Block *block) {
-    while (block->last->op == X86_JUMP)
-        x86_copy_successor(fn, block);
-}
-
 /* Returns whether the upper halves may be in use at the end of the block. */
 static bool clear_upper_halves(X86Function *fn, X86Block *block, bool is_dirty, bool inserts) {
     X86_EACH_INST (inst, block) {
@@ -123,7 +118,7 @@ static void add_vzeroupper(X86Function *fn, Arena *arena) {
     VEC_EACH (block, fn->blocks) {
         bool ends_dirty = clear_upper_halves(fn, block, starts_dirty[block->id], false);
         if (!ends_dirty && leads_to_tail(fn, block) && starts_dirty[block->succs.items[0]->id])
-            copy_tail(fn, block);
+            x86_copy_tail(fn, block);
     }
     VEC_EACH (block, fn->blocks)
         clear_upper_halves(fn, block, starts_dirty[block->id], true);
@@ -223,7 +218,7 @@ static void copy_tails(X86Function *fn) {
         if (block->is_rare || !leads_to_tail(fn, block) ||
             (!is_last && block->succs.items[0] == fn->blocks.items[block_index + 1]))
             continue;
-        copy_tail(fn, block);
+        x86_copy_tail(fn, block);
     }
 }
 

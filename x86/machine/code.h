@@ -289,9 +289,9 @@ X86Block *x86_new_block(X86Function *fn, const IrBlock *source, bool is_extra);
 void x86_add_edge(X86Function *fn, X86Block *from, X86Block *to);
 /* Whether it has at most so many instructions. */
 bool x86_is_short(const X86Block *block, uint32_t most);
-/* Once registers are allocated: replaces a block's jump by a copy of the block that it leads to.
- * The successor stays, with its jump table if it has one, and no list of predecessors changes. */
-void x86_copy_successor(X86Function *fn, X86Block *block);
+/* Once registers are allocated: replaces a block's jump by copies of the blocks that it leads
+ * through, up to a return or a jump table. Those stay, and no list of predecessors changes. */
+void x86_copy_tail(X86Function *fn, X86Block *block);
 /* Splits critical edges, orders the blocks, and finds their loops, dominators and frequencies. */
 void x86_analyze_flow(X86Function *fn);
 static inline bool x86_in_loop(const X86Loop *loop, const X86Block *block) {
@@ -327,6 +327,8 @@ bool x86_may_alias(const X86Function *fn, const X86Inst *a, const X86Inst *b);
 
 /* What x86/select/ knows of particular instructions. */
 
+/* Whether a copy or a fill is short enough to be written out as loads and stores. */
+bool x86_is_written_out(const IrValue *inst);
 /* The plain load and store of 1, 2, 4 or 8 bytes, or for a vector register 4, 8, 16 or 32. */
 X86Op x86_load_op(bool is_vector, uint32_t size);
 X86Op x86_store_op(bool is_vector, uint32_t size);
@@ -346,6 +348,10 @@ void x86_tie_fma(X86Inst *inst, uint32_t index);
 uint32_t x86_tied_use(const X86Inst *inst);
 /* Lets a and b trade places, if that can be done without changing the result. */
 bool x86_commute(X86Inst *inst);
+typedef bool X86FoldTest(const void *context, const X86Inst *inst, uint32_t index);
+/* The index of a use that may be memory and passes the test, or 0. It may commute to get one. */
+uint32_t x86_choose_fold(const X86Function *fn, X86Inst *inst, X86FoldTest *test,
+                         const void *context);
 /* Whether it extends a value whose upper bits are clear already. */
 bool x86_is_idle(const X86Function *fn, const X86Inst *inst);
 

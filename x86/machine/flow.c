@@ -29,16 +29,15 @@ bool x86_is_short(const X86Block *block, uint32_t most) {
     return !inst;
 }
 
-void x86_copy_successor(X86Function *fn, X86Block *block) {
-    const X86Block *next = block->succs.items[0];
-    assert(block->last->op == X86_JUMP && next->last->op != X86_BRANCH);
-    x86_remove(block->last);
-    X86_EACH_INST (inst, next)
-        x86_insert(block, NULL, x86_copy_inst(fn, inst));
-
-    block->succs.count = next->last->op == X86_JUMP;
-    if (block->succs.count)
-        block->succs.items[0] = next->succs.items[0];
+void x86_copy_tail(X86Function *fn, X86Block *block) {
+    for (const X86Block *next = block; block->last->op == X86_JUMP;) {
+        next = next->succs.items[0];
+        x86_remove(block->last);
+        X86_EACH_INST (inst, next)
+            x86_insert(block, NULL, x86_copy_inst(fn, inst));
+    }
+    assert(block->last->op != X86_BRANCH);
+    block->succs.count = 0;
 }
 
 static uint64_t edge_key(const X86Block *from, const X86Block *to) {
@@ -88,12 +87,6 @@ typedef struct {
     bool is_cold; /* It leads only to the end of the program, or to a function marked cold. */
 } Outlook;
 
-static bool is_cold_call(const IrValue *call) {
-    const IrValue *callee = call->args[0];
-    const IrSignature *declared = callee->op == IR_ADDRESS ? callee->global->signature : NULL;
-    return (call->signature->attributes | (declared ? declared->attributes : 0)) & ATTR_COLD;
-}
-
 /* By the IR block's id. */
 static Outlook *look_ahead(const X86Function *fn, Arena *arena) {
     Outlook *outlooks = NEW_ARRAY(arena, Outlook, fn->ir->blocks.count);
@@ -104,7 +97,7 @@ static Outlook *look_ahead(const X86Function *fn, Arena *arena) {
             outlook.is_cold &= outlooks[succ->id].is_cold;
         IR_EACH_INST (inst, block) {
             outlook.calls |= inst->op == IR_CALL;
-            outlook.is_cold |= inst->op == IR_CALL && is_cold_call(inst);
+            outlook.is_cold |= inst->op == IR_CALL && inst->signature->attributes & ATTR_COLD;
         }
         outlooks[block->id] = outlook;
     }

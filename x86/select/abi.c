@@ -222,8 +222,8 @@ static void pass_arguments(X86Selector *s, const IrValue *call, const Layout *la
         const IrParam *param = &call->signature->params[i];
         IrValue *argument = call->args[i + 1];
         if (param->attributes & ATTR_BYVAL) {
-            x86_copy_memory(s, on_stack(stack, at++->offset), x86_address(s, argument),
-                            param->pointee->size);
+            IrValue *copy = wrap_pointer(s, x86_address_value(s, on_stack(stack, at++->offset)));
+            x86_write_bytes(s, IR_MEMCPY, copy, argument, param->pointee->size);
             continue;
         }
         const X86Reg *parts = extended_parts(s, argument, param->attributes);

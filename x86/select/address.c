@@ -40,7 +40,8 @@ static bool is_worth_folding(const X86Selector *s, const IrValue *value, bool is
         return is_constant_step && (value->op == IR_GEP || only_indexes(s, value));
     for (uint32_t n = 0; n < count; n++) {
         const IrValue *user = ir_user(&s->uses, value, n);
-        if (user->op == IR_PHI || (!is_constant_step && !ir_is_access(user) && user->op != IR_GEP))
+        bool is_address = ir_is_access(user) || user->op == IR_GEP || user->op == IR_MEMSET;
+        if (user->op == IR_PHI || (!is_constant_step && !is_address))
             return false;
     }
 

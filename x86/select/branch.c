@@ -1,6 +1,7 @@
 /* Terminators: jumps, branches, and switches as trees of compares over jump tables. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "x86/select/scalar.h"
 
 enum {
@@ -79,10 +80,6 @@ static X86Block *landing(const X86Selector *s, const IrValue *terminator, uint32
     return s->scalars->blocks[terminator->block->succs.items[index]->id].landing;
 }
 
-static bool is_compare(const IrValue *value) {
-    return value->op == IR_ICMP || value->op == IR_FCMP;
-}
-
 /* Whether `value` is `first && second` or `first || second`, of which `first` is args[0]. */
 static bool match_logic(const IrValue *value, bool *is_or, IrValue **second) {
     bool is_select = value->op == IR_SELECT;
@@ -95,7 +92,7 @@ static bool match_logic(const IrValue *value, bool *is_or, IrValue **second) {
 
 /* Pointers and numbers are seldom equal. */
 static float guess_odds(const IrValue *condition) {
-    if (!is_compare(condition))
+    if (!x86_is_compare(condition))
         return 0.5F;
     IrPredicate predicate = condition->predicate;
     if (predicate == ICMP_EQ || predicate == FCMP_OEQ || predicate == FCMP_UNO ||
@@ -108,7 +105,7 @@ static float guess_odds(const IrValue *condition) {
 
 /* Whether a compare can be selected in an extra block: its operands have their registers. */
 static bool is_ready_compare(const X86Selector *s, const IrValue *value) {
-    if (!is_compare(value))
+    if (!x86_is_compare(value))
         return false;
     for (uint32_t i = 0; i < 2; i++)
         if (value->args[i]->op != IR_CONST && !x86_known_parts(s, value->args[i]))
@@ -238,7 +235,7 @@ static void decide(X86Selector *s, const Switch *sw, const Range *ranges, uint32
 
 static int by_low(const void *a, const void *b) {
     const Range *x = a, *y = b;
-    return (x->low > y->low) - (x->low < y->low);
+    return ORDER(x->low, y->low);
 }
 
 static void select_wide_switch(X86Selector *s, IrValue *inst) {
@@ -259,8 +256,8 @@ static const IrValue *table_of_labels(const IrValue *address) {
 
     const IrGlobal *global = base->global;
     const IrValue *labels = global->initializer;
-    bool is_final = global->linkage == LINK_INTERNAL || global->linkage == LINK_PRIVATE;
-    if (!global->constant || !is_final || !labels || labels->op != IR_ELEMENTS)
+
+    if (!global->constant || !ir_is_internal(global) || !labels || labels->op != IR_ELEMENTS)
         return NULL;
     for (uint32_t i = 0; i < labels->arg_count; i++)
         if (labels->args[i]->op != IR_CONST || labels->args[i]->type->bits != 64)

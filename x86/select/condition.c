@@ -97,7 +97,7 @@ X86Condition x86_compare(X86Selector *s, IrPredicate predicate, IrValue *x, IrVa
 X86Condition x86_test(X86Selector *s, IrValue *condition) {
     if (condition->op == IR_FREEZE)
         condition = condition->args[0];
-    if (condition->op == IR_ICMP || condition->op == IR_FCMP)
+    if (x86_is_compare(condition))
         return x86_compare(s, condition->predicate, condition->args[0], condition->args[1]);
     X86Reg bit = x86_reg(s, condition);
     if (s->fn->regs.items[bit].zero_from <= 1)

@@ -31,22 +31,19 @@ static X86Inst *movable_load(const Folder *f, X86Reg reg, const X86Inst *user, u
     return load;
 }
 
+static bool is_foldable(const void *context, const X86Inst *inst, uint32_t index) {
+    const Folder *f = context;
+    return movable_load(f, inst->uses[index], inst, x86_memory_width(f->fn, inst));
+}
+
 static void fold_load(const Folder *f, X86Inst *inst) {
-    if (inst->op == X86_CMP && movable_load(f, inst->uses[USE_A], inst, inst->size))
+    if (inst->op == X86_CMP && is_foldable(f, inst, USE_A))
         inst->op = X86_CMP_FIRST;
-    char letter = x86_form(f->fn, inst)->memory.letter;
-    if (!letter || letter == 'm')
+    uint32_t index = x86_choose_fold(f->fn, inst, is_foldable, f);
+    if (!index)
         return;
-    uint32_t width = x86_memory_width(f->fn, inst), index = USE_A + (uint32_t)(letter - 'a');
-    X86Inst *load = NULL;
-    if (x86_is(inst, X86_FMA) && !(load = movable_load(f, inst->uses[USE_C], inst, width)))
-        index = USE_B;
-    load = load ? load : movable_load(f, inst->uses[index], inst, width);
-    if (!load && index == USE_B && (load = movable_load(f, inst->uses[USE_A], inst, width)) &&
-        !x86_commute(inst))
-        return;
-    if (!load)
-        return;
+
+    X86Inst *load = x86_def(f->fn, inst->uses[index]);
     x86_set_address(inst, x86_address_in(load));
     inst->uses[index] = 0;
     inst->folded = (uint8_t)index;

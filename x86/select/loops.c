@@ -161,22 +161,15 @@ static const IrLoop *busy_loop(const Reducer *r, const IrBlock *block) {
     return is_busy && loop->header->preds.count == 2 && ir_loop_entry(r->cfg, loop) ? loop : NULL;
 }
 
-static void reduce_counters(Reducer *r, IrBlock *block) {
+static void reduce_block(Reducer *r, IrBlock *block) {
     const IrLoop *loop = busy_loop(r, block);
     IR_EACH_INST (inst, block) {
         ir_resolve_args(inst);
-
         if (loop && inst->op == IR_MUL && !ir_is_vector(inst->type) && inst->type->bits <= 64)
             reduce_product(r, loop, inst);
+        else if (loop && (ir_is_access(inst) || inst->op == IR_PREFETCH || inst->op == IR_MEMSET))
+            reduce_address(r, loop, inst);
     }
-}
-
-static void reduce_addresses(Reducer *r, IrBlock *block) {
-    const IrLoop *loop = busy_loop(r, block);
-    if (loop)
-        IR_EACH_INST (inst, block)
-            if (ir_is_access(inst) || inst->op == IR_PREFETCH)
-                reduce_address(r, loop, inst);
 }
 
 void x86_prepare_loops(IrFunction *fn, const IrCfg *cfg) {
@@ -190,14 +183,10 @@ void x86_prepare_loops(IrFunction *fn, const IrCfg *cfg) {
 
     Reducer r = {.fn = fn, .cfg = cfg};
     r.new_values = NEW_ARRAY(&r.arena, uint32_t, fn->blocks.count);
-    VEC_EACH (block, cfg->order)
-        reduce_counters(&r, block);
-    if (r.has_changed)
-        ir_apply_replacements(fn);
 
     r.linears = ir_new_linears(fn, &r.arena);
     VEC_EACH (block, cfg->order)
-        reduce_addresses(&r, block);
+        reduce_block(&r, block);
     if (r.has_changed)
         ir_remove_dead_code(fn);
     arena_free(&r.arena);

@@ -1,7 +1,11 @@
 /* Loads, stores, stack allocation, and the copying and filling of memory. */
 #include "x86/select/scalar.h"
 
-enum { MAX_INLINE_PIECES = X86_INLINE_BYTES / 32, MAX_STATIC_BYTES = 1 << 28 };
+enum {
+    INLINE_BYTES = 256,         /* A copy or a fill of up to so many needs no call. */
+    FORCED_INLINE_BYTES = 4096, /* The same for one that must make none, and else takes a loop. */
+    MAX_STATIC_BYTES = 1 << 28,
+};
 
 X86Reg x86_load(X86Selector *s, bool is_vector, uint32_t size, X86Address address) {
     return x86_memory_op(s, x86_load_op(is_vector, size), size, address, 0, 0)->result;
@@ -98,78 +102,80 @@ static void select_load(X86Selector *s, IrValue *load) {
         parts[at / 8] = load_integer(s, x86_displace(address, at), MIN(size - at, 8));
 }
 
-static bool is_inline_size(uint64_t size) {
-    return size <= X86_INLINE_BYTES;
+bool x86_is_written_out(const IrValue *inst) {
+    const IrValue *size = inst->args[2];
+    return size->op == IR_CONST &&
+           size->bits <= (inst->flags & FLAG_INLINE ? FORCED_INLINE_BYTES : INLINE_BYTES);
 }
 
-/* Covers `size` bytes with pieces of one width, the last of which may overlap the one before. A
- * short tail takes a narrower piece. Returns their count. */
-static uint32_t cover(uint64_t size, uint32_t *starts, uint32_t *widths) {
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < size; at += widths[count++]) {
-        widths[count] = (uint32_t)MIN(largest_piece(size, 32), next_power_of_two(size - at));
-        starts[count] = (uint32_t)MIN(at, size - widths[count]);
-    }
-    return count;
-}
+typedef struct {
+    uint32_t start, width;
+} Piece;
 
-static IrValue *wrap_word(X86Selector *s, X86Reg reg) {
-    return x86_wrap(s, ir_int_type(s->module, 64), &reg);
-}
-
-static void call_with_size(X86Selector *s, const char *name, IrValue *a, IrValue *b,
-                           IrValue *size) {
-    IrValue *args[] = {a, b, ir_resize(s->builder, size, 64, false)};
-    x86_call_library(s, name, ir_void_type(s->module), args, COUNT(args));
+/* The piece that holds byte `at`. All have one width, and the last may overlap the one before. A
+ * short tail takes a narrower piece. */
+static Piece piece_at(uint32_t size, uint32_t at) {
+    uint32_t width = (uint32_t)MIN(largest_piece(size, 32), next_power_of_two(size - at));
+    return (Piece){MIN(at, size - width), width};
 }
 
 /* Loads everything before it stores anything, so the two may overlap. */
-static void move_inline(X86Selector *s, X86Address to, X86Address from, uint64_t size) {
-    uint32_t starts[MAX_INLINE_PIECES], widths[MAX_INLINE_PIECES];
-    X86Reg pieces[MAX_INLINE_PIECES];
-    uint32_t count = cover(size, starts, widths);
-    for (uint32_t i = 0; i < count; i++)
-        pieces[i] = x86_load(s, widths[i] > 8, widths[i], x86_displace(from, starts[i]));
-    for (uint32_t i = 0; i < count; i++)
-        x86_store(s, widths[i], x86_displace(to, starts[i]), pieces[i]);
-}
-
-void x86_copy_memory(X86Selector *s, X86Address to, X86Address from, uint64_t size) {
-    if (is_inline_size(size))
-        move_inline(s, to, from, size);
-    else
-        call_with_size(s, "memcpy", wrap_word(s, x86_address_value(s, to)),
-                       wrap_word(s, x86_address_value(s, from)),
-                       wrap_word(s, x86_int_constant(s, size)));
-}
-
-static void select_copy(X86Selector *s, IrValue *inst) {
-    IrValue *size = inst->args[2];
-    if (size->op != IR_CONST || !is_inline_size(size->bits)) {
-        call_with_size(s, ir_op_info[inst->op].spelling, inst->args[0], inst->args[1], size);
-        return;
+static void copy_pieces(X86Selector *s, X86Address to, X86Address from, uint32_t size) {
+    X86Reg loaded[INLINE_BYTES]; /* By where each starts. */
+    for (uint32_t at = 0; at < size; at += largest_piece(size, 32)) {
+        Piece piece = piece_at(size, at);
+        loaded[at] = x86_load(s, piece.width > 8, piece.width, x86_displace(from, piece.start));
     }
-    X86Address to = x86_address(s, inst->args[0]), from = x86_address(s, inst->args[1]);
-    to.place.is_volatile = from.place.is_volatile = inst->flags & FLAG_VOLATILE;
-    move_inline(s, to, from, size->bits);
+    for (uint32_t at = 0; at < size; at += largest_piece(size, 32)) {
+        Piece piece = piece_at(size, at);
+        x86_store(s, piece.width, x86_displace(to, piece.start), loaded[at]);
+    }
 }
 
-static void fill(X86Selector *s, IrValue *pointer, IrValue *byte, IrValue *size) {
-    if (size->op != IR_CONST || !is_inline_size(size->bits) ||
-        (byte->op != IR_CONST && size->bits >= 16)) {
-        call_with_size(s, "memset", pointer, ir_resize(s->builder, byte, 32, false), size);
-        return;
-    }
+static void fill_pieces(X86Selector *s, X86Address to, IrValue *byte, uint32_t size) {
     const uint64_t every_byte = UINT64_MAX / 255;
-    X86Address to = x86_address(s, pointer);
-    X86Reg word =
-        byte->op == IR_CONST
-            ? x86_int_constant(s, byte->bits * every_byte)
-            : x86_multiply_constant(s, 8, x86_extended(s, byte, false, 8), (int64_t)every_byte);
-    uint32_t starts[MAX_INLINE_PIECES], widths[MAX_INLINE_PIECES];
-    for (uint32_t i = 0, count = cover(size->bits, starts, widths); i < count; i++)
-        x86_store(s, widths[i], x86_displace(to, starts[i]),
-                  widths[i] > 8 ? x86_splat_constant(s, byte->bits, 8, widths[0]) : word);
+    uint32_t lanes = size < 32 ? 16 : 32;
+    X86Reg word = 0, vector = 0;
+    if (byte->op == IR_CONST) {
+        word = x86_int_constant(s, byte->bits * every_byte);
+        vector = x86_splat_constant(s, byte->bits, 8, lanes);
+    } else {
+        word = x86_multiply_constant(s, 8, x86_extended(s, byte, false, 8), (int64_t)every_byte);
+        vector = x86_reg(s, ir_splat(s->builder, byte, lanes));
+    }
+
+    for (uint32_t at = 0; at < size; at += largest_piece(size, 32)) {
+        Piece piece = piece_at(size, at);
+        x86_store(s, piece.width, x86_displace(to, piece.start), piece.width > 8 ? vector : word);
+    }
+}
+
+static void select_bulk(X86Selector *s, const IrValue *inst) {
+    IrValue *args[] = {inst->args[0], inst->args[1], inst->args[2]};
+    if (!x86_is_written_out(inst)) {
+        if (inst->op == IR_MEMSET)
+            args[1] = ir_resize(s->builder, args[1], 32, false);
+        args[2] = ir_resize(s->builder, args[2], 64, false);
+        x86_call_library(s, ir_op_info[inst->op].spelling, inst->type, args, COUNT(args));
+        return;
+    }
+
+    uint32_t size = (uint32_t)args[2]->bits;
+    X86Address to = x86_address(s, args[0]);
+    if (inst->op == IR_MEMSET) {
+        fill_pieces(s, to, args[1], size);
+        return;
+    }
+    X86Address from = x86_address(s, args[1]);
+    to.place.is_volatile = from.place.is_volatile = inst->flags & FLAG_VOLATILE;
+    for (uint32_t at = 0; at < size; at += INLINE_BYTES)
+        copy_pieces(s, x86_displace(to, at), x86_displace(from, at), MIN(size - at, INLINE_BYTES));
+}
+
+void x86_write_bytes(X86Selector *s, IrOp op, IrValue *to, IrValue *from, uint64_t size) {
+    IrValue *args[] = {to, from, ir_const(s->module, ir_int_type(s->module, 64), size)};
+    ir_build(s->builder, op, ir_void_type(s->module), args, COUNT(args));
+    x86_flush(s);
 }
 
 static void select_store(X86Selector *s, IrValue *store) {
@@ -180,8 +186,8 @@ static void select_store(X86Selector *s, IrValue *store) {
         return;
     if (ir_is_aggregate(type)) {
         if (value->op == IR_ZEROS || ir_is_undefined(value))
-            fill(s, store->args[1], ir_const(s->module, ir_int_type(s->module, 8), 0),
-                 ir_const(s->module, ir_int_type(s->module, 64), type->store_size));
+            x86_write_bytes(s, IR_MEMSET, store->args[1],
+                            ir_const(s->module, ir_int_type(s->module, 8), 0), type->store_size);
         else
             x86_store_parts(s, value, store->args[1]);
         return;
@@ -190,10 +196,8 @@ static void select_store(X86Selector *s, IrValue *store) {
     if (value->op == IR_BITCAST && !ir_is_vector(value->args[0]->type) && x86_has_one_use(s, value))
         value = value->args[0];
     if (value->op == IR_CONST && type->bits <= 64) {
-        if (is_power_of_two(size))
-            x86_store(s, size, address, x86_int_constant(s, value->bits));
-        else
-            store_integer(s, address, size, x86_int_constant(s, value->bits));
+
+        store_integer(s, address, size, x86_int_constant(s, value->bits));
         return;
     }
     const X86Reg *parts = x86_parts(s, value);
@@ -268,8 +272,8 @@ void x86_select_memory(X86Selector *s, IrValue *inst) {
     case IR_STORE: select_store(s, inst); break;
     case IR_ALLOCA: select_alloca(s, inst); break;
     case IR_MEMCPY:
-    case IR_MEMMOVE: select_copy(s, inst); break;
-    case IR_MEMSET: fill(s, args[0], args[1], args[2]); break;
+    case IR_MEMMOVE:
+    case IR_MEMSET: select_bulk(s, inst); break;
     case IR_STACK_SAVE: x86_set_reg(s, inst, x86_op(s, X86_GET_STACK, 8, 0, 0)); break;
     case IR_STACK_RESTORE:
         survey_stack(s);

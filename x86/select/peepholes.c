@@ -53,6 +53,20 @@ bool x86_commute(X86Inst *inst) {
     return true;
 }
 
+uint32_t x86_choose_fold(const X86Function *fn, X86Inst *inst, X86FoldTest *test,
+                         const void *context) {
+    char letter = x86_form(fn, inst)->memory.letter;
+    if (!letter || letter == 'm' || inst->folded)
+        return 0;
+
+    uint32_t index = USE_A + (uint32_t)(letter - 'a');
+    if (x86_is(inst, X86_FMA) && !test(context, inst, USE_C))
+        index = USE_B;
+    if (test(context, inst, index))
+        return index;
+    return index == USE_B && test(context, inst, USE_A) && x86_commute(inst) ? USE_B : 0;
+}
+
 /* How many bits an instruction copies while it clears the rest; 0 if that is not what it does. */
 static uint32_t extended_bits(const X86Inst *inst) {
     switch (inst->op) {

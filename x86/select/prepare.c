@@ -12,13 +12,9 @@ static bool is_predictable_select(const IrValue *inst) {
 
 /* Both ways lead to a phi, the true one through a block of its own, which is returned. */
 static IrBlock *turn_into_branch(IrFunction *fn, IrValue *select) {
-    IrBlock *head = select->block, *tail = ir_split_block(fn, select);
-    IrBlock *side = ir_new_block(fn, "chosen");
+    IrBuilder b = ir_builder_before(fn, select);
+    IrBlock *head = b.block, *tail = ir_cut_block(&b), *side = ir_new_block(fn, "chosen");
     side->fallback = head->fallback;
-    ir_remove(head->last);
-    head->succs.count = tail->preds.count = 0;
-
-    IrBuilder b = {.fn = fn, .block = head, .span = select->span};
     ir_branch(&b, select->args[0], side, tail);
     head->unlikely = select->flags & FLAG_RARELY_TRUE ? 1 : 2;
     b.block = side;

@@ -61,6 +61,13 @@ static inline bool x86_is_immediate(const IrValue *value, int64_t *number) {
     *number = sign_extend(value->bits, value->type->bits);
     return x86_fits_immediate(*number);
 }
+/* NULL unless it has just one use. */
+static inline const IrValue *x86_only_user(const X86Selector *s, const IrValue *value) {
+    return ir_use_count(&s->uses, value) == 1 ? ir_user(&s->uses, value, 0) : NULL;
+}
+static inline bool x86_is_compare(const IrValue *value) {
+    return value->op == IR_ICMP || value->op == IR_FCMP;
+}
 static inline bool x86_has_one_use(const X86Selector *s, const IrValue *value) {
     return ir_use_count(&s->uses, value) <= 1;
 }
@@ -134,7 +141,8 @@ void x86_select_branch(X86Selector *s, IrValue *terminator);
 void x86_select_memory(X86Selector *s, IrValue *inst);
 void x86_load_parts(X86Selector *s, const IrType *type, IrValue *pointer, const IrValue *result);
 void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer);
-void x86_copy_memory(X86Selector *s, X86Address to, X86Address from, uint64_t size);
+/* A MEMCPY, or a MEMSET with the byte `from`. */
+void x86_write_bytes(X86Selector *s, IrOp op, IrValue *to, IrValue *from, uint64_t size);
 
 /* atomic.c */
 void x86_select_atomic(X86Selector *s, const IrValue *inst);

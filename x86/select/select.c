@@ -42,15 +42,12 @@ X86Inst *x86_memory_op(X86Selector *s, X86Op op, uint32_t size, X86Address addre
 }
 
 void x86_refuse(X86Selector *s, const char *format, ...) {
-    if (s->scalars->diags && !s->scalars->failed) {
-        Text text = {0};
-        va_list arguments;
-        va_start(arguments, format);
-        text_vformat(&text, format, arguments);
-        va_end(arguments);
-        Span span = s->origin && s->origin->span.length ? s->origin->span : s->fn->ir->global->span;
-        diag_error(s->scalars->diags, span, "%s", text_finish(&text, s->arena));
-    }
+    Span span = s->origin && s->origin->span.length ? s->origin->span : s->fn->ir->global->span;
+    va_list arguments;
+    va_start(arguments, format);
+    if (s->scalars->diags && !s->scalars->failed)
+        diag_verror(s->scalars->diags, span, format, arguments);
+    va_end(arguments);
     s->scalars->failed = true;
 }
 
@@ -120,10 +117,8 @@ void x86_select_inst(X86Selector *s, IrValue *inst) {
 static bool is_absorbed(const X86Selector *s, const IrValue *inst) {
     if (inst->op == IR_GEP)
         return !ir_is_vector(inst->type) && x86_only_addresses(s, inst);
-    if ((inst->op != IR_ICMP && inst->op != IR_FCMP) || ir_is_vector(inst->type) ||
-        ir_use_count(&s->uses, inst) != 1)
-        return false;
-    return ir_user(&s->uses, inst, 0)->op == IR_BRANCH;
+    const IrValue *user = x86_is_compare(inst) ? x86_only_user(s, inst) : NULL;
+    return user && user->op == IR_BRANCH;
 }
 
 void x86_flush(X86Selector *s) {
@@ -150,11 +145,9 @@ static void make_phis(X86Selector *s, IrBlock *block, X86Block *start) {
     }
 }
 
-static bool has_small_parts(X86Selector *s, const IrValue *value) {
-    if (!ir_is_aggregate(value->type) || x86_part_count(value->type) <= MAX_AGGREGATE_PARTS)
-        return true;
-    x86_refuse(s, "an aggregate value exceeds the limit of %d registers", MAX_AGGREGATE_PARTS);
-    return false;
+static void check_size(X86Selector *s, const IrValue *value) {
+    if (ir_is_aggregate(value->type) && x86_part_count(value->type) > MAX_AGGREGATE_PARTS)
+        x86_refuse(s, "an aggregate value exceeds the limit of %d registers", MAX_AGGREGATE_PARTS);
 }
 
 /* Checks the limit on aggregates ahead, so that no other code meets a huge one. */
@@ -165,8 +158,8 @@ static bool check_aggregates(X86Selector *s, IrBlock *block) {
             (inst->args[0]->op == IR_ZEROS || ir_is_undefined(inst->args[0])))
             continue;
         for (uint32_t i = 0; i < inst->arg_count; i++)
-            has_small_parts(s, inst->args[i]);
-        has_small_parts(s, inst);
+            check_size(s, inst->args[i]);
+        check_size(s, inst);
     }
     s->origin = NULL;
     return !s->scalars->failed;
@@ -176,7 +169,7 @@ static void make_blocks(X86Selector *s) {
     X86Function *fn = s->fn;
     X86BlockState *states = s->scalars->blocks;
     for (uint32_t i = 0; i < fn->ir->signature->param_count; i++)
-        has_small_parts(s, fn->ir->params[i]);
+        check_size(s, fn->ir->params[i]);
     VEC_EACH (block, fn->cfg.order) {
         if (!check_aggregates(s, block))
             return;

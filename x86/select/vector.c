@@ -194,21 +194,17 @@ static X86Lanes *shuffle(X86Selector *s, const IrValue *inst) {
     return x86_lanes_shuffle(s, first, row_of(s, inst->args[1]), mask, lanes, lane_size);
 }
 
-static bool has_one_use(const X86Selector *s, const IrValue *value) {
-    return ir_use_count(&s->uses, value) == 1;
-}
-
 /* Whether the first operand or the only user is a shuffle that would vanish in a merged one. */
 static bool is_next_to_shuffle(const X86Selector *s, const IrValue *inst) {
     const IrValue *source = inst->args[0];
-    if (source->op == IR_BITCAST && has_one_use(s, source))
+    if (source->op == IR_BITCAST && x86_has_one_use(s, source))
         source = source->args[0];
-    if ((source->op == IR_SHUFFLE || source->op == IR_ZEXT) && has_one_use(s, source))
+    if ((source->op == IR_SHUFFLE || source->op == IR_ZEXT) && x86_has_one_use(s, source))
         return true;
-    const IrValue *user = has_one_use(s, inst) ? ir_user(&s->uses, inst, 0) : inst;
-    if (user->op == IR_BITCAST && has_one_use(s, user))
-        user = ir_user(&s->uses, user, 0);
-    return user->op == IR_SHUFFLE;
+    const IrValue *user = x86_only_user(s, inst);
+    if (user && user->op == IR_BITCAST)
+        user = x86_only_user(s, user);
+    return user && user->op == IR_SHUFFLE;
 }
 
 /* A logical shift by whole bytes and an `and` that keeps whole bytes are shuffles too. */
@@ -269,10 +265,8 @@ static X86Reg select_scalar(X86Selector *s, const IrValue *inst) {
 }
 
 bool x86_is_stored_lane(const X86Selector *s, const IrValue *value) {
-    if (value->op != IR_EXTRACT || ir_use_count(&s->uses, value) != 1)
-        return false;
-    const IrValue *user = ir_user(&s->uses, value, 0);
-    return user->op == IR_STORE && user->args[0] == value && user->block == value->block;
+    const IrValue *user = value->op == IR_EXTRACT ? x86_only_user(s, value) : NULL;
+    return user && user->op == IR_STORE && user->args[0] == value && user->block == value->block;
 }
 
 static X86Lanes *stored_row(X86Selector *s, IrValue *value) {

@@ -135,19 +135,18 @@ static X86Reg count_bits(X86Selector *s, const IrValue *inst, uint32_t count) {
     return total;
 }
 
-static void divide(X86Selector *s, X86Reg *out, const IrValue *inst) {
+static IrValue *divide(X86Selector *s, const IrValue *inst) {
     static const char *const names[] = {[IR_UDIV] = "__udivti3",
                                         [IR_SDIV] = "__divti3",
                                         [IR_UREM] = "__umodti3",
                                         [IR_SREM] = "__modti3"};
-    bool is_signed = inst->op == IR_SDIV || inst->op == IR_SREM;
     if (inst->type->bits > 128)
         x86_refuse(s, "division of more than 128 bits is not supported");
-    IrValue *args[] = {ir_resize(s->builder, inst->args[0], 128, is_signed), NULL};
-    args[1] = ir_resize(s->builder, inst->args[1], 128, is_signed);
-    IrValue *result = x86_call_library(s, names[inst->op], args[0]->type, args, 2);
-    for (uint32_t i = 0; i < x86_part_count(inst->type); i++)
-        out[i] = x86_parts(s, result)[MIN(i, 1)];
+    IrValue *args[2];
+    for (uint32_t i = 0; i < COUNT(args); i++)
+        args[i] = ir_resize(s->builder, inst->args[i], 128, ir_op_is(inst->op, OP_SIGNED));
+    IrValue *result = x86_call_library(s, names[inst->op], args[0]->type, args, COUNT(args));
+    return ir_resize(s->builder, result, inst->type->bits, false);
 }
 
 X86Condition x86_compare_wide(X86Selector *s, IrPredicate predicate, IrValue *x, IrValue *y) {
@@ -191,10 +190,7 @@ static bool select_limbs(X86Selector *s, X86Reg *out, const IrValue *inst, uint3
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR: shift(s, out, inst, count); return true;
-    case IR_UDIV:
-    case IR_SDIV:
-    case IR_UREM:
-    case IR_SREM: divide(s, out, inst); return true;
+
     case IR_BSWAP:
     case IR_BITREVERSE: reverse(s, out, inst, count); return true;
     case IR_CTPOP:
@@ -212,6 +208,8 @@ static bool select_limbs(X86Selector *s, X86Reg *out, const IrValue *inst, uint3
 }
 
 void x86_select_wide(X86Selector *s, IrValue *inst) {
-    if (!select_limbs(s, x86_new_parts(s, inst), inst, x86_part_count(inst->type)))
+    if (ir_op_is(inst->op, OP_TRAPS))
+        x86_set_same(s, inst, divide(s, inst));
+    else if (!select_limbs(s, x86_new_parts(s, inst), inst, x86_part_count(inst->type)))
         x86_expand(s, inst);
 }

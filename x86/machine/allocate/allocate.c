@@ -219,7 +219,12 @@ static bool is_in_register(const Allocator *a, X86Reg value) {
     return a->values[value].at != NOWHERE;
 }
 
-static bool can_fold(const Allocator *a, const X86Inst *inst, X86Reg reg) {
+static bool can_fold(const void *context, const X86Inst *inst, uint32_t index) {
+    const Allocator *a = context;
+    if (index == USE_A && x86_is(inst, X86_TIED) && is_live(a, inst->uses[USE_B]))
+        return false; /* The other operand would have to be copied. */
+
+    X86Reg reg = inst->uses[index];
     const X86Inst *def = x86_def(a->fn, reg);
     const Value *value = &a->values[reg];
     uint32_t size = a->fn->regs.items[reg].size;
@@ -237,18 +242,9 @@ static bool can_fold(const Allocator *a, const X86Inst *inst, X86Reg reg) {
 
 /* Lets the instruction read a spilled value or a constant straight from memory. */
 static void fold_operand(Allocator *a, X86Inst *inst) {
-    char letter = x86_form(a->fn, inst)->memory.letter;
-    if (!letter || letter == 'm' || inst->folded)
+    uint32_t index = x86_choose_fold(a->fn, inst, can_fold, a);
+    if (!index)
         return;
-    uint32_t index = USE_A + (uint32_t)(letter - 'a');
-    if (x86_is(inst, X86_FMA) && !can_fold(a, inst, inst->uses[USE_C]))
-        index = USE_B;
-    if (!can_fold(a, inst, inst->uses[index])) {
-        bool would_copy = x86_is(inst, X86_TIED) && is_live(a, inst->uses[USE_B]);
-        if (index != USE_B || would_copy || !can_fold(a, inst, inst->uses[USE_A]) ||
-            !x86_commute(inst))
-            return;
-    }
     X86Reg value = inst->uses[index];
     inst->folded = (uint8_t)index;
     inst->place = x86_is_constant(a->fn, value) ? x86_def(a->fn, value)->place
