@@ -4,12 +4,9 @@
 #include "ir/build.h"
 
 IrCopier ir_new_copier(const IrFunction *from, IrFunction *to, Arena *arena) {
-    return (IrCopier){to,
-                      NEW_ARRAY(arena, IrValue *, from->value_count),
-                      NEW_ARRAY(arena, IrBlock *, from->blocks.count),
-                      from->value_count,
-                      from->blocks.count,
-                      NULL};
+    return (IrCopier){to, NEW_ARRAY(arena, IrValue *, from->value_count),
+                      NEW_ARRAY(arena, IrBlock *, from->blocks.count), from->value_count,
+                      .block_count = from->blocks.count};
 }
 
 IrBlock *ir_copy_block_head(IrFunction *fn, const IrBlock *block) {
@@ -92,8 +89,7 @@ static IrValue *slot_holding(IrFunction *fn, IrValue *value) {
     return slot;
 }
 
-IrValue **ir_isolate_regions(IrFunction *fn, const IrBlocks *regions, uint32_t count,
-                             Arena *arena) {
+IrCopier ir_isolate_regions(IrFunction *fn, const IrBlocks *regions, uint32_t count, Arena *arena) {
     uint32_t *numbers = NEW_ARRAY(arena, uint32_t, fn->blocks.count);
     for (uint32_t i = 0; i < count; i++)
         VEC_EACH (block, regions[i])
@@ -111,7 +107,10 @@ IrValue **ir_isolate_regions(IrFunction *fn, const IrBlocks *regions, uint32_t c
                     slots[value->id] = slot_holding(fn, value);
                 ir_reload_operand(fn, inst, n, slots[value->id]);
             }
-    return slots;
+
+    IrCopier copier = ir_new_copier(fn, fn, arena);
+    copier.slots = slots;
+    return copier;
 }
 
 void ir_copy_region(IrCopier *copier, IrBlocks region) {

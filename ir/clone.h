@@ -11,6 +11,7 @@ typedef struct {
     IrBlock **blocks;
     uint32_t value_count, block_count; /* What is made later has no entry. */
     const bool *omits;                 /* NULL, or by id the instructions to leave out. */
+    IrValue **slots; /* After ir_isolate_regions: by id, the slot through which a value leaves. */
 } IrCopier;
 
 /* The two functions may be the same. */
@@ -33,8 +34,8 @@ IrCopier ir_copy_function(const IrFunction *fn, const bool *omits, Arena *arena)
 
 /* Makes operand `n` a load from `slot`. */
 void ir_reload_operand(IrFunction *fn, IrValue *inst, uint32_t n, IrValue *slot);
-/* Readies regions that are disjoint and share no edge. Returns the slots, by the ids of values. */
-IrValue **ir_isolate_regions(IrFunction *fn, const IrBlocks *regions, uint32_t count, Arena *arena);
+/* Readies regions that are disjoint and share no edge. */
+IrCopier ir_isolate_regions(IrFunction *fn, const IrBlocks *regions, uint32_t count, Arena *arena);
 /* The copy has the edges that leave the region. It also lists the predecessors outside of the
  * region, but their edges are the caller's to move. */
 void ir_copy_region(IrCopier *copier, IrBlocks region);

@@ -399,7 +399,8 @@ static void print_atomic(Text *out, const IrNames *names, const IrValue *inst) {
     print_align(out, ",", inst->align);
 }
 
-void ir_print_inst(Text *out, const IrNames *names, const IrValue *inst) {
+/* An idiom is written as a call of @slpc.SPELLING. */
+static void print_inst(Text *out, const IrNames *names, const IrValue *inst) {
     if (inst->type->kind != TYPE_VOID) {
         ir_print_operand(out, names, inst);
         text_add(out, " = ");
@@ -473,7 +474,7 @@ void ir_print_function(Text *out, const IrFunction *fn, uint32_t *lines) {
         line += block_index ? 2 : 1;
         IR_EACH_INST (inst, block) {
             text_add(out, "  ");
-            ir_print_inst(out, &names, inst);
+            print_inst(out, &names, inst);
             text_char(out, '\n');
             line++;
             if (lines)

@@ -271,7 +271,7 @@ static void credit_dead_scalars(CostModel *s) {
         }
 }
 
-static int64_t own_gain(const Pack *pack) {
+int64_t slp_own_gain(const Pack *pack) {
     return (int64_t)pack->cost.scalar - pack->cost.vector - pack->cost.extract - pack->cost.operand;
 }
 
@@ -330,7 +330,7 @@ static bool throttle(CostModel *s) {
     VEC_EACH (pack, g->order) {
         if (!pack->live || pack->kind == PACK_LOAD || pack->kind == PACK_PHI)
             continue;
-        benefit[pack->id] = own_gain(pack);
+        benefit[pack->id] = slp_own_gain(pack);
         VEC_EACH (need, pack->schedule.needs)
             benefit[pack->id] += benefit[need->id] / users[need->id];
 
@@ -351,7 +351,7 @@ static bool throttle(CostModel *s) {
 
 /* Only vectors connect packs. A scalar that one hands to another is there whether or not the other
  * stands, and so is memory. */
-static void join_to_sources(uint32_t *parts, const Pack *pack) {
+void slp_join_to_sources(uint32_t *parts, const Pack *pack) {
     VEC_EACH (operand, pack->operands)
         VEC_EACH (supply, operand->sources)
             if (supply.pack && supply.pack->kind != PACK_LOAD)
@@ -365,12 +365,12 @@ static int64_t sum_parts(Graph *g) {
     int64_t total = 0, *gains = NEW_ARRAY(&scratch, int64_t, g->packs.count);
     VEC_EACH (pack, g->order)
         if (pack->live)
-            join_to_sources(parts, pack);
+            slp_join_to_sources(parts, pack);
 
     VEC_EACH (pack, g->order)
         if (pack->live) {
-            gains[set_of(parts, pack->id)] += own_gain(pack);
-            total += own_gain(pack);
+            gains[set_of(parts, pack->id)] += slp_own_gain(pack);
+            total += slp_own_gain(pack);
         }
     VEC_EACH (pack, g->order)
         if (pack->live)
@@ -416,7 +416,7 @@ static bool drop_riders(CostModel *s) {
     const uint32_t *users = count_users(g);
     int64_t *gains = NEW_ARRAY(&g->arena, int64_t, g->packs.count);
     VEC_EACH (pack, g->order) {
-        gains[pack->id] = own_gain(pack);
+        gains[pack->id] = slp_own_gain(pack);
         VEC_EACH (need, pack->schedule.needs)
             if (pack->live && need->kind != PACK_LOAD)
                 gains[pack->id] += serves_alone(users, need, pack)

@@ -35,7 +35,7 @@ static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
         Node *node = &search->nodes[n];
         IrBlocks succs = node->block->succs;
         if (node->succs_seen == succs.count) {
-            search->path[cfg->order.count++] = n;
+            *--cfg->order.items = node->block;
             n = node->parent;
             continue;
         }
@@ -43,11 +43,9 @@ static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
         if (!search->numbers[succ->id])
             n = discover(search, succ, n);
     }
-    for (uint32_t rank = 0; rank < search->count; rank++) {
-        IrBlock *block = search->nodes[search->path[search->count - 1 - rank]].block;
-        cfg->order.items[rank] = block;
-        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = rank};
-    }
+    cfg->order.count = search->count;
+    VEC_EACH (block, cfg->order)
+        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = block_index};
 }
 
 /* The node with the lowest semidominator on the path from `n` to its root in the forest. */
@@ -156,7 +154,8 @@ static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *
 
 IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
-    IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
+    IrCfg cfg = {.order.items =
+                     NEW_ARRAY(arena, IrBlock *, count) + count, /* It is filled backwards. */
                  .info = NEW_ARRAY(arena, IrBlockInfo, count)};
     Search search = {0};
     search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);

@@ -6,22 +6,19 @@
 #include "ir/transform/evaluate.h"
 #include "ir/transform/steps.h"
 
-/* Steps into the last lane or member that starts at or before `*offset`. */
-static IrValue *step_into(IrModule *module, IrValue *whole, uint64_t *offset) {
-    const IrType *type = whole->type;
-    uint64_t index = ir_is_vector(type) ? *offset / (type->bits / 8) : ir_member_at(type, *offset);
-    *offset -= ir_is_vector(type) ? index * (type->bits / 8) : ir_member_offset(type, index);
-    return ir_const_element(module, whole, index);
-}
-
 /* The scalar that holds the byte at `*offset`, which becomes an offset into it, or NULL. */
 static IrValue *scalar_at(IrModule *module, IrValue *part, uint64_t *offset) {
     while (*offset < part->type->store_size) {
-        if (!ir_is_aggregate(part->type) && !ir_is_vector(part->type))
+        const IrType *type = part->type;
+        bool is_aggregate = ir_is_aggregate(type);
+        if (!is_aggregate && !ir_is_vector(type))
             return part;
-        if (ir_is_vector(part->type) && !ir_fills_bytes(part->type))
+        if (!is_aggregate && !ir_fills_bytes(type))
             break;
-        part = step_into(module, part, offset);
+
+        uint64_t index = is_aggregate ? ir_member_at(type, *offset) : *offset / (type->bits / 8);
+        *offset -= is_aggregate ? ir_member_offset(type, index) : index * (type->bits / 8);
+        part = ir_const_element(module, part, index);
     }
     return NULL;
 }

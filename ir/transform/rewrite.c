@@ -41,10 +41,8 @@ IrBuilder ir_folding_builder(IrRewriter *r, IrValue *inst) {
 
 IrValue *ir_const_lanes(IrRewriter *r, const IrType *type, const uint64_t *numbers) {
     IrValue **lanes = NEW_ARRAY(r->arena, IrValue *, type->lanes);
-    for (uint32_t i = 0; i < type->lanes; i++) {
-        bool repeats = i && numbers[i] == numbers[i - 1];
-        lanes[i] = repeats ? lanes[i - 1] : ir_const(r->module, type->lane, numbers[i]);
-    }
+    for (uint32_t i = 0; i < type->lanes; i++)
+        lanes[i] = ir_const(r->module, type->lane, numbers[i]);
     return ir_const_elements(r->module, type, lanes);
 }
 

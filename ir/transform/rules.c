@@ -74,15 +74,6 @@ static IrValue *arithmetic(IrRewriter *r, IrValue *inst) {
     return ir_is_const(y, op == IR_OR ? UINT64_MAX : 0) ? y : NULL;
 }
 
-/* -(-x), and a freeze of a freeze. */
-static IrValue *repeated(IrRewriter *r, IrValue *inst) {
-    (void)r;
-    IrValue *x = inst->args[0];
-    if (x->op != inst->op)
-        return NULL;
-    return inst->op == IR_FNEG ? x->args[0] : x;
-}
-
 static IrValue *bitcast(IrRewriter *r, IrValue *inst) {
     IrValue *x = inst->args[0];
     if (x->type == inst->type)
@@ -267,7 +258,6 @@ static IrValue *extract(IrRewriter *r, IrValue *inst) {
 static const IrRuleRow rules[] = {
     {ON_ANY, ir_rule_fold},
     {ON(IR_SUB, IR_MUL, IR_AND, IR_OR, IR_XOR), arithmetic},
-    {ON(IR_FNEG, IR_FREEZE), repeated},
     {ON(IR_TRUNC, IR_ZEXT, IR_SEXT), ir_rule_merge_casts},
     {ON(IR_BITCAST), bitcast},
     {ON(IR_ICMP), compare},

@@ -379,7 +379,7 @@ static void make_room(Widener *w) {
     w->after = ir_split_edge(fn, loop->exit.block, exit_target(loop));
     w->rest = ir_split_edge(fn, before, header);
     w->rest->name = "rest";
-    w->results = ir_isolate_regions(fn, &loop->blocks, 1, &loop->arena);
+    w->results = ir_isolate_regions(fn, &loop->blocks, 1, &loop->arena).slots;
 
     ir_remove(before->last);
     before->succs.count = w->rest->preds.count = 0;

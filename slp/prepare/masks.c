@@ -21,10 +21,6 @@ typedef struct {
     IrValues waiting; /* The members and what depends on them, up to the last. */
 } Group;
 
-static bool has_address(const IrValue *inst) {
-    return ir_is_access(inst) && !(inst->flags & FLAG_VOLATILE);
-}
-
 static bool is_masked_scalar(const IrValue *inst) {
     return (inst->op == IR_MASKED_STORE || inst->op == IR_MASKED_LOAD) &&
            !ir_is_vector(ir_accessed_type(inst));
@@ -37,7 +33,7 @@ static bool touches_memory(const IrValue *inst) {
 static bool may_pass(IrAliases *aliases, const IrValue *a, const IrValue *b) {
     if (!touches_memory(a) || !touches_memory(b))
         return true;
-    if (!has_address(a) || !has_address(b))
+    if (!ir_is_access(a) || !ir_is_access(b) || ((a->flags | b->flags) & FLAG_VOLATILE))
         return false;
     return (!ir_is_store(a) && !ir_is_store(b)) ||
            !ir_may_alias(aliases, ir_address_of(aliases, a), ir_address_of(aliases, b));

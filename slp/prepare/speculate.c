@@ -176,13 +176,9 @@ static void gather_accesses(SlpBranches *region, IrAliases *aliases, Arena *aren
         start = start->prev;
         stores += start->op == IR_STORE;
     }
-    for (IrValue *inst = start; inst; inst = inst->next)
-        if (inst->op == IR_STORE)
-            VEC_PUSH(arena, region->accesses,
-                     (SlpAccess){inst, ir_address_of(aliases, inst), .block = 0});
-    for (uint32_t i = 1; i < region->count; i++)
-        IR_EACH_INST (inst, region->blocks[i])
-            if (ir_is_plain_access(inst))
+    for (uint32_t i = 0; i < region->count; i++)
+        for (IrValue *inst = i ? region->blocks[i]->first : start; inst; inst = inst->next)
+            if (ir_is_plain_access(inst) && (i || inst->op == IR_STORE))
                 VEC_PUSH(arena, region->accesses,
                          (SlpAccess){inst, ir_address_of(aliases, inst), .block = i});
 }
@@ -213,17 +209,16 @@ bool slp_find_branches(SlpBranches *region, IrBlock *head, IrAliases *aliases, b
         masks_stores |= !loads;
     }
 
-    /* If one store stays where it is, all do. */
-    for (uint32_t i = 0; masks_stores && i < region->accesses.count; i++) {
+    for (uint32_t i = 0; i < region->accesses.count; i++) {
+        /* If one store stays where it is, all do. */
         SlpAccess *access = &region->accesses.items[i];
-        access->is_masked |= access->block && access->inst->op == IR_STORE;
-    }
+        access->is_masked |= masks_stores && access->block && access->inst->op == IR_STORE;
 
-    /* A block's condition is the mask of one lane, so it cannot guard a vector. */
-    VEC_EACH (access, region->accesses)
-        if (access.is_masked && ir_is_vector(ir_data_type(access.inst))) {
-            region->obstacle = access.inst;
+        /* A block's condition is the mask of one lane, so it cannot guard a vector. */
+        if (access->is_masked && ir_is_vector(ir_data_type(access->inst))) {
+            region->obstacle = access->inst;
             return false;
         }
+    }
     return true;
 }

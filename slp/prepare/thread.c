@@ -74,8 +74,7 @@ void slp_thread_jumps(IrFunction *fn) {
     }
 
     if (regions.count) {
-        ir_isolate_regions(fn, regions.items, regions.count, &arena);
-        IrCopier copier = ir_new_copier(fn, fn, &arena);
+        IrCopier copier = ir_isolate_regions(fn, regions.items, regions.count, &arena);
         VEC_EACH (region, regions)
             thread(&copier, region);
         ir_simplify(fn);

@@ -120,8 +120,7 @@ static bool unroll_round(IrFunction *fn, Limits *limits, SlpChanges *changes, Ar
 
     VEC_EACH (c, chosen) /* Peeling moves this edge, so it must be no other loop's exit. */
         ir_split_edge(fn, c.loop->header->preds.items[!c.loop->latch], c.loop->header);
-    ir_isolate_regions(fn, regions.items, regions.count, arena);
-    IrCopier copier = ir_new_copier(fn, fn, arena);
+    IrCopier copier = ir_isolate_regions(fn, regions.items, regions.count, arena);
     VEC_EACH (c, chosen)
         for (uint32_t trip = 0; trip < c.trips; trip++)
             peel(&copier, c.loop);

@@ -87,8 +87,7 @@ void slp_unswitch_loops(IrFunction *fn) {
     if (branches.count) {
         VEC_EACH (branch, branches)
             add_fork(fn, cfg.info[branch->block->id].loop, branch);
-        ir_isolate_regions(fn, regions, branches.count, &arena);
-        IrCopier copier = ir_new_copier(fn, fn, &arena);
+        IrCopier copier = ir_isolate_regions(fn, regions, branches.count, &arena);
         VEC_EACH (branch, branches)
             add_copy(&copier, cfg.info[branch->block->id].loop, branch);
         ir_simplify(fn);

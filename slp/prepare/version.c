@@ -19,8 +19,7 @@ typedef struct {
 typedef struct {
     /* The tests go after `head`; `gate` is an empty way into `body`. */
     IrBlock *head, *gate, *body;
-    IrBlock *tests[MAX_OVERLAP_TESTS];
-    IrValue *clashes[MAX_OVERLAP_TESTS];
+    IrValue *clashes[MAX_OVERLAP_TESTS]; /* Each in a block of its own. */
 } Version;
 
 /* Recurses only as deep as overlap.c has allowed. */
@@ -79,8 +78,8 @@ static Version carve(IrFunction *fn, const SlpOverlap *o) {
     v.body = ir_split_block(fn, o->first);
     v.gate = ir_split_edge(fn, v.head, v.body);
     for (uint32_t i = 0; i < o->test_count; i++) {
-        v.tests[i] = ir_new_block(fn, "test");
-        IrBuilder b = {.fn = fn, .block = v.tests[i], .span = o->tests[i].a->sample->span};
+        IrBuilder b = {
+            .fn = fn, .block = ir_new_block(fn, "test"), .span = o->tests[i].a->sample->span};
         v.clashes[i] = build_clash(&v, &b, o->tests[i].a, o->tests[i].b);
     }
     return v;
@@ -120,12 +119,12 @@ static void link_version(IrCopier *copier, const SlpOverlap *o, const Version *v
     v->gate->name = v->body->name = "apart";
     IrBlock *before = v->gate->preds.items[0]; /* Not the head, if that was split again. */
     slow->preds.count = v->gate->preds.count = before->succs.count = 0;
-    ir_add_edge(copier->fn, before, v->tests[0]);
+    ir_add_edge(copier->fn, before, v->clashes[0]->block);
     for (uint32_t i = 0; i < o->test_count; i++) {
         IrValue *clash = v->clashes[i];
-        IrBuilder b = {.fn = copier->fn, .block = v->tests[i], .span = clash->span};
-        ir_branch(&b, clash, slow, i + 1 < o->test_count ? v->tests[i + 1] : v->gate);
-        v->tests[i]->unlikely = 1;
+        IrBuilder b = {.fn = copier->fn, .block = clash->block, .span = clash->span};
+        ir_branch(&b, clash, slow, i + 1 < o->test_count ? v->clashes[i + 1]->block : v->gate);
+        b.block->unlikely = 1;
     }
 }
 
@@ -159,8 +158,7 @@ static void version_all(IrFunction *fn, SlpOverlaps *all) {
         VEC_PUSH(&all->arena, regions[i], versions[i].gate);
         VEC_PUSH(&all->arena, regions[i], versions[i].body);
     }
-    ir_isolate_regions(fn, regions, count, &all->arena);
-    IrCopier copier = ir_new_copier(fn, fn, &all->arena);
+    IrCopier copier = ir_isolate_regions(fn, regions, count, &all->arena);
     VEC_EACH (o, all->found) {
         ir_copy_region(&copier, regions[o_index]);
         link_version(&copier, o, &versions[o_index]);

@@ -5,6 +5,7 @@
 #include "ir/mask.h"
 #include "ir/print.h"
 #include "slp/alternate.h"
+#include "slp/cost.h"
 #include "slp/extend/extend.h"
 #include "slp/record/recorder.h"
 #include "slp/schedule.h"
@@ -252,18 +253,15 @@ static void find_parts(Recorder *r) {
     r->sets = NEW_ARRAY(&g->arena, uint32_t, g->packs.count);
     r->parts = NEW_ARRAY(&g->arena, Part, g->packs.count);
     VEC_EACH (pack, g->packs)
-        VEC_EACH (operand, pack->operands)
-            VEC_EACH (supply, operand->sources)
-                if (was_weighed(pack) && supply.pack && supply.pack->kind != PACK_LOAD)
-                    join_sets(r->sets, supply.pack->id, pack->id);
+        if (was_weighed(pack))
+            slp_join_to_sources(r->sets, pack);
 
     VEC_EACH (pack, g->packs) {
         if (!was_weighed(pack))
             continue;
         Part *part = slp_part_of(r, pack);
         VEC_PUSH(&g->arena, part->packs, pack);
-        part->gain +=
-            pack->cost.scalar - pack->cost.vector - pack->cost.extract - pack->cost.operand;
+        part->gain += (int)slp_own_gain(pack);
         part->is_shown |= pack->live;
     }
 }
