@@ -95,7 +95,7 @@ static void find_bit(Sums *s, Leaf *leaf) {
         return;
     leaf->weight *= leaf->extension == IR_SEXT ? (uint64_t)sign_extend(bit, x->type->bits) : bit;
     IrField field = ir_trace_field(x, (IrField){.position = trailing_zeros(bit), .length = 1}, 0);
-    if (!ir_is_vector(field.source->type)) {
+    if (field.source && !ir_is_vector(field.source->type)) {
         x = field.source;
         bit = (uint64_t)1 << field.position;
     }
