@@ -111,6 +111,23 @@ static bool is_vector_overflow(const IrValue *value) {
     return ir_op_is(value->op, OP_OVERFLOWS) && ir_is_vector(value->args[0]->type);
 }
 
+static const char *retype(IrRewriter *r, IrValue *inst);
+
+/* An aggregate holds a member of odd lanes as memory does, so it is reached through a slot. */
+static const char *retype_member(IrRewriter *r, IrValue *inst) {
+    const IrType *type = inst->args[0]->type;
+    IrValue *slot = ir_slot(r->b, type);
+    ir_store(r->b, inst->args[0], slot, 1);
+    IrValue *member = ir_offset(r->b, slot, (int64_t)ir_member_offset(type, inst->index));
+    bool inserts = inst->op == IR_INSERT_VALUE;
+    IrValue *access =
+        inserts ? ir_store(r->b, inst->args[1], member, 1) : ir_load(r->b, inst->type, member, 1);
+    ir_replace(inst, inserts ? ir_load(r->b, type, slot, 1) : access);
+
+    *r->b = ir_builder_before(r->fn, access);
+    return retype(r, access);
+}
+
 /* Returns what cannot be compiled, or NULL. */
 static const char *retype(IrRewriter *r, IrValue *inst) {
     IrValue *first = inst->arg_count ? inst->args[0] : inst;
@@ -154,7 +171,7 @@ static const char *retype(IrRewriter *r, IrValue *inst) {
     case IR_EXTRACT_VALUE:
     case IR_INSERT_VALUE:
         if (is_illegal(inst->op == IR_INSERT_VALUE ? inst->args[1]->type : inst->type))
-            return VECTOR_ILLEGAL_MEMBER;
+            return retype_member(r, inst);
         break;
     case IR_MASKED_LOAD:
     case IR_MASKED_GATHER:

@@ -30,9 +30,6 @@ IrRule vector_lower_mask_user, vector_lower_mask_word, vector_select_extreme, ve
 
 /* Types. */
 
-#define VECTOR_ILLEGAL_MEMBER \
-    "a struct or array member whose lanes are not 8, 16, 32 or 64 bits wide"
-
 static inline bool vector_is_mask(const IrType *type) {
     return ir_is_vector(type) && type->bits == 1;
 }

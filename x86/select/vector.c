@@ -59,7 +59,8 @@ static X86Lanes *constant_row(X86Selector *s, IrValue *constant, uint32_t size) 
     if (constant->op != IR_ELEMENTS)
         return x86_lanes_free(s, size);
     if (!vector_has_legal_lanes(constant->type)) { /* A member of a constant aggregate. */
-        x86_refuse(s, "%s is not supported", VECTOR_ILLEGAL_MEMBER);
+        x86_refuse(s, "a struct or array member whose lanes are not 8, 16, 32 or 64 bits wide is "
+                      "not supported in a constant");
         return x86_lanes_free(s, size);
     }
 
