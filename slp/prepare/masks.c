@@ -224,7 +224,7 @@ static void mask_accesses(IrFunction *fn, SlpChanges *changes, bool tests_overla
 
     Arena arena = {0};
     IrAliases *aliases = ir_analyze_aliases(fn, &arena);
-    bool joined = true;
+    bool joined = !tests_overlap || VEC_LAST(changes->list).kind == CHANGE_OVERLAP_TEST;
     IR_EACH_BLOCK (block, fn)
         joined = joined && join_block(block, fn, aliases, changes, &arena);
     arena_free(&arena);
