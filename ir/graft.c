@@ -128,8 +128,8 @@ void ir_graft_all(IrOutliner *outliner) {
     IR_EACH_BLOCK (block, fn)
         VEC_PUSH(outliner->arena, g.places, block->id);
 
-    VEC_EACH (graft,
-              outliner->grafts) /* These come first, since a gate moves the edges of its block. */
+    /* All exits come first, since a gate moves the edges of its block. */
+    VEC_EACH (graft, outliner->grafts)
         split_exits(&g, &graft);
     VEC_EACH (graft, outliner->grafts) {
         make_slots(&g, &graft);

@@ -4,8 +4,7 @@
  * looked for, so clean code pays for no alias query.
  *
  * In reverse postorder, all that can run between a block and one that it dominates is visited
- * between them, unless a cycle starts there. So knowledge lasts from one cycle or call to the next.
- */
+ * between them, unless a cycle starts there. So what is known lasts until a cycle or a call. */
 #include "ir/analysis/history.h"
 #include "ir/transform/steps.h"
 

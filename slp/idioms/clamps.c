@@ -145,7 +145,6 @@ IrValue *combine_saturating(IrRewriter *r, IrValue *inst) {
         return NULL;
 
     IrValue *a = x->args[0], *b = x->args[1];
-
     /* The sum of two unsigned halves fits the signed whole, as each half has at least 8 bits. */
     if (!combine_is_narrow(r, a, bits, is_signed) || !combine_is_narrow(r, b, bits, is_signed))
         return NULL;
