@@ -79,7 +79,7 @@ static IrValue *build_opcode(Reader *r, IrOp op, const char *name, IrValue *call
         fail(r, call->span, "'%s' needs a function with '...'", name);
     IrValue *inst = ir_build(&r->body.at, op, call->type, call->args, count);
     inst->flags = flags | (call->flags & ir_allowed_flags(inst));
-    if (strstr(name, ".inline"))
+    if ((op == IR_MEMCPY || op == IR_MEMSET) && strstr(name, ".inline"))
         inst->flags |= FLAG_INLINE;
     inst->align = align;
     return checked(r, inst);
