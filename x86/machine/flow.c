@@ -197,7 +197,6 @@ static void find_loops(X86Function *fn, X86Blocks order, Arena *arena) {
                 .header = block,
                 .parent = source->parent ? by_header[source->parent->header->id] : NULL,
                 .id = fn->loops.count,
-
                 .trips = (float)MIN(MAX(ir_expected_trips(&fn->cfg, source), 2), MAX_TRIPS)};
             VEC_PUSH(&fn->arena, fn->loops, loop);
         }

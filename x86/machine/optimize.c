@@ -17,7 +17,6 @@ static void remove_dead(Optimizer *o) {
     VEC(X86Inst *) work = {0};
     VEC_EACH (block, o->fn->blocks) {
         X86_EACH_INST (inst, block) {
-
             inst->position = x86_has_effect(inst);
             if (inst->position)
                 VEC_PUSH(&o->arena, work, inst);

@@ -178,7 +178,6 @@ X86Reg x86_address_value(X86Selector *s, X86Address address) {
 }
 
 void x86_select_gep(X86Selector *s, IrValue *gep) {
-
     x86_set_reg(s, gep, x86_address_value(s, match(s, gep, true)));
 }
 

@@ -152,7 +152,6 @@ static void fold_block(Folder *f, X86Block *block, bool updates) {
             fold_update(f, inst);
         else if (updates && inst->op == X86_OR)
             merge_loads(f, inst);
-
         else if (!updates)
             fold_load(f, inst);
         if (x86_has_effect(inst))

@@ -162,12 +162,13 @@ static void select_bulk(X86Selector *s, const IrValue *inst) {
 
     uint32_t size = (uint32_t)args[2]->bits;
     X86Address to = x86_address(s, args[0]);
+    to.place.is_volatile = inst->flags & FLAG_VOLATILE;
     if (inst->op == IR_MEMSET) {
         fill_pieces(s, to, args[1], size);
         return;
     }
     X86Address from = x86_address(s, args[1]);
-    to.place.is_volatile = from.place.is_volatile = inst->flags & FLAG_VOLATILE;
+    from.place.is_volatile = to.place.is_volatile;
     for (uint32_t at = 0; at < size; at += INLINE_BYTES)
         copy_pieces(s, x86_displace(to, at), x86_displace(from, at), MIN(size - at, INLINE_BYTES));
 }
@@ -196,7 +197,6 @@ static void select_store(X86Selector *s, IrValue *store) {
     if (value->op == IR_BITCAST && !ir_is_vector(value->args[0]->type) && x86_has_one_use(s, value))
         value = value->args[0];
     if (value->op == IR_CONST && type->bits <= 64) {
-
         store_integer(s, address, size, x86_int_constant(s, value->bits));
         return;
     }

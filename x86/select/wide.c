@@ -190,7 +190,6 @@ static bool select_limbs(X86Selector *s, X86Reg *out, const IrValue *inst, uint3
     case IR_SHL:
     case IR_LSHR:
     case IR_ASHR: shift(s, out, inst, count); return true;
-
     case IR_BSWAP:
     case IR_BITREVERSE: reverse(s, out, inst, count); return true;
     case IR_CTPOP:
