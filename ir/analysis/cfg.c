@@ -8,44 +8,74 @@
 
 /* A reachable block, under its number in the depth-first search. Numbers start at 1. */
 typedef struct {
-    IrBlock *block;
+    uint32_t block; /* Its id. */
     uint32_t parent, succs_seen;
+    uint32_t last_edge; /* Of the list of edges that lead here, other than the parent's. */
     uint32_t semi, dominator, dominated_count;
     uint32_t ancestor, best; /* The forest of finished nodes, with compressed paths. */
     uint32_t bucket, next;   /* The list of nodes whose semidominator this is. */
 } Node;
 
 typedef struct {
+    uint32_t from, previous;
+} Edge;
+
+typedef struct {
     Arena arena;
+    IrBlock *const *blocks;
+    uint32_t *succs, *succ_starts; /* The ids of all successors, and where each block's start. */
     Node *nodes;
+    VEC(Edge) edges;
     uint32_t *numbers; /* By block id; 0 if unreachable. */
     uint32_t *path;
     uint32_t count;
+    IrBlocks cycle_starts; /* In postorder. */
 } Search;
 
-static uint32_t discover(Search *search, IrBlock *block, uint32_t parent) {
-    uint32_t n = search->numbers[block->id] = ++search->count;
+/* Blocks lie far apart in memory, so they are read once, in order, and the search reads this. */
+static void copy_succs(Search *search, const IrFunction *fn) {
+    VEC(uint32_t) succs = {0};
+    search->succ_starts = NEW_ARRAY(&search->arena, uint32_t, fn->blocks.count + 1);
+    IR_EACH_BLOCK (block, fn) {
+        VEC_EACH (succ, block->succs)
+            VEC_PUSH(&search->arena, succs, succ->id);
+        search->succ_starts[block_index + 1] = succs.count;
+    }
+    search->succs = succs.items;
+}
+
+static uint32_t discover(Search *search, uint32_t block, uint32_t parent) {
+    uint32_t n = search->numbers[block] = ++search->count;
     search->nodes[n] = (Node){block, parent, .semi = n, .best = n};
     return n;
 }
 
 /* Takes the last successor first, so that the reversed order starts with the first. */
-static void order_blocks(IrCfg *cfg, Search *search, IrBlock *entry) {
-    for (uint32_t n = discover(search, entry, 0); n;) {
+static void order_blocks(IrCfg *cfg, Search *search) {
+    VEC_PUSH(&search->arena, search->edges, (Edge){0});
+    for (uint32_t n = discover(search, 0, 0); n;) {
         Node *node = &search->nodes[n];
-        IrBlocks succs = node->block->succs;
-        if (node->succs_seen == succs.count) {
-            *--cfg->order.items = node->block;
+        const uint32_t *starts = &search->succ_starts[node->block];
+        if (node->succs_seen == starts[1] - starts[0]) {
+            search->path[cfg->order.count++] = node->block;
+            if (node->last_edge) /* So far, only an edge from below can have led here. */
+                VEC_PUSH(&search->arena, search->cycle_starts, search->blocks[node->block]);
             n = node->parent;
             continue;
         }
-        IrBlock *succ = succs.items[succs.count - ++node->succs_seen];
-        if (!search->numbers[succ->id])
+        uint32_t succ = search->succs[starts[1] - ++node->succs_seen], to = search->numbers[succ];
+        if (to) {
+            VEC_PUSH(&search->arena, search->edges, (Edge){n, search->nodes[to].last_edge});
+            search->nodes[to].last_edge = search->edges.count - 1;
+        } else {
             n = discover(search, succ, n);
+        }
     }
-    cfg->order.count = search->count;
-    VEC_EACH (block, cfg->order)
-        cfg->info[block->id] = (IrBlockInfo){.reachable = true, .rank = block_index};
+    for (uint32_t rank = 0; rank < search->count; rank++) {
+        uint32_t block = search->path[search->count - 1 - rank];
+        cfg->order.items[rank] = search->blocks[block];
+        cfg->info[block] = (IrBlockInfo){.reachable = true, .rank = rank};
+    }
 }
 
 /* The node with the lowest semidominator on the path from `n` to its root in the forest. */
@@ -68,12 +98,9 @@ static void find_dominators(Search *search) {
     for (uint32_t n = search->count; n > 1; n--) {
         Node *node = &nodes[n], *parent = &nodes[node->parent];
         node->semi = node->parent;
-        VEC_EACH (pred, node->block->preds) {
-            uint32_t from = search->numbers[pred->id];
-            if (from && from != node->parent) {
-                uint32_t best = best_ancestor(search, from);
-                node->semi = MIN(node->semi, nodes[best].semi);
-            }
+        for (uint32_t edge = node->last_edge; edge; edge = search->edges.items[edge].previous) {
+            uint32_t best = best_ancestor(search, search->edges.items[edge].from);
+            node->semi = MIN(node->semi, nodes[best].semi);
         }
         node->next = nodes[node->semi].bucket;
         nodes[node->semi].bucket = n;
@@ -95,12 +122,12 @@ static void number_dominator_tree(const IrCfg *cfg, const Search *search) {
     for (uint32_t n = search->count; n > 1; n--)
         nodes[nodes[n].dominator].dominated_count += nodes[n].dominated_count + 1;
     for (const Node *node = nodes + 1; node <= nodes + search->count; node++) {
-        IrBlockInfo *info = &cfg->info[node->block->id];
+        IrBlockInfo *info = &cfg->info[node->block];
         if (node->dominator) {
-            info->dominator = nodes[node->dominator].block;
-            IrBlockInfo *above = &cfg->info[info->dominator->id];
-            info->enter = above->leave;
-            above->leave += 2 * node->dominated_count + 2;
+            uint32_t above = nodes[node->dominator].block;
+            info->dominator = search->blocks[above];
+            info->enter = cfg->info[above].leave;
+            cfg->info[above].leave += 2 * node->dominated_count + 2;
         }
         info->leave = info->enter + 1;
     }
@@ -114,13 +141,13 @@ static void number_loop(IrLoop *loop, uint32_t *next_outermost, uint32_t *next_w
     next_within[loop->number] = loop->number + 1;
 }
 
-static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *arena) {
+static void find_loops(IrCfg *cfg, Search *search, uint32_t block_count, Arena *arena) {
+    Arena *scratch = &search->arena;
     /* A block's set is known by the header of the outermost loop found so far around it. */
-    uint32_t *sets = NEW_ARRAY(scratch, uint32_t, fn->blocks.count);
+    uint32_t *sets = NEW_ARRAY(scratch, uint32_t, block_count);
     VEC(IrLoop *) loops = {0};
     IrBlocks work = {0};
-    for (uint32_t rank = cfg->order.count; rank--;) {
-        IrBlock *header = cfg->order.items[rank];
+    VEC_EACH (header, search->cycle_starts) {
         VEC_EACH (pred, header->preds)
             if (ir_dominates(cfg, header, pred))
                 VEC_PUSH(scratch, work, pred);
@@ -131,7 +158,7 @@ static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *
         loop->latch = work.items[0] != header->preds.items[0];
         VEC_PUSH(scratch, loops, loop);
         while (work.count) {
-            IrBlock *block = fn->blocks.items[set_of(sets, VEC_POP(work)->id)];
+            IrBlock *block = search->blocks[set_of(sets, VEC_POP(work)->id)];
             IrBlockInfo *info = &cfg->info[block->id];
             if (block == header || !info->reachable)
                 continue;
@@ -154,17 +181,17 @@ static void find_loops(IrCfg *cfg, const IrFunction *fn, Arena *scratch, Arena *
 
 IrCfg ir_analyze_cfg(const IrFunction *fn, Arena *arena) {
     uint32_t count = fn->blocks.count;
-    IrCfg cfg = {.order.items =
-                     NEW_ARRAY(arena, IrBlock *, count) + count, /* It is filled backwards. */
+    IrCfg cfg = {{NEW_ARRAY(arena, IrBlock *, count), 0, count},
                  .info = NEW_ARRAY(arena, IrBlockInfo, count)};
-    Search search = {0};
+    Search search = {.blocks = fn->blocks.items};
+    copy_succs(&search, fn);
     search.nodes = NEW_ARRAY(&search.arena, Node, count + 1);
     search.numbers = NEW_ARRAY(&search.arena, uint32_t, count);
     search.path = NEW_ARRAY(&search.arena, uint32_t, count);
-    order_blocks(&cfg, &search, fn->blocks.items[0]);
+    order_blocks(&cfg, &search);
     find_dominators(&search);
     number_dominator_tree(&cfg, &search);
-    find_loops(&cfg, fn, &search.arena, arena);
+    find_loops(&cfg, &search, count, arena);
     arena_free(&search.arena);
     return cfg;
 }
