@@ -59,7 +59,7 @@ static void find_earlier_writes(Memory *m) {
 
 static int compare_offsets(const void *a, const void *b, const void *context) {
     (void)context;
-    return ORDER((*(Access *const *)a)->address.offset, (*(Access *const *)b)->address.offset);
+    return slp_compare_accesses(*(Access *const *)a, *(Access *const *)b);
 }
 
 /* Whether other accesses, sure to run if `near` does, touch each of these bytes. */

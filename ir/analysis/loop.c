@@ -11,15 +11,14 @@ bool ir_is_invariant(const IrCfg *cfg, const IrLoop *loop, const IrValue *value)
 
 /* Whether `value` is its first operand plus a small constant. */
 static bool is_increment(const IrValue *value, int64_t *step) {
-    bool is_disjoint = value->op == IR_OR && (value->flags & FLAG_DISJOINT);
-    bool adds = value->op == IR_ADD || value->op == IR_GEP || is_disjoint;
-    if (!(adds || value->op == IR_SUB) || value->args[1]->op != IR_CONST || value->type->bits > 64)
+    if (value->arg_count != 2 || value->args[1]->op != IR_CONST || value->type->bits > 64)
         return false;
 
+    IrLinearStep form = ir_linear_step(value, EXTEND_NONE);
     int64_t number = sign_extend(value->args[1]->bits, value->type->bits);
-    int64_t scale = value->op == IR_GEP ? (int64_t)value->element->size : adds ? 1 : -1;
-    return !__builtin_mul_overflow(number, scale, step) && *step <= LARGEST_STEP &&
-           *step >= -LARGEST_STEP;
+    return form.count == 2 && value->op != IR_XOR &&
+           !__builtin_mul_overflow(number, (int64_t)form.parts[1].scale, step) &&
+           *step <= LARGEST_STEP && *step >= -LARGEST_STEP;
 }
 
 /* What lies behind the increments that end in `value`. Adds them up, and keeps the flags that all

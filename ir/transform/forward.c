@@ -9,7 +9,6 @@
 #include "ir/transform/steps.h"
 
 typedef struct {
-    IrFunction *fn;
     const IrCfg *cfg;
     IrHistory reads, writes;
     uint32_t now;
@@ -29,17 +28,10 @@ static IrValue *find_undisturbed(const IrHistory *history, IrAddress address,
 /* What an earlier access of `history` tells of the value of a load, or NULL. */
 static IrValue *known_value(Memory *m, const IrHistory *history, IrAddress address, IrValue *load) {
     IrValue *access = find_undisturbed(history, address, &m->writes);
-    if (!access || !access->block || !ir_dominates(m->cfg, access->block, load->block))
+    if (!access || !access->block || !ir_dominates(m->cfg, access->block, load->block) ||
+        ir_data_type(access) != load->type)
         return NULL;
-    IrValue *value = access->op == IR_STORE ? ir_resolve(access->args[0]) : access;
-    const IrType *have = value->type, *want = load->type;
-    bool converts = have->store_size == want->store_size && ir_fills_bytes(have) &&
-                    ir_fills_bytes(want) && !ir_is_ptr(have) && !ir_is_ptr(want);
-    /* Reading the bytes again as another type is cheaper than moving between register files. */
-    if (have != want && !(converts && access->op == IR_STORE))
-        return NULL;
-    IrBuilder b = ir_builder_before(m->fn, load);
-    return ir_cast(&b, IR_BITCAST, value, want);
+    return access->op == IR_STORE ? ir_resolve(access->args[0]) : access;
 }
 
 static void visit_load(Memory *m, IrAddress address, IrValue *load) {
@@ -69,7 +61,7 @@ static void note_barrier(Memory *m, IrHistory *history) {
 bool ir_forward_memory(IrFunction *fn, const IrCfg *cfg) {
     Arena arena = {0};
     IrHistory empty = {.aliases = ir_analyze_aliases(fn, &arena), .arena = &arena};
-    Memory m = {fn, cfg, empty, .writes = empty};
+    Memory m = {cfg, empty, .writes = empty};
     VEC_EACH (block, cfg->order) {
         VEC_EACH (pred, block->preds)
             if (cfg->info[pred->id].rank >= block_index)

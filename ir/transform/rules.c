@@ -26,10 +26,7 @@ IrValue *ir_rule_merge_casts(IrRewriter *r, IrValue *inst) {
         !(inner->op == IR_SEXT && inst->op == IR_TRUNC))
         return NULL;
 
-    IrValue *merged = ir_resize(r->b, inner->args[0], inst->type->bits, inner->op == IR_SEXT);
-    if (merged->op == IR_ZEXT && merged->args[0] == inner->args[0])
-        merged->flags = inner->flags;
-    return merged;
+    return ir_resize(r->b, inner->args[0], inst->type->bits, inner->op == IR_SEXT);
 }
 
 /* How many low bits are 0, supposing that those of `phi` are. A range cannot suppose that. */
@@ -63,8 +60,7 @@ static IrValue *arithmetic(IrRewriter *r, IrValue *inst) {
     if (op == IR_SUB || op == IR_XOR)
         return x == y ? ir_const(r->module, inst->type, 0) : NULL;
 
-    bool has_y_already = x == y || (x->op == op && (x->args[0] == y || x->args[1] == y));
-    if (op != IR_MUL && has_y_already)
+    if (op != IR_MUL && x == y)
         return x;
 
     /* Before LLVM 18, 4 * i + 1 has a plain `or`. With the flag, addresses are seen through. */
