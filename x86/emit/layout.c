@@ -114,12 +114,6 @@ static void add_vzeroupper(X86Function *fn, Arena *arena) {
         }
     }
 
-    /* A path that has left them alone takes an exit of its own. */
-    VEC_EACH (block, fn->blocks) {
-        bool ends_dirty = clear_upper_halves(fn, block, starts_dirty[block->id], false);
-        if (!ends_dirty && leads_to_tail(fn, block) && starts_dirty[block->succs.items[0]->id])
-            x86_copy_tail(fn, block);
-    }
     VEC_EACH (block, fn->blocks)
         clear_upper_halves(fn, block, starts_dirty[block->id], true);
 }

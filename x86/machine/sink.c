@@ -22,22 +22,12 @@ static void note_use(const X86Function *fn, X86Block **needed_in, X86Reg reg, X8
         needed_in[reg] = needed_in[reg] ? common_dominator(fn, needed_in[reg], block) : block;
 }
 
-/* A phi that outlives its loop cannot share a register with its next value. */
-static bool reads_phi(const X86Function *fn, const X86Inst *inst) {
-    for (uint32_t i = 0; i < inst->use_count; i++)
-        if (inst->uses[i] && x86_def(fn, inst->uses[i])->op == X86_PHI)
-            return true;
-    return false;
-}
-
-static bool is_worth_sinking(const X86Function *fn, const X86Inst *inst, const X86Block *to) {
-    const X86Block *from = inst->block;
+static bool is_worth_sinking(const X86Block *from, const X86Block *to) {
     if (to->id <= from->id || to->frequency >= 0.99F * from->frequency)
         return false;
     if (to->loop && !x86_in_loop(to->loop, from))
         return false;
-    if (to->loop != from->loop && reads_phi(fn, inst))
-        return false;
+
     /* An edge that gets code takes a jump. */
     return !to->is_extra || to->first->op != X86_JUMP || to->frequency <= 0.25F * from->frequency;
 }
@@ -77,7 +67,7 @@ void x86_sink(X86Function *fn, Arena *arena) {
             prev = inst->prev;
             X86Block *to = needed_in[inst->result];
             if (to && (x86_is_pure(inst) || is_free_load(inst, to, has_effect)) &&
-                is_worth_sinking(fn, inst, to))
+                is_worth_sinking(inst->block, to))
                 move_to_start(inst, to);
 
             has_effect[id] |= x86_has_effect(inst) && inst != inst->block->last;

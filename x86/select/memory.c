@@ -194,8 +194,7 @@ static void select_store(X86Selector *s, IrValue *store) {
         return;
     }
     X86Address address = x86_access(s, store);
-    if (value->op == IR_BITCAST && !ir_is_vector(value->args[0]->type) && x86_has_one_use(s, value))
-        value = value->args[0];
+
     if (value->op == IR_CONST && type->bits <= 64) {
         store_integer(s, address, size, x86_int_constant(s, value->bits));
         return;

@@ -19,7 +19,6 @@ void x86_release(Allocator *a, uint32_t reg) {
     a->values[a->now.holds[reg]].at = NOWHERE;
     a->now.holds[reg] = 0;
     a->now.taken &= ~BIT(reg);
-    a->now.stored &= ~BIT(reg);
 }
 
 uint32_t x86_wished_register(const Allocator *a, X86Reg reg) {
@@ -76,7 +75,7 @@ uint32_t x86_choose_free(const Allocator *a, X86Reg value, RegisterSet allowed) 
 
 static bool is_in_memory(const Allocator *a, uint32_t reg) {
     const Value *value = &a->values[a->now.holds[reg]];
-    return value->is_untracked || value->is_spilled || a->now.stored & BIT(reg);
+    return value->is_untracked || value->is_spilled;
 }
 
 /* A value that needs no store counts as farther off. */
@@ -100,8 +99,8 @@ uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t pos
 }
 
 static void evict(Allocator *a, uint32_t reg) {
-    if (!(a->now.stored & BIT(reg)))
-        x86_save(a, a->now.holds[reg], reg);
+
+    x86_save(a, a->now.holds[reg], reg);
     x86_release(a, reg);
 }
 
@@ -121,17 +120,16 @@ static void copy_to(Allocator *a, X86Reg value, uint32_t reg) {
 
 static void move_to(Allocator *a, X86Reg value, uint32_t reg) {
     uint32_t from = a->values[value].at;
-    bool is_stored = from == NOWHERE || a->now.stored & BIT(from);
+
     copy_to(a, value, reg);
     if (from != NOWHERE)
         x86_release(a, from);
     x86_assign(a, value, reg);
-    a->now.stored |= is_stored ? BIT(reg) : 0;
 }
 
 static void vacate(Allocator *a, uint32_t reg) {
     uint32_t other = x86_choose_free(a, a->now.holds[reg], ~a->locked);
-    if (other == NOWHERE || (x86_is_constant(a->fn, a->now.holds[reg]) && !a->block->loop))
+    if (other == NOWHERE)
         evict(a, reg);
     else
         move_to(a, a->now.holds[reg], other);
@@ -175,7 +173,7 @@ static void rescue(Allocator *a, uint32_t reg, RegisterSet havens) {
         return;
     }
     VEC_PUSH(&a->arena, a->moves, {value, value, reg, haven, 0});
-    a->now.stored |= a->now.stored & BIT(reg) ? BIT(haven) : 0;
+
     x86_release(a, reg);
     x86_assign(a, value, haven);
 }
@@ -371,7 +369,7 @@ static void enter_block(Allocator *a, X86Block *block) {
         EACH_REGISTER (reg, before->taken)
             if (is_live(a, before->holds[reg]))
                 x86_assign(a, before->holds[reg], reg);
-        a->now.stored = before->stored & a->now.taken;
+
         a->blocks[block->id].entered_with = a->now.taken;
         if (pred->is_early)
             EACH_REGISTER (reg, a->now.taken)

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     X86Reg holds[REGISTER_COUNT];
-    RegisterSet taken, stored; /* `stored`: the value is in its slot too, on this path. */
+    RegisterSet taken;
 } Registers;
 
 typedef VEC(X86Reg) X86Regs;

@@ -138,25 +138,18 @@ static void place_phis(Allocator *a, const X86Block *busiest, bool is_header) {
     }
 }
 
-/* An exit favours the paths that have no frame, so that they need none. */
-static const X86Block *choose_leader(const Allocator *a, const X86Block *join) {
-    const X86Block *leader = NULL;
-    float most = -1;
-    VEC_EACH (pred, join->preds) {
-        bool is_favoured = a->blocks[pred->id].is_early && !join->succs.count;
-        float weight = is_favoured ? 4 * pred->frequency : pred->frequency;
-        if (pred->id < join->id && weight > most) {
-            leader = pred;
-            most = weight;
-        }
-    }
-    assert(leader);
-    return leader;
+static const X86Block *busiest_entry(const X86Block *join) {
+    const X86Block *busiest = NULL;
+    VEC_EACH (pred, join->preds)
+        if (pred->id < join->id && (!busiest || pred->frequency > busiest->frequency))
+            busiest = pred;
+    assert(busiest);
+    return busiest;
 }
 
 void x86_enter_join(Allocator *a) {
     X86Block *block = a->block;
-    const X86Block *leader = choose_leader(a, block);
+    const X86Block *leader = busiest_entry(block);
     const Registers *before = a->blocks[leader->id].at_end;
     if (block->loop && block->loop->header == block) {
         Invariants invariants = x86_choose_invariants(a, before);
@@ -177,7 +170,7 @@ static void connect_edge(Allocator *a, X86Block *pred, const X86Block *join) {
     const Registers *from = a->blocks[pred->id].at_end, *to = a->blocks[join->id].at_start;
     a->block = pred;
     a->inst = pred->last;
-    EACH_REGISTER (reg, from->taken & ~from->stored) {
+    EACH_REGISTER (reg, from->taken) {
         X86Reg value = from->holds[reg];
         if (x86_find_in(to, value) == NOWHERE && x86_is_live_in(a, join, value))
             x86_save(a, value, reg);
