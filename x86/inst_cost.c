@@ -171,7 +171,7 @@ static bool extends_doubleword(const IrValue *value) {
 
 int x86_inst_cost(const IrTarget *target, const IrValue *inst) {
     X86Backend *backend = target->state;
-    const IrType *type = inst->op == IR_STORE ? inst->args[0]->type : inst->type;
+    const IrType *type = ir_data_type(inst);
     bool is_vector = ir_is_vector(type) || ir_op_is(inst->op, OP_REDUCES) ||
                      (inst->arg_count && ir_is_vector(inst->args[0]->type));
     if (!is_vector || inst->op == IR_PHI || inst->op == IR_CALL || inst->op == IR_RET ||

@@ -154,22 +154,19 @@ static uint32_t time_block(const Pricer *p, const X86Block *block, bool alone) {
     return longest;
 }
 
-/* Blocks that run again and again: an innermost loop, or a function without loops. */
-typedef struct {
-    const X86Loop *loop;
-    X86Blocks blocks; /* Without those that seldom run. */
-} Circuit;
-
-static Circuit find_circuit(const X86Function *fn, const X86Loop *loop, Arena *arena) {
-    Circuit circuit = {.loop = loop};
+/* The blocks that run again and again: those of an innermost loop, or of a function without loops,
+ * but for those that seldom run. */
+static X86Blocks find_circuit(const X86Function *fn, const X86Loop *loop, Arena *arena) {
+    X86Blocks circuit = {0};
     const X86Block *first = loop ? loop->header : fn->blocks.items[0];
     for (uint32_t id = first->id; id < (loop ? loop->last + 1 : fn->blocks.count); id++)
         if (fn->blocks.items[id]->frequency * 4 >= first->frequency)
-            VEC_PUSH(arena, circuit.blocks, fn->blocks.items[id]);
+            VEC_PUSH(arena, circuit, fn->blocks.items[id]);
     return circuit;
 }
 
-static bool stores_to_one_place(const X86Function *fn, const X86Loop *loop, const X86Inst *inst) {
+static bool stores_to_one_place(const X86Function *fn, const X86Inst *inst) {
+    const X86Loop *loop = inst->block->loop;
     bool moves = loop && (x86_is_made_in(fn, loop, inst->uses[USE_BASE]) ||
                           x86_is_made_in(fn, loop, inst->uses[USE_INDEX]));
     return x86_is(inst, X86_STORES) && inst->place.region && !moves;
@@ -177,16 +174,16 @@ static bool stores_to_one_place(const X86Function *fn, const X86Loop *loop, cons
 
 /* Finds for each load the last store to its bytes, in this round or the one before. Returns whether
  * there is any. */
-static bool find_sources(const Pricer *p, const Circuit *circuit) {
+static bool find_sources(const Pricer *p, X86Blocks circuit) {
     const X86Inst *stores[MOST_STORES];
     uint32_t count = 0;
-    VEC_EACH (block, circuit->blocks)
+    VEC_EACH (block, circuit)
         X86_EACH_INST (inst, block)
-            if (count < MOST_STORES && stores_to_one_place(p->fn, circuit->loop, inst))
+            if (count < MOST_STORES && stores_to_one_place(p->fn, inst))
                 stores[count++] = inst;
 
     bool found = false;
-    VEC_EACH (block, circuit->blocks)
+    VEC_EACH (block, circuit)
         X86_EACH_INST (inst, block)
             for (uint32_t i = 0; i < count && x86_reads_memory(inst); i++) {
                 const X86Inst **source = &p->sources[inst->position];
@@ -202,13 +199,13 @@ static bool find_sources(const Pricer *p, const Circuit *circuit) {
 /* How much later each round ends than the one before, by latency alone. */
 static double recurrence(const Pricer *p, const X86Loop *loop, Arena *arena) {
     enum { WARM_ROUNDS = 3, TIMED_ROUNDS = 2 };
-    Circuit circuit = find_circuit(p->fn, loop, arena);
-    if (!find_sources(p, &circuit) && !loop)
+    X86Blocks circuit = find_circuit(p->fn, loop, arena);
+    if (!find_sources(p, circuit) && !loop)
         return 0;
 
     uint32_t ends[WARM_ROUNDS + TIMED_ROUNDS] = {0};
     for (uint32_t round = 0; round < COUNT(ends); round++)
-        VEC_EACH (block, circuit.blocks) {
+        VEC_EACH (block, circuit) {
             time_block(p, block, false);
             X86_EACH_INST (inst, block)
                 if (inst->op == X86_PHI || p->sources[inst->position])

@@ -10,7 +10,7 @@ enum {
 typedef struct {
     X86Function *fn;
     Text *out;
-    bool *is_target;         /* By block id. */
+
     bool is_open;            /* Whether the unwinding rules so far are those of an open frame. */
     const IrLocation *place; /* The last one written; NULL in a function that has none. */
     bool is_in_body;         /* Whether one has been written after the function's own. */
@@ -199,8 +199,8 @@ static void write_exit(const Emitter *e, const X86Inst *inst, bool is_last) {
 }
 
 /* With no `out` yet, only notes that the target needs a label. */
-static void write_jump(const Emitter *e, const char *condition, const X86Block *target) {
-    e->is_target[target->id] = true;
+static void write_jump(const Emitter *e, const char *condition, X86Block *target) {
+    target->has_label = true;
     if (!e->out)
         return;
     text_add(e->out, "\tj");
@@ -210,7 +210,7 @@ static void write_jump(const Emitter *e, const char *condition, const X86Block *
 }
 
 static void write_jumps(const Emitter *e, const X86Block *block, const X86Block *next) {
-    const X86Block *yes = block->succs.items[0], *no = VEC_LAST(block->succs);
+    X86Block *yes = block->succs.items[0], *no = VEC_LAST(block->succs);
     X86Condition condition = block->last->condition;
     if (yes != no) {
         bool is_pair = condition >= CC_E_AND_NP;
@@ -307,7 +307,7 @@ static void write_block(Emitter *e, const X86Block *block, const X86Block *next,
         describe_frame(e, !e->is_open);
     if (block->aligned)
         text_add(e->out, "\t.p2align 4\n");
-    if (e->is_target[block->id]) {
+    if (block->has_label) {
         x86_write_block_label(e->out, e->fn, ".LBB", block);
         text_add(e->out, ":\n");
     }
@@ -377,15 +377,12 @@ void x86_emit(X86Function *fn, Text *out, X86Lines *lines) {
     const IrGlobal *global = fn->ir->global;
     if (global->linkage == LINK_AVAILABLE_EXTERNALLY)
         return;
-    uint32_t id_count = 0;
-    VEC_EACH (block, fn->blocks)
-        id_count = MAX(id_count, block->id + 1);
-    Emitter e = {.fn = fn, .is_target = NEW_ARRAY(&fn->arena, bool, id_count)};
+    Emitter e = {.fn = fn};
     VEC_EACH (block, fn->blocks) {
         if (block->last->op == X86_JUMP || block->last->op == X86_BRANCH)
             write_jumps(&e, block, block_after(fn, block_index));
         VEC_EACH (entry, block->table)
-            e.is_target[block->succs.items[entry]->id] = true;
+            block->succs.items[entry]->has_label = true;
     }
     e.out = out;
     begin_function(&e);

@@ -135,20 +135,14 @@ static X86Block **skip_empty_blocks(X86Function *fn, Arena *arena) {
     return target;
 }
 
-/* How often control passes straight from one block to the other. */
-static float flow_between(const X86Block *from, const X86Block *to) {
-    if (from->last->op == X86_JUMP)
-        return from->succs.items[0] == to ? from->frequency : 0;
-    if (from->last->op != X86_BRANCH)
-        return 0;
-    float share = from->succs.items[0] == to ? from->odds : 0;
-    share += from->succs.items[1] == to ? 1 - from->odds : 0;
-    return share * from->frequency;
-}
-
 /* What is lost if `to` does not follow `from`: a jump is taken, and may have to be added. */
 static float cost_of_parting(const X86Block *from, const X86Block *to) {
-    float flow = flow_between(from, to);
+    float flow = 0;
+    if (from->last->op != X86_JUMP_THROUGH)
+        VEC_EACH (succ, from->succs)
+            if (succ == to)
+                flow += from->frequency * x86_edge_odds(from, succ_index);
+
     float added = from->last->op == X86_JUMP ? flow : from->frequency - flow;
     return flow > 0 ? flow + added / 2 : 0;
 }

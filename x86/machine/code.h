@@ -170,7 +170,7 @@ struct X86Block {
     float odds;      /* That a branch goes to succs[0]. */
     float frequency; /* How often it is expected to run in one call. */
     bool is_rare;    /* Only unlikely branches lead here. */
-    bool aligned;
+    bool aligned, has_label;
     bool in_frame,
         opens_frame; /* The prologue has run by its first instruction, or runs just there. */
 };
@@ -294,6 +294,8 @@ bool x86_is_short(const X86Block *block, uint32_t most);
 void x86_copy_tail(X86Function *fn, X86Block *block);
 /* Splits critical edges, orders the blocks, and finds their loops, dominators and frequencies. */
 void x86_analyze_flow(X86Function *fn);
+/* That a block goes on to the successor of this index. */
+float x86_edge_odds(const X86Block *from, uint32_t index);
 static inline bool x86_in_loop(const X86Loop *loop, const X86Block *block) {
     return block->id >= loop->header->id && block->id <= loop->last;
 }

@@ -243,7 +243,7 @@ static void find_dominators(X86Function *fn, Arena *arena) {
     }
 }
 
-static float edge_odds(const X86Block *from, uint32_t index) {
+float x86_edge_odds(const X86Block *from, uint32_t index) {
     if (from->last->op == X86_BRANCH)
         return index ? 1 - from->odds : from->odds;
     return 1 / (float)from->succs.count;
@@ -265,13 +265,13 @@ static void estimate_frequencies(X86Function *fn, Arena *arena) {
             block->frequency *= loop->trips;
         }
         VEC_EACH (succ, block->succs) {
-            float share = block->frequency * edge_odds(block, succ_index);
+            float share = block->frequency * x86_edge_odds(block, succ_index);
             if (loop && !x86_in_loop(loop, succ))
                 leaving[loop->id] += share;
             if (succ->id <= block->id)
                 continue;
             bool is_rare = block->is_rare || (block->last->op == X86_BRANCH &&
-                                              edge_odds(block, succ_index) <= X86_RARE);
+                                              x86_edge_odds(block, succ_index) <= X86_RARE);
             succ->is_rare = is_rare && (succ->is_rare || succ->frequency == 0);
             succ->frequency += share;
         }

@@ -24,12 +24,15 @@ typedef struct {
     bool is_vector;
     int32_t offset;
 } Location;
+typedef VEC(Location) Locations;
 
 typedef struct {
     uint32_t general, vector;
     uint64_t stack;
     uint32_t align;
-    VEC(Location) locations; /* One for each part of each argument; one for all of a byval. */
+    Locations locations; /* One for each part of each argument; one for all of a byval. */
+    Locations results;
+    bool in_memory; /* The result goes there, through a pointer that is passed first. */
 } Layout;
 
 /* The registers that a call or a return reads. */
@@ -66,32 +69,34 @@ static void place_leaf(X86Selector *s, Layout *layout, const IrType *leaf, const
 }
 
 /* Returns false if the result goes through memory. */
-static bool place_result(X86Selector *s, const IrType *type, Layout *layout) {
+static bool place_result(X86Selector *s, const IrType *type, Locations *results) {
+    if (x86_part_count(type) > MAX_AGGREGATE_PARTS)
+        return false;
+
     X86Leaves leaves = x86_leaves(s, type);
-    uint32_t on_x87 = 0;
+    uint32_t general = 0, vector = 0, on_x87 = 0;
     VEC_EACH (leaf, leaves) {
         bool is_vector = x86_in_vector_register(leaf.type);
         for (uint32_t i = 0; i < x86_part_count(leaf.type); i++) {
             Location at = {ON_X87, (uint8_t)x86_part_size(leaf.type), is_vector, 0};
-            if (leaf.type->kind == TYPE_FLOAT && layout->vector >= FLOAT_RESULTS) {
+            if (leaf.type->kind == TYPE_FLOAT && vector >= FLOAT_RESULTS) {
                 if (on_x87++ == FLOAT_RESULTS)
                     return false;
-            } else if (is_vector ? layout->vector == VECTOR_RESULTS
-                                 : layout->general == GENERAL_RESULTS) {
+            } else if (is_vector ? vector == VECTOR_RESULTS : general == GENERAL_RESULTS) {
                 return false;
             } else {
-                at.reg = is_vector ? (uint8_t)(XMM0 + layout->vector++)
-                                   : result_registers[layout->general++];
+                at.reg = is_vector ? (uint8_t)(XMM0 + vector++) : result_registers[general++];
             }
-            VEC_PUSH(s->arena, layout->locations, at);
+            VEC_PUSH(s->arena, *results, at);
         }
     }
     return true;
 }
 
-static Layout place_arguments(X86Selector *s, const IrSignature *signature,
-                              bool has_result_pointer) {
-    Layout layout = {.general = has_result_pointer};
+static Layout lay_out(X86Selector *s, const IrSignature *signature) {
+    Layout layout = {0};
+    layout.in_memory = !place_result(s, signature->result.type, &layout.results);
+    layout.general = layout.in_memory;
     for (uint32_t i = 0; i < signature->param_count; i++) {
         const IrParam *param = &signature->params[i];
         if (param->attributes & ATTR_BYVAL) {
@@ -158,14 +163,11 @@ void x86_select_va_start(X86Selector *s, IrValue *inst) {
 
 void x86_select_parameters(X86Selector *s) {
     const IrSignature *signature = s->fn->ir->signature;
-    Layout results = {0};
-    bool in_memory = x86_part_count(signature->result.type) > MAX_AGGREGATE_PARTS ||
-                     !place_result(s, signature->result.type, &results);
-    Layout layout = place_arguments(s, signature, in_memory);
+    Layout layout = lay_out(s, signature);
     X86Reg *regs = NEW_ARRAY(s->arena, X86Reg, layout.locations.count + 1);
-    s->scalars->has_byval = ir_has_byval(signature);
+
     x86_op(s, X86_ENTRY, 0, 0, 0);
-    if (in_memory)
+    if (layout.in_memory)
         s->scalars->result_pointer = x86_result(s, RDI, 8);
     VEC_EACH (at, layout.locations)
         if (at.reg != NOWHERE)
@@ -236,16 +238,15 @@ static void pass_arguments(X86Selector *s, const IrValue *call, const Layout *la
     }
 }
 
-static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layout,
-                         bool in_memory) {
+static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layout) {
     const IrSignature *own = s->fn->ir->signature;
     if (call->flags & FLAG_MUSTTAIL) {
-        if (in_memory || own->variadic || s->scalars->has_byval)
+        if (layout->in_memory || own->variadic || ir_has_byval(own))
             x86_refuse(s, "musttail with byval, variadic or large values is not supported");
         return true;
     }
     const IrValue *ret = call->next;
-    if (!(call->flags & FLAG_TAIL) || ret->op != IR_RET || layout->stack || in_memory ||
+    if (!(call->flags & FLAG_TAIL) || ret->op != IR_RET || layout->stack || layout->in_memory ||
         s->scalars->result_pointer || s->fn->frame.returns_twice || ir_is_aggregate(call->type))
         return false;
     uint32_t promised = own->result.attributes & (ATTR_ZEROEXT | ATTR_SIGNEXT);
@@ -253,12 +254,12 @@ static bool is_tail_call(X86Selector *s, const IrValue *call, const Layout *layo
            (ret->args[0] == call && !(promised & ~call->signature->result.attributes));
 }
 
-static void take_results(X86Selector *s, const IrValue *call, const Layout *results) {
+static void take_results(X86Selector *s, const IrValue *call, Locations results) {
     X86Reg *parts = x86_new_parts(s, call);
-    VEC_EACH (at, results->locations)
+    VEC_EACH (at, results)
         if (at.reg != ON_X87)
             parts[at_index] = x86_result(s, at.reg, at.size);
-    VEC_EACH (at, results->locations) {
+    VEC_EACH (at, results) {
         if (at.reg != ON_X87)
             continue;
         X86Address temporary = x86_stack_temporary(s, 8, 8);
@@ -277,9 +278,7 @@ void x86_reserve_outgoing(X86Selector *s) {
         IR_EACH_INST (inst, block) {
             if (inst->op != IR_CALL)
                 continue;
-            Layout results = {0};
-            Layout layout =
-                place_arguments(s, inst->signature, !place_result(s, inst->type, &results));
+            Layout layout = lay_out(s, inst->signature);
             reserve(&s->fn->frame, &layout);
         }
     }
@@ -303,15 +302,13 @@ void x86_select_call(X86Selector *s, IrValue *call) {
         is_direct && callee->global->signature ? callee->global->signature : call->signature;
     frame->returns_twice |=
         (call->signature->attributes | declared->attributes) & ATTR_RETURNS_TWICE;
-    Layout results = {0};
-    bool in_memory = !place_result(s, call->type, &results);
-    Layout layout = place_arguments(s, call->signature, in_memory);
-    bool is_tail = is_tail_call(s, call, &layout, in_memory);
+    Layout layout = lay_out(s, call->signature);
+    bool is_tail = is_tail_call(s, call, &layout);
     Passed passed = {0};
-    X86Reg memory = in_memory ? make_room_for(s, call->type) : 0;
+    X86Reg memory = layout.in_memory ? make_room_for(s, call->type) : 0;
     if (is_tail)
         x86_check_guard(s);
-    if (in_memory)
+    if (layout.in_memory)
         pass(&passed, memory, RDI, 8);
     if (!is_direct)
         pass(&passed, x86_reg(s, callee), R11, 8);
@@ -325,22 +322,22 @@ void x86_select_call(X86Selector *s, IrValue *call) {
         return;
     frame->has_calls = true;
     reserve(frame, &layout);
-    if (in_memory)
-        x86_load_parts(s, call->type, wrap_pointer(s, memory), call);
+    if (layout.in_memory)
+        x86_set_same(s, call, ir_load(s->builder, call->type, wrap_pointer(s, memory), 1));
     else
-        take_results(s, call, &results);
+        take_results(s, call, layout.results);
 }
 
 void x86_select_return(X86Selector *s, IrValue *ret) {
     Passed passed = {0};
-    Layout results = {0};
+    Locations results = {0};
     x86_check_guard(s);
     IrValue *value = ret->arg_count && !ir_is_undefined(ret->args[0]) ? ret->args[0] : NULL;
     if (ret->arg_count && place_result(s, ret->args[0]->type, &results)) {
         const X86Reg *parts =
             extended_parts(s, ret->args[0], s->fn->ir->signature->result.attributes);
-        for (uint32_t i = results.locations.count; i--;) {
-            Location at = results.locations.items[i];
+        for (uint32_t i = results.count; i--;) {
+            Location at = results.items[i];
             if (at.reg == ON_X87) {
                 X86Address temporary = x86_stack_temporary(s, 8, 8);
                 x86_store(s, at.size, temporary, parts[i]);
@@ -351,7 +348,8 @@ void x86_select_return(X86Selector *s, IrValue *ret) {
         }
     } else if (s->scalars->result_pointer) {
         if (value)
-            x86_store_parts(s, value, wrap_pointer(s, s->scalars->result_pointer));
+            ir_store(s->builder, value, wrap_pointer(s, s->scalars->result_pointer), 1);
+        x86_flush(s);
         pass(&passed, s->scalars->result_pointer, RAX, 8);
     }
     add_transfer(s, X86_RET, &passed);

@@ -131,13 +131,6 @@ static void branch_on(X86Selector *s, IrValue *condition, X86Block *yes, X86Bloc
     branch(s, x86_test(s, condition), yes, no, odds == 0 ? guess_odds(condition) : odds);
 }
 
-static void compare_with(X86Selector *s, uint32_t size, X86Reg value, int64_t number) {
-    if (size == 4 || x86_fits_immediate(number))
-        x86_op_imm(s, X86_CMP_I, size, value, 0, (int32_t)number);
-    else
-        x86_op(s, X86_CMP, size, value, x86_int_constant(s, (uint64_t)number));
-}
-
 static X86Reg distance_from(X86Selector *s, const Switch *sw, int64_t low) {
     return x86_add_constant(s, sw->size, sw->value, sign_extend(-(uint64_t)low, sw->size * 8));
 }
@@ -151,7 +144,7 @@ static X86Reg check_bounds(X86Selector *s, const Switch *sw, const Range *ranges
     X86Reg index = distance_from(s, sw, ranges[0].low);
     if (!sw->is_exhaustive) {
         X86Block *inside = extra_block(s);
-        compare_with(s, sw->size, index, (int64_t)extent(ranges, &ranges[count - 1]));
+        x86_op_number(s, X86_CMP, sw->size, index, extent(ranges, &ranges[count - 1]));
         branch(s, CC_A, sw->otherwise, inside, 0.125F);
         s->block = inside;
     }
@@ -214,7 +207,7 @@ static void decide(X86Selector *s, const Switch *sw, const Range *ranges, uint32
         jump_through_table(s, sw, ranges, count);
     } else if (count > MAX_CHAIN) {
         X86Block *below = extra_block(s), *above = extra_block(s);
-        compare_with(s, sw->size, sw->value, ranges[count / 2].low);
+        x86_op_number(s, X86_CMP, sw->size, sw->value, ranges[count / 2].low);
         branch(s, CC_L, below, above, 0.5F);
         s->block = below;
         decide(s, sw, ranges, count / 2);
@@ -225,8 +218,9 @@ static void decide(X86Selector *s, const Switch *sw, const Range *ranges, uint32
             const Range *range = &ranges[i];
             bool is_single = range->low == range->high;
             X86Block *next = i + 1 < count ? extra_block(s) : sw->otherwise;
-            compare_with(s, sw->size, is_single ? sw->value : distance_from(s, sw, range->low),
-                         is_single ? range->low : (int64_t)extent(range, range));
+            x86_op_number(s, X86_CMP, sw->size,
+                          is_single ? sw->value : distance_from(s, sw, range->low),
+                          is_single ? (uint64_t)range->low : extent(range, range));
             branch(s, is_single ? CC_E : CC_BE, range->target, next, 1 / (float)(count - i + 1));
             s->block = i + 1 < count ? next : s->block;
         }

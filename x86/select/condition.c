@@ -173,7 +173,7 @@ static bool choose_by_arithmetic(X86Selector *s, const IrValue *select) {
 void x86_select_choice(X86Selector *s, IrValue *select) {
     IrValue *condition = select->args[0], *x = select->args[1], *y = select->args[2];
     if (ir_is_float(select->type)) {
-        x86_choose_float(s, select);
+        x86_set_reg(s, select, x86_choose_float(s, select));
     } else if (select->type->bits == 1 && (ir_is_const(x, 1) || ir_is_const(y, 0))) {
         bool is_or = ir_is_const(x, 1);
         x86_set_same(s, select,

@@ -47,7 +47,7 @@ static X86Reg condition_mask(X86Selector *s, IrValue *test, const IrType *type) 
     return x86_op_imm(s, op, 16, a, b, x86_float_compare_code(test->predicate));
 }
 
-static X86Reg choose(X86Selector *s, const IrValue *select) {
+X86Reg x86_choose_float(X86Selector *s, const IrValue *select) {
     IrValue *x = select->args[1], *y = select->args[2];
     X86Reg yes = x86_reg(s, x), no = x86_reg(s, y);
     X86Reg mask = condition_mask(s, select->args[0], select->type);
@@ -57,10 +57,6 @@ static X86Reg choose(X86Selector *s, const IrValue *select) {
         return x86_op(s, X86_VANDNPS, 16, mask, no);
     X86Op blend = by_width(select->type, X86_VBLENDVPS, X86_VBLENDVPD);
     return x86_add_inst(s, blend, 16, no, yes, mask, 0)->result;
-}
-
-void x86_choose_float(X86Selector *s, IrValue *select) {
-    x86_set_reg(s, select, choose(s, select));
 }
 
 /* Converts between a float and an integer of up to 128 bits through the compiler's runtime. */

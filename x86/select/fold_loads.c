@@ -103,6 +103,9 @@ static bool gather_bytes(const Folder *f, Assembly *word, const X86Inst *user, X
     uint32_t width = x86_memory_width(f->fn, def);
     if (shift + width > size || !movable_load(f, reg, user, 1))
         return false;
+    if (word->lowest &&
+        (!x86_same_base(def, word->lowest) || def->place.region != word->lowest->place.region))
+        return false;
     if (!word->lowest || def->place.offset < word->lowest->place.offset)
         word->lowest = def;
     for (uint32_t i = 0; i < width; i++) {
@@ -128,11 +131,7 @@ static void merge_loads(const Folder *f, X86Inst *root) {
         ascends &= word.sources[i] == word.lowest->place.offset + (int32_t)i;
         descends &= word.sources[size - 1 - i] == word.lowest->place.offset + (int32_t)i;
     }
-    for (uint32_t i = 0; i < word.part_count; i++)
-        if (x86_is(word.parts[i], X86_LOADS) &&
-            (!x86_same_base(word.parts[i], word.lowest) ||
-             word.parts[i]->place.region != word.lowest->place.region))
-            return;
+
     if (!ascends && !descends)
         return;
     root->op = ascends ? x86_load_op(false, size) : X86_MOVBE_LOAD;

@@ -5,16 +5,24 @@
 #include "ir/transform/divide.h"
 #include "x86/select/scalar.h"
 
-/* The instructions for an operation on two registers, and on a register and a number. */
-static const struct {
-    X86Op plain, with_immediate;
-} forms[] = {
-    [IR_AND] = {X86_AND, X86_AND_I},   [IR_OR] = {X86_OR, X86_OR_I},
-    [IR_XOR] = {X86_XOR, X86_XOR_I},   [IR_SHL] = {X86_SHLX, X86_SHL_I},
-    [IR_LSHR] = {X86_SHRX, X86_SHR_I}, [IR_ASHR] = {X86_SARX, X86_SAR_I},
-    [IR_UDIV] = {.plain = X86_UDIV},   [IR_SDIV] = {.plain = X86_SDIV},
-    [IR_UREM] = {.plain = X86_UREM},   [IR_SREM] = {.plain = X86_SREM},
-};
+/* The instruction for an operation on two registers. */
+static const X86Op plain_forms[] = {
+    [IR_AND] = X86_AND,   [IR_OR] = X86_OR,     [IR_XOR] = X86_XOR,   [IR_SHL] = X86_SHLX,
+    [IR_LSHR] = X86_SHRX, [IR_ASHR] = X86_SARX, [IR_UDIV] = X86_UDIV, [IR_SDIV] = X86_SDIV,
+    [IR_UREM] = X86_UREM, [IR_SREM] = X86_SREM};
+
+/* The same with a number for its second operand. */
+static const X86Op immediate_forms[] = {
+    [X86_ADD] = X86_ADD_I,  [X86_AND] = X86_AND_I,   [X86_OR] = X86_OR_I,
+    [X86_XOR] = X86_XOR_I,  [X86_IMUL] = X86_IMUL_I, [X86_CMP] = X86_CMP_I,
+    [X86_SHLX] = X86_SHL_I, [X86_SHRX] = X86_SHR_I,  [X86_SARX] = X86_SAR_I};
+
+X86Reg x86_op_number(X86Selector *s, X86Op op, uint32_t size, X86Reg x, uint64_t number) {
+    int64_t immediate = sign_extend(number, size * 8);
+    if (x86_fits_immediate(immediate))
+        return x86_op_imm(s, immediate_forms[op], size, x, 0, immediate);
+    return x86_op(s, op, size, x, x86_int_constant(s, number));
+}
 
 static uint32_t known_bits(const X86Selector *s, X86Reg reg) {
     return s->fn->regs.items[reg].zero_from;
@@ -39,19 +47,15 @@ static X86Reg and_constant(X86Selector *s, uint32_t size, X86Reg x, uint64_t mas
     uint32_t known = known_bits(s, x);
     if (!(low_bits(known) & ~mask))
         return x;
-    size = mask >> 32 ? size : 4;
-    int64_t number = sign_extend(mask, size * 8);
     X86Reg result;
-    if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
-        result = x86_op(s,
-                        mask == UINT8_MAX    ? X86_MOVZB
-                        : mask == UINT16_MAX ? X86_MOVZW
-                                             : X86_MOV,
-                        4, x, 0);
-    else if (x86_fits_immediate(number))
-        result = x86_op_imm(s, X86_AND_I, size, x, 0, number);
+    if (mask == UINT8_MAX)
+        result = x86_op(s, X86_MOVZB, 4, x, 0);
+    else if (mask == UINT16_MAX)
+        result = x86_op(s, X86_MOVZW, 4, x, 0);
+    else if (mask == UINT32_MAX)
+        result = x86_op(s, X86_MOV, 4, x, 0);
     else
-        result = x86_op(s, X86_AND, size, x, x86_int_constant(s, mask));
+        result = x86_op_number(s, X86_AND, mask >> 32 ? size : 4, x, mask);
     return x86_zero_from(s, result, MIN(known, bit_length(mask)));
 }
 
@@ -87,11 +91,7 @@ static X86Reg lea(X86Selector *s, uint32_t size, X86Reg base, X86Reg index, int6
 }
 
 X86Reg x86_add_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t number) {
-    if (!number)
-        return x;
-    if (x86_fits_immediate(number))
-        return x86_op_imm(s, X86_ADD_I, size, x, 0, number);
-    return x86_op(s, X86_ADD, size, x, x86_int_constant(s, (uint64_t)number));
+    return number ? x86_op_number(s, X86_ADD, size, x, (uint64_t)number) : x;
 }
 
 static bool is_lea_factor(int64_t factor) {
@@ -110,8 +110,7 @@ X86Reg x86_multiply_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t fa
     }
     if (is_lea_factor(odd))
         return shift_by(s, X86_SHL_I, size, lea(s, size, x, x, odd - 1, 0), shift);
-    if (!x86_fits_immediate(factor))
-        return x86_op(s, X86_IMUL, size, x, x86_int_constant(s, (uint64_t)factor));
+
     for (int64_t first = 3; first <= 9 && factor > 0; first = 2 * first - 1) {
         if (factor % first == 0 && is_lea_factor(factor / first)) {
             x = lea(s, size, x, x, first - 1, 0);
@@ -123,7 +122,7 @@ X86Reg x86_multiply_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t fa
     if (is_power_of_two((uint64_t)factor - 1))
         return x86_op(s, X86_ADD, size,
                       shift_by(s, X86_SHL_I, size, x, trailing_zeros((uint64_t)factor - 1)), x);
-    return x86_op_imm(s, X86_IMUL_I, size, x, 0, factor);
+    return x86_op_number(s, X86_IMUL, size, x, (uint64_t)factor);
 }
 
 /* Whether `value` is a left shift by 1 to 3 that an address can do instead. */
@@ -210,11 +209,10 @@ static X86Reg select_logic(X86Selector *s, IrOp op, uint32_t size, IrValue *x, I
     size = MAX(p, q) <= 32 ? 4 : size;
     if (op == IR_XOR && ir_is_const(y, UINT64_MAX) && y->type->bits >= 32)
         return x86_op(s, X86_NOT, size, a, 0);
-    int64_t number = sign_extend(y->op == IR_CONST ? y->bits : 0, size * 8);
-    if (y->op == IR_CONST && x86_fits_immediate(number))
-        result = x86_op_imm(s, forms[op].with_immediate, size, a, 0, number);
+    if (y->op == IR_CONST)
+        result = x86_op_number(s, plain_forms[op], size, a, y->bits);
     else
-        result = x86_op(s, forms[op].plain, size, a, b);
+        result = x86_op(s, plain_forms[op], size, a, b);
     return x86_zero_from(s, result, op == IR_AND ? MIN(p, q) : MAX(p, q));
 }
 
@@ -242,8 +240,9 @@ static X86Reg select_shift(X86Selector *s, IrOp op, uint32_t size, IrValue *x, I
 
     X86Reg a = op == IR_SHL ? x86_reg(s, x) : x86_extended(s, x, op == IR_ASHR, size);
     if (y->op == IR_CONST)
-        return shift_by(s, forms[op].with_immediate, size, a, (uint32_t)y->bits & (size * 8 - 1));
-    X86Reg result = x86_op(s, forms[op].plain, size, a, shift_count(s, y, size == 4 ? 5 : 6));
+        return shift_by(s, immediate_forms[plain_forms[op]], size, a,
+                        (uint32_t)y->bits & (size * 8 - 1));
+    X86Reg result = x86_op(s, plain_forms[op], size, a, shift_count(s, y, size == 4 ? 5 : 6));
     return op == IR_LSHR ? x86_zero_from(s, result, known_bits(s, a)) : result;
 }
 
@@ -315,12 +314,12 @@ static X86Reg divide_signed(X86Selector *s, IrValue *dividend, int64_t divisor, 
 
 static X86Reg select_division(X86Selector *s, const IrValue *inst, uint32_t size) {
     IrValue *x = inst->args[0], *y = inst->args[1];
-    bool is_signed = inst->op == IR_SDIV || inst->op == IR_SREM;
+    bool is_signed = ir_op_is(inst->op, OP_SIGNED);
     bool is_remainder = inst->op == IR_UREM || inst->op == IR_SREM;
     if (y->op != IR_CONST || !y->bits) {
         X86Reg a = x86_extended(s, x, is_signed, size), b = x86_extended(s, y, is_signed, size);
 
-        return x86_op(s, forms[inst->op].plain, size, a, b);
+        return x86_op(s, plain_forms[inst->op], size, a, b);
     }
     if (inst->op == IR_UREM && is_power_of_two(y->bits))
         return and_constant(s, size, x86_reg(s, x), y->bits - 1);
@@ -339,7 +338,7 @@ static X86Reg select_count(X86Selector *s, const IrValue *inst, uint32_t size) {
     if (inst->op == IR_CTTZ) {
         X86Reg x = x86_reg(s, inst->args[0]);
         if (spare && !(inst->flags & FLAG_EDGE_POISON))
-            x = x86_op(s, X86_OR, size, x, x86_int_constant(s, (uint64_t)1 << bits));
+            x = x86_op_number(s, X86_OR, size, x, (uint64_t)1 << bits);
         result = x86_op(s, X86_TZCNT, size, x, 0);
     } else {
         X86Reg x = x86_extended(s, inst->args[0], false, size);

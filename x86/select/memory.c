@@ -14,9 +14,9 @@ X86Reg x86_load(X86Selector *s, bool is_vector, uint32_t size, X86Address addres
 void x86_store(X86Selector *s, uint32_t size, X86Address address, X86Reg value) {
     const X86Inst *def = x86_def(s->fn, value);
     bool is_vector = s->fn->regs.items[value].is_vector;
-    if (def->op == X86_MOV_I && x86_fits_immediate(sign_extend((uint64_t)def->immediate, size * 8)))
-        x86_memory_op(s, X86_STORE_I, size, address, 0, 0)->immediate =
-            sign_extend((uint64_t)def->immediate, size * 8);
+    int64_t number = sign_extend((uint64_t)def->immediate, MIN(size, 8) * 8);
+    if (def->op == X86_MOV_I && x86_fits_immediate(number))
+        x86_memory_op(s, X86_STORE_I, size, address, 0, 0)->immediate = number;
     else
         x86_memory_op(s, x86_store_op(is_vector, size), size, address, value, 0);
 }
@@ -61,19 +61,19 @@ static void store_integer(X86Selector *s, X86Address address, uint32_t size, X86
     }
 }
 
-void x86_load_parts(X86Selector *s, const IrType *type, IrValue *pointer, const IrValue *result) {
-    X86Leaves leaves = x86_leaves(s, type);
-    X86Reg *parts = x86_new_parts(s, result);
+static void load_aggregate(X86Selector *s, const IrValue *load) {
+    X86Leaves leaves = x86_leaves(s, load->type);
+    X86Reg *parts = x86_new_parts(s, load);
     VEC_EACH (leaf, leaves) {
-        IrValue *load =
-            ir_load(s->builder, leaf.type, ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
-        load->flags |= result->flags & FLAG_VOLATILE;
-        memcpy(parts, x86_parts(s, load), x86_part_count(leaf.type) * sizeof *parts);
+        IrValue *address = ir_offset(s->builder, load->args[0], (int64_t)leaf.offset);
+        IrValue *member = ir_load(s->builder, leaf.type, address, 1);
+        member->flags = load->flags;
+        memcpy(parts, x86_parts(s, member), x86_part_count(leaf.type) * sizeof *parts);
         parts += x86_part_count(leaf.type);
     }
 }
 
-void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer) {
+static void store_aggregate(X86Selector *s, IrValue *value, IrValue *pointer) {
     X86Leaves leaves = x86_leaves(s, value->type);
     const X86Reg *parts = x86_parts(s, value);
     VEC_EACH (leaf, leaves) {
@@ -81,13 +81,12 @@ void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer) {
                  ir_offset(s->builder, pointer, (int64_t)leaf.offset), 1);
         parts += x86_part_count(leaf.type);
     }
-    x86_flush(s);
 }
 
 static void select_load(X86Selector *s, IrValue *load) {
     const IrType *type = load->type;
     if (ir_is_aggregate(type)) {
-        x86_load_parts(s, type, load->args[0], load);
+        load_aggregate(s, load);
         return;
     }
     X86Address address = x86_access(s, load);
@@ -190,7 +189,7 @@ static void select_store(X86Selector *s, IrValue *store) {
             x86_write_bytes(s, IR_MEMSET, store->args[1],
                             ir_const(s->module, ir_int_type(s->module, 8), 0), type->store_size);
         else
-            x86_store_parts(s, value, store->args[1]);
+            store_aggregate(s, value, store->args[1]);
         return;
     }
     X86Address address = x86_access(s, store);
@@ -255,7 +254,7 @@ static void select_alloca(X86Selector *s, IrValue *alloca) {
     X86Reg count = x86_reg(s, ir_resize(s->builder, alloca->args[0], 64, false));
     X86Reg size = x86_multiply_constant(s, 8, count, (int64_t)alloca->element->size);
     X86Reg start = x86_op(s, X86_SUB, 8, x86_op(s, X86_GET_STACK, 8, 0, 0), size);
-    start = x86_op(s, X86_AND, 8, start, x86_int_constant(s, -(uint64_t)MAX(align, frame->align)));
+    start = x86_op_number(s, X86_AND, 8, start, -(uint64_t)MAX(align, frame->align));
     /* The arguments of calls stay at the top of the stack, below it. */
     int64_t outgoing = (int64_t)round_up(frame->outgoing, frame->align);
     X86Op move =

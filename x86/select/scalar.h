@@ -34,8 +34,8 @@ struct X86Scalars {
     Table constants;
     IrBlock scratch;
     X86Reg result_pointer; /* Where a result in memory goes. */
-    bool has_byval;        /* Among the function's own parameters. */
-    uint32_t guard_slot;   /* Of the stack protector; 0 if there is none. */
+
+    uint32_t guard_slot; /* Of the stack protector; 0 if there is none. */
     bool is_stack_surveyed;
     uint64_t static_room; /* For allocas at fixed places in the frame. */
     /* Of a variadic function: where its unnamed arguments start. */
@@ -96,6 +96,8 @@ X86Reg x86_global_address(X86Selector *s, const IrGlobal *global, int64_t offset
 void x86_select_gep(X86Selector *s, IrValue *gep);
 
 /* integer.c, wide.c and expand.c. The last gives simpler IR for what x86 has no instruction for. */
+/* ADD, AND, OR, XOR, IMUL or CMP with a number, as an immediate if that can hold it. */
+X86Reg x86_op_number(X86Selector *s, X86Op op, uint32_t size, X86Reg x, uint64_t number);
 X86Reg x86_add_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t number);
 X86Reg x86_multiply_constant(X86Selector *s, uint32_t size, X86Reg x, int64_t factor);
 X86Reg x86_extend_reg(X86Selector *s, X86Reg x, uint32_t bits, bool is_signed, uint32_t size);
@@ -108,7 +110,7 @@ void x86_expand(X86Selector *s, IrValue *inst);
 /* The scalar form of a packed float instruction, if it has one; else that instruction. */
 X86Op x86_one_lane_form(X86Op packed);
 void x86_select_float(X86Selector *s, IrValue *inst);
-void x86_choose_float(X86Selector *s, IrValue *select);
+X86Reg x86_choose_float(X86Selector *s, const IrValue *select);
 
 /* condition.c. The first three set the flags; take the other operands of their reader beforehand.
  */
@@ -139,8 +141,7 @@ void x86_select_branch(X86Selector *s, IrValue *terminator);
 
 /* memory.c */
 void x86_select_memory(X86Selector *s, IrValue *inst);
-void x86_load_parts(X86Selector *s, const IrType *type, IrValue *pointer, const IrValue *result);
-void x86_store_parts(X86Selector *s, IrValue *value, IrValue *pointer);
+
 /* A MEMCPY, or a MEMSET with the byte `from`. */
 void x86_write_bytes(X86Selector *s, IrOp op, IrValue *to, IrValue *from, uint64_t size);
 

@@ -7,7 +7,7 @@
 typedef struct X86Vectors {
     VEC(X86Lanes *) rows; /* By value id. */
     const uint64_t *demand;
-    uint32_t demand_count;
+
 } Vectors;
 
 uint32_t x86_vector_part_count(const IrType *type) {
@@ -33,7 +33,6 @@ static void start(X86Selector *s) {
         return;
     s->vectors = NEW(s->arena, Vectors);
     s->vectors->demand = x86_demanded_bytes(s->fn->ir, s->arena);
-    s->vectors->demand_count = s->uses.value_count;
 }
 
 /* Whether any of these bytes of a value counts. */
@@ -41,7 +40,7 @@ static bool is_demanded(const X86Selector *s, const IrValue *value, uint32_t fir
                         uint32_t count) {
     if (first >= size_of(value))
         return false;
-    return size_of(value) > 64 || value->id >= s->vectors->demand_count ||
+    return size_of(value) > 64 || value->id >= s->uses.value_count ||
            (s->vectors->demand[value->id] >> first & low_bits(count));
 }
 

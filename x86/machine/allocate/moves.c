@@ -114,16 +114,16 @@ static void swap_registers(Allocator *a, Move move, RegisterSet busy) {
     VEC_EACH (waiting, a->moves)
         if (waiting.from == move.to && waiting.to != waiting.from)
             other = waiting.value;
-    if (free) {
-        uint8_t spare = (uint8_t)trailing_zeros(free);
+    uint32_t spare = trailing_zeros(free);
+    if (free)
         copy(a, copies, (Move){other, other, move.to, spare, 0});
-        copy(a, copies, (Move){move.value, move.value, move.from, move.to, 0});
-        copy(a, copies, (Move){other, other, spare, move.from, 0});
-        return;
-    }
-    store(a, other, move.to, refuge(a, 0));
+    else
+        store(a, other, move.to, refuge(a, 0));
     copy(a, copies, (Move){move.value, move.value, move.from, move.to, 0});
-    load(a, other, move.from, refuge(a, 0));
+    if (free)
+        copy(a, copies, (Move){other, other, spare, move.from, 0});
+    else
+        load(a, other, move.from, refuge(a, 0));
 }
 
 /* A move goes once nothing else reads its target. What is then left are cycles, among `busy`. */

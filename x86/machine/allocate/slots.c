@@ -2,6 +2,7 @@
  * lives do not meet, which spares the edge a copy; other values take turns. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "x86/machine/allocate/allocator.h"
 
 enum { MAX_SHARERS = 8 };
@@ -63,7 +64,7 @@ void x86_share_slots(Allocator *a, const X86Block *join) {
 
 static int ascending(const void *first, const void *second) {
     const uint64_t *x = first, *y = second;
-    return (*x > *y) - (*x < *y);
+    return ORDER(*x, *y);
 }
 
 /* A sweep over the starts and ends of lives. After a longjmp any slot may be read again. */
