@@ -158,15 +158,18 @@ static void rename_uses(const Optimizer *o, X86Inst *inst) {
 typedef enum { PURE_REPEATS, BUSY_LOADS, ALL_LOADS } Repeats;
 
 static void drop_repeats(Optimizer *o, Repeats kind) {
+    bool has_dropped = false;
     VEC_EACH (block, o->fn->blocks) {
         bool is_skipped = kind == BUSY_LOADS && !is_bound_by_loads(block);
         X86_EACH_INST (inst, block) {
-            rename_uses(o, inst);
+            if (has_dropped)
+                rename_uses(o, inst);
             if (is_skipped)
                 continue;
             X86Reg twin = kind == PURE_REPEATS ? share_pure(o, inst) : share_load(inst);
             if (twin) {
                 o->renamed[inst->result] = twin;
+                has_dropped = true;
                 x86_remove(inst);
             }
         }
