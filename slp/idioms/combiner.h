@@ -9,7 +9,8 @@
 /* No vector is made longer than the front end reads back in. */
 enum { COMBINE_MAX_LANES = 1024 };
 
-/* The steps that are no rules: dots.c and narrow.c. */
+/* The steps that are no rules: accumulators.c, dots.c and narrow.c. */
+void combine_accumulators(IrRewriter *r);
 void combine_sums(IrRewriter *r);
 void combine_narrow(IrRewriter *r, uint32_t bits);
 
@@ -25,6 +26,8 @@ IrRule combine_clamp, combine_saturating;
 IrRule combine_pick_fields, combine_pick_bytes, combine_woven_halves;
 /* reductions.c */
 IrRule combine_flags, combine_short_sum, combine_summed_fields, combine_split_sum, combine_merged;
+/* Fewer lanes of the same type that have the same sum, or NULL. */
+IrValue *combine_shorten(IrRewriter *r, IrValue *terms, bool only_products);
 /* permute.c */
 IrRule combine_permute_later;
 
@@ -81,6 +84,8 @@ bool combine_slides(IrValue *a, IrValue *b);
 /* A lane of each value in turn, if the values come from one vector through like operations. Those
  * are then done on that vector instead, and nothing is taken apart. Otherwise NULL. */
 IrValue *combine_reunite(IrRewriter *r, IrValue *const *values, uint32_t count);
+/* The values end to end, on the same terms, if they come from neighbouring loads. */
+IrValue *combine_rows(IrRewriter *r, IrValue *const *values, uint32_t count);
 /* combine_reunite, with a shuffle where that fails. */
 IrValue *combine_interleave(IrRewriter *r, IrValue *const *values, uint32_t count);
 

@@ -1,4 +1,5 @@
 sources += files(
+  'accumulators.c',
   'arithmetic.c',
   'clamps.c',
   'dots.c',

@@ -177,6 +177,20 @@ static IrValue *shorten(IrRewriter *r, const Shortening *plan) {
     return ir_binary(r->b, IR_SUB, biased, combine_dot(r, plan->op, bias, plan->y));
 }
 
+IrValue *combine_shorten(IrRewriter *r, IrValue *terms, bool only_products) {
+    uint32_t bits = terms->type->bits;
+    Shortening plan;
+    if (!plan_shortening(r, terms, terms->type->lanes, &plan) || (only_products && !plan.y))
+        return NULL;
+    terms = shorten(r, &plan);
+    if (plan.op == IR_SUM_DIFFS && bits > 8) /* The upper parts of its lanes are 0. */
+        return combine_view(r, terms, bits);
+
+    terms = ir_resize(r->b, terms, bits, !plan.is_unsigned);
+    IrValue *shorter = plan.op == IR_DOT_BYTES ? combine_shorten(r, terms, false) : NULL;
+    return shorter ? shorter : terms;
+}
+
 IrValue *combine_short_sum(IrRewriter *r, IrValue *inst) {
     IrValue *terms = inst->args[0];
     uint32_t groups = inst->type->lanes, bits = inst->type->bits;

@@ -1,6 +1,7 @@
 /* Runs the steps of the pass, and applies the table of rules.
  *
  *   rules   local rewrites, from the table below
+ *   carry   what a loop adds to vectors that are summed in the end is shortened (accumulators.c)
  *   sums    linear forms become dot products and byte shuffles (dots.c)
  *   narrow  regions of operations move to narrower lanes (narrow.c)
  *
@@ -138,6 +139,10 @@ void slp_combine(IrFunction *fn, const IrTarget *target, IrRewrites *log) {
     IdiomPass pass = {.fn = fn, .target = target, .log = log, .cfg = ir_analyze_cfg(fn, &arena)};
     begin_step(&pass);
     run_rules(&pass);
+
+    combine_accumulators(pass.rewriter);
+    if (end_step(&pass))
+        run_rules(&pass);
 
     combine_sums(pass.rewriter);
     if (end_step(&pass))

@@ -1,5 +1,6 @@
 /* Interleaves vectors. Most were taken apart from one vector, and have then gone through like
  * operations. Doing those operations on that vector instead moves no lane at all. */
+#include "ir/analysis/alias.h"
 #include "slp/idioms/combiner.h"
 
 enum { INTERLEAVE_BUDGET = 64, MEMORY_REACH = 128 };
@@ -161,6 +162,36 @@ static IrValue *weave_loads(IrRewriter *r, const Interleaving *weave) {
     return ir_shuffle(r->b, all, NULL, mask, type->lanes * weave->count);
 }
 
+/* Whole vectors that are neighbours in memory are one load, and like splats are one splat. */
+static IrValue *weave_rows(IrRewriter *r, const Interleaving *weave) {
+    IrValue *first = weave->values[0], *scalar = ir_splat_source(first);
+    const IrType *type = first->type;
+    if (weave->group != type->lanes)
+        return NULL;
+
+    IrField start = {first, .length = type->bits};
+    for (uint32_t n = 1; n < weave->count; n++) {
+        IrField own = {weave->values[n], .length = type->bits};
+        start.lane += type->lanes;
+        bool follows = ir_is_plain_access(own.source) && own.source != first &&
+                       follows_closely(first, own.source) && are_same_bits(start, own);
+        if (scalar ? own.source != first : !follows)
+            return NULL;
+    }
+
+    if (scalar)
+        return weave_by_shuffle(r, weave);
+    if (!ir_is_plain_access(first))
+        return NULL;
+
+    IrBuilder b = ir_folding_builder(r, first);
+    IrValue *before = first->prev; /* Another user of the same loads may have put it there. */
+    type = ir_vector_type(r->module, type->lane, type->lanes * weave->count);
+    bool is_there = before && ir_is_plain_access(before) && before->type == type &&
+                    before->args[0] == first->args[0];
+    return is_there ? before : ir_load(&b, type, first->args[0], 1);
+}
+
 static bool is_like(const IrValue *a, const IrValue *b) {
     return a->op == b->op && a->predicate == b->predicate && a->args[0]->type == b->args[0]->type;
 }
@@ -178,7 +209,7 @@ static IrValue *interleave_early(IrRewriter *r, const Interleaving *weave, uint3
         constants++;
     IrValue *woven =
         constants == weave->count ? weave_by_shuffle(r, weave) : weave_fields(r, weave);
-    if (woven || (woven = weave_loads(r, weave)))
+    if (woven || (woven = weave_loads(r, weave)) || (woven = weave_rows(r, weave)))
         return woven;
 
     bool pairs = first->op == IR_DOT_BYTES || first->op == IR_DOT_WORDS;
@@ -206,6 +237,12 @@ static IrValue *interleave_early(IrRewriter *r, const Interleaving *weave, uint3
 IrValue *combine_reunite(IrRewriter *r, IrValue *const *values, uint32_t count) {
     uint32_t budget = INTERLEAVE_BUDGET;
     return interleave_early(r, &(Interleaving){values, count, 1}, &budget);
+}
+
+IrValue *combine_rows(IrRewriter *r, IrValue *const *values, uint32_t count) {
+    uint32_t budget = INTERLEAVE_BUDGET;
+    Interleaving rows = {values, count, values[0]->type->lanes};
+    return count > 1 ? interleave_early(r, &rows, &budget) : values[0];
 }
 
 IrValue *combine_interleave(IrRewriter *r, IrValue *const *values, uint32_t count) {
