@@ -7,7 +7,6 @@
 typedef struct X86Vectors {
     VEC(X86Lanes *) rows; /* By value id. */
     const uint64_t *demand;
-
 } Vectors;
 
 uint32_t x86_vector_part_count(const IrType *type) {

@@ -99,7 +99,6 @@ uint32_t x86_choose_victim(const Allocator *a, RegisterSet allowed, uint32_t pos
 }
 
 static void evict(Allocator *a, uint32_t reg) {
-
     x86_save(a, a->now.holds[reg], reg);
     x86_release(a, reg);
 }
