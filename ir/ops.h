@@ -240,6 +240,7 @@ typedef enum {
     X(DOT_WORDS, "dot.words", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 2n i16 products to n i32 sums */ \
     X(DOT_BYTES, "dot.bytes", "", OP_INT | OP_IDIOM) /* 2n u8 * s8 products to n saturated i16 sums */ \
     X(SUM_GROUPS, "sum.groups", "", OP_INT | OP_IDIOM) /* n << k lanes to n sums of neighbours */ \
+    X(OR_GROUPS, "or.groups", "", OP_INT | OP_IDIOM) /* the same with or */ \
     X(SUM_DIFFS, "sum.diffs", "", OP_INT | OP_COMMUTES | OP_IDIOM) /* 8n u8 distances to n i64 sums */
 // clang-format on
 

@@ -1,5 +1,4 @@
 /* The instructions that each kind of pack becomes, once its operands are vectors. */
-#include "ir/transform/expand.h"
 #include "slp/alternate.h"
 #include "slp/emit.h"
 #include "slp/extend/extend.h"
@@ -46,11 +45,7 @@ IrValue *slp_build_operation(IrBuilder *b, const Pack *pack, IrValue **operands)
     case PACK_LOAD: return build_access(b, pack, NULL);
     case PACK_STORE: return build_access(b, pack, operands[0]);
     case PACK_BUILD: return build_over(b, pack->operands.items[0], operands[0], operands[1]);
-    case PACK_GROUPED_REDUCTION:
-        if (pack->forms[0].op == IR_ADD && pack->type->bits > 1)
-            return ir_build(b, IR_SUM_GROUPS,
-                            ir_vector_type(b->fn->module, pack->type, pack->count), operands, 1);
-        return ir_reduce_groups(b, pack->forms[0].op, pack->flags[0], operands[0], pack->count);
+    case PACK_GROUPED_REDUCTION: return slp_build_grouped_reduction(b, pack, operands[0]);
     case PACK_SCAN: return slp_build_scan(b, pack, operands[0]);
     default: return slp_build_form(b, pack, 0, operands);
     }

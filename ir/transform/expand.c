@@ -244,6 +244,7 @@ IrValue *ir_expand(IrBuilder *b, const IrValue *inst) {
     case IR_DOT_BYTES: return combine_pairs(b, IR_SADD_SAT, full_product(b, inst, false, true));
     case IR_SUM_DIFFS: return sum_diffs(b, x, y);
     case IR_SUM_GROUPS: return ir_reduce_groups(b, IR_ADD, 0, x, inst->type->lanes);
+    case IR_OR_GROUPS: return ir_reduce_groups(b, IR_OR, 0, x, inst->type->lanes);
     case IR_GATHER_BITS:
     case IR_SCATTER_BITS: return move_bits(b, inst);
     case IR_LOOKUP: return lookup(b, x, y);

@@ -124,6 +124,7 @@ IrValue *slp_build_reduction(IrBuilder *b, const Pack *pack, IrValue **operands)
 bool slp_prefers_across(Graph *g, const Terms *lanes);
 /* NULL if the lanes are not sums of one length. */
 Pack *slp_pack_grouped_reduction(Graph *g, const Terms *lanes);
+IrValue *slp_build_grouped_reduction(IrBuilder *b, const Pack *pack, IrValue *terms);
 
 /* scans.c. NULL if the bundle is not the partial sums of one sum. */
 Pack *slp_pack_scan(Graph *g, Bundle *bundle);

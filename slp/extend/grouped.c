@@ -1,7 +1,7 @@
 /* Several reductions at once: each lane is a long sum, whose terms lie side by side in one vector.
  */
 #include "base/bits.h"
-#include "slp/emit.h"
+#include "ir/transform/expand.h"
 #include "slp/extend/extend.h"
 
 enum { LONG_SUM = 8 };
@@ -31,4 +31,13 @@ Pack *slp_pack_grouped_reduction(Graph *g, const Terms *lanes) {
         slp_sort_by_anchor(g, own, terms);
     }
     return pack;
+}
+
+/* Those that an idiom may shorten stay one instruction until the rules have seen them. */
+IrValue *slp_build_grouped_reduction(IrBuilder *b, const Pack *pack, IrValue *terms) {
+    IrOp op = pack->forms[0].op;
+    if ((op != IR_ADD && op != IR_OR) || pack->type->bits == 1)
+        return ir_reduce_groups(b, op, pack->flags[0], terms, pack->count);
+    return ir_build(b, op == IR_ADD ? IR_SUM_GROUPS : IR_OR_GROUPS,
+                    ir_vector_type(b->fn->module, pack->type, pack->count), &terms, 1);
 }

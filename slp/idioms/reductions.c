@@ -33,34 +33,37 @@ static bool match_weighted_flags(IrRewriter *r, IrValue *value, IrValue **flags,
     return true;
 }
 
-/* The flags, moved to the places of their weights if those are distinct bits. The first lane is
- * then for bit `*first`. */
-static IrValue *place_flags(IrRewriter *r, IrValue *flags, const IrValue *weights,
-                            uint32_t *first) {
-    int32_t owners[64];
+/* The flags of each group of lanes, moved to the places of their weights if those are distinct
+ * bits. Each group then has `*width` lanes, the first of which is for bit `*first`. */
+static IrValue *place_flags(IrRewriter *r, IrValue *flags, const IrValue *weights, uint32_t groups,
+                            uint32_t *first, uint32_t *width) {
+    uint32_t lanes = flags->type->lanes, bits = weights->type->bits;
+    int32_t *owners = NEW_ARRAY(r->arena, int32_t, groups *bits);
     uint64_t weight = 0, taken = 0;
-    for (uint32_t bit = 0; bit < COUNT(owners); bit++)
-        owners[bit] =
-            (int32_t)flags->type->lanes; /* A lane of the second operand, which is clear. */
+    for (uint32_t i = 0; i < groups * bits; i++)
+        owners[i] = (int32_t)lanes; /* A lane of the second operand, which is all clear. */
 
-    for (uint32_t i = 0; i < flags->type->lanes; i++) {
-        if (!ir_match_lane(weights, i, &weight) || (weight & (weight - 1)) || (weight & taken))
+    for (uint32_t i = 0; i < lanes; i++) {
+        if (!ir_match_lane(weights, i, &weight) || (weight & (weight - 1)))
             return NULL;
-        if (weight)
-            owners[trailing_zeros(weight)] = (int32_t)i;
+        int32_t *owner = &owners[i / (lanes / groups) * bits + trailing_zeros(weight) % bits];
+        if (weight && *owner != (int32_t)lanes)
+            return NULL;
+        *owner = weight ? (int32_t)i : *owner;
         taken |= weight;
     }
-    if (!taken)
-        return NULL;
 
-    *first = trailing_zeros(taken);
+    *first = groups == 1 ? trailing_zeros(taken) : 0;
+    *width = groups == 1 ? bit_length(taken) - *first : bits;
+    if (!taken || groups * *width > COMBINE_MAX_LANES)
+        return NULL;
     return ir_shuffle(r->b, flags, ir_const(r->module, flags->type, 0), owners + *first,
-                      bit_length(taken) - *first);
+                      groups * *width);
 }
 
 /* Flags with one weight are counted. Flags that each have a bit of their own are those bits. */
 IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
-    uint32_t bits = inst->type->bits, first = 0;
+    uint32_t bits = inst->type->bits, first = 0, width = 0;
     IrValue *terms = inst->args[0], *flags = NULL, *weights = NULL;
     uint64_t weight = 0;
     if (bits == 1 || !match_weighted_flags(r, terms, &flags, &weights, 3))
@@ -73,8 +76,10 @@ IrValue *combine_flags(IrRewriter *r, IrValue *inst) {
         return ir_binary_const(r->b, IR_MUL, count, weight);
     }
 
-    if (!(flags = place_flags(r, flags, weights, &first)))
+    if (!(flags = place_flags(r, flags, weights, inst->type->lanes, &first, &width)))
         return NULL;
+    if (inst->type->lanes > 1)
+        return ir_cast(r->b, IR_BITCAST, flags, inst->type);
     IrValue *packed = ir_resize(r->b, ir_as_integer(r->b, flags), bits, false);
     return ir_binary_const(r->b, IR_SHL, packed, first);
 }

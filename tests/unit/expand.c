@@ -99,6 +99,7 @@ static int64_t meaning(IrOp op, int64_t ux, int64_t uy) {
     case IR_GATHER_BITS:
     case IR_SCATTER_BITS: return moved_bits(ux, uy, op == IR_GATHER_BITS);
     case IR_SUM_GROUPS: return ux + 7 * (int64_t)128;
+    case IR_OR_GROUPS: return ux | 128;
     case IR_SUM_DIFFS: return llabs(ux - uy) + 7;
     default: ck_abort_msg("%s has no meaning here", ir_op_info[op].spelling);
     }
