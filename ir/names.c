@@ -60,15 +60,16 @@ static void choose(Namer *namer, const char **chosen, const char *wish, const ch
     size_t digits = wish ? strspn(wish, "0123456789") : 0;
     bool is_number = digits && digits < 10 && !wish[digits];
     bool has_name = wish && !is_number;
+    int number = is_number ? (int)strtol(wish, NULL, 10) : 0;
     if (namer->inventing) {
         while (!*chosen)
             *chosen = claim(namer, arena_format(namer->arena, has_name ? "%s.%u" : "%s%u",
                                                 has_name ? wish : stem, ++namer->serial));
     } else if (has_name) {
         *chosen = claim(namer, wish);
-    } else if (is_number && atoi(wish) > namer->last_number) {
+    } else if (is_number && number > namer->last_number) {
         /* LLVM wants numbered values in rising order, which also keeps them unique. */
-        namer->last_number = atoi(wish);
+        namer->last_number = number;
         *chosen = arena_format(namer->arena, "%%%d", namer->last_number);
     }
 }

@@ -4,7 +4,7 @@
  *   T  the one type that the opcode is used at     E  T's lane      M  i1 in the shape of T
  *   U  a second type, in the shape of T            O  {T, M}        P  ptr in the shape of T
  *   p  ptr      n  any scalar integer      b  i8      w  i32      v  void      *  any
- * An empty signature means that the opcode has rules of its own, given in ir/ir.h.
+ * An empty signature means that the opcode has rules of its own: see its row, or ir/ir.h.
  *
  * A row may end with `.flags`, `.identity` and `.step`, which IrOpInfo explains.
  * The order of the rows means nothing. */

@@ -6,11 +6,11 @@
  *   x0 x1: adjacent loads                   2        1
  *   y0 y1: arguments, each to be inserted   0        2        gain: 6 - 5
  *
- * A pack's cost is that of the very instructions that it would emit, built in a scratch block. It
- * is credited with each scalar that dies. First, a pack goes if computing its scalars and inserting
- * them is cheaper (Porpodas and Jones, "Throttling Automatic Vectorization", PACT 2015). Then each
- * connected part of the graph stands or falls by its own gain, whatever the other parts gain, and
- * so does each root within a part. */
+ * A pack's operation is built in a scratch block and priced there, and its operands are estimated.
+ * It is credited with each scalar that dies. First, a pack goes if computing its scalars and
+ * inserting them is cheaper (Porpodas and Jones, "Throttling Automatic Vectorization", PACT 2015).
+ * Then each connected part of the graph stands or falls by its own gain, whatever the other parts
+ * gain, and so does each root within a part. */
 #include "slp/cost.h"
 
 #include "base/bits.h"

@@ -1,9 +1,9 @@
 /* The graph of packs that the vectorizer builds beside the IR. Private to slp/.
  *
  * A *bundle* is a list of scalars that someone wants as a vector. A *pack* is a list of distinct
- * scalars that one vector operation computes; it has a bundle for each operand. A scalar is in at
- * most one pack, its *home*. A bundle names no pack: its `sources` are looked up anew from
- * the homes of its scalars. So sharing, reordering and reuse are one mechanism, and a pack's
+ * scalars that one vector operation computes; it has a bundle for each operand. A scalar that is no
+ * load is in at most one pack, its *home*. A bundle names no pack: its `sources` are looked up anew
+ * from the homes of its scalars. So sharing, reordering and reuse are one mechanism, and a pack's
  * lanes can be permuted or the pack dissolved without telling its users.
  *
  * Where a scalar must be computed a second time (as `x + 0`, say, to be like its neighbours), a

@@ -6,8 +6,8 @@
  *   lane 1   b[1] * a[1]       a[1] * b[1]     swapped: a[1] follows a[0] in memory
  *   lane 2   a[2] * b[2]       a[2] * b[2]
  *
- * Each lane is held against the one above it, in the written order and swapped. The `criteria` are
- * asked in turn. The first that tells the two orders apart decides, and is the recorded reason.
+ * Each lane is held against its settled neighbour, in the written order and swapped. The `criteria`
+ * are asked in turn. The first that tells the two orders apart decides, and is the recorded reason.
  *
  * Porpodas, Rocha and Góes, "Look-Ahead SLP", CGO 2018. */
 #include "slp/reorder.h"

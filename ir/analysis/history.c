@@ -46,7 +46,8 @@ void ir_note_event(IrHistory *history, IrEvent event) {
     Line *line = NULL;
     for (uint64_t i = 0, at = (uint64_t)address.offset; i < address.size; i++, at++) {
         if (!line || at % LINE_BYTES == 0)
-            line = table_record(history->arena, &history->lines, key_of_line(address.base, at), sizeof *line);
+            line = table_record(history->arena, &history->lines, key_of_line(address.base, at),
+                                sizeof *line);
         line->bytes[at % LINE_BYTES] = later(line->bytes[at % LINE_BYTES], kept);
     }
 }
@@ -66,7 +67,8 @@ IrEvent ir_last_conflict(const IrHistory *history, IrAddress address) {
         const IrEvent *event = history->bases[i];
         const IrBase *other = event->address.base;
         if (later(last, event) != last &&
-            (other == address.base ? is_large : ir_bases_may_alias(history->aliases, address.base, other)))
+            (other == address.base ? is_large
+                                   : ir_bases_may_alias(history->aliases, address.base, other)))
             last = event;
     }
     return last ? *last : (IrEvent){0};

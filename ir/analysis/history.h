@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     IrAliases *aliases;
     Arena *arena;
-    Table lines;                     /* The latest event at each byte of each base. */
+    Table lines;                            /* The latest event at each byte of each base. */
     const IrEvent *bases[IR_TRACKED_BASES]; /* The latest event through each of the recent bases. */
     uint32_t base_count;
     const IrEvent *barrier; /* The latest event that counts as touching anything. */

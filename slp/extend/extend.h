@@ -1,5 +1,5 @@
 /* What the core may call on beyond the textbook. Each group is a technique of slp/technique.h, and
- * the core asks whether it is enabled before it lets one decide anything. */
+ * decides nothing unless it is enabled. */
 #ifndef SLP_EXTEND_EXTEND_H
 #define SLP_EXTEND_EXTEND_H
 
