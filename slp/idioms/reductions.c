@@ -196,16 +196,30 @@ IrValue *combine_shorten(IrRewriter *r, IrValue *terms, bool only_products) {
     return shorter ? shorter : terms;
 }
 
+/* The vector whose even lanes `sum` adds to its odd ones, or NULL. */
+static IrValue *paired_terms(const IrValue *sum) {
+    const IrValue *even = sum->args[0], *odd = sum->args[1];
+    if (even->op != IR_SHUFFLE || odd->op != IR_SHUFFLE || even->args[0] != odd->args[0] ||
+        even->args[0]->type->lanes != 2 * sum->type->lanes)
+        return NULL;
+    for (int32_t i = 0; i < (int32_t)sum->type->lanes; i++)
+        if (even->mask[i] != 2 * i || odd->mask[i] != 2 * i + 1)
+            return NULL;
+    return even->args[0];
+}
+
 IrValue *combine_short_sum(IrRewriter *r, IrValue *inst) {
-    IrValue *terms = inst->args[0];
+    IrValue *terms = inst->op == IR_ADD ? paired_terms(inst) : inst->args[0];
     uint32_t groups = inst->type->lanes, bits = inst->type->bits;
     Shortening plan;
-    if (!plan_shortening(r, terms, terms->type->lanes / groups, &plan))
+    if (!terms || !plan_shortening(r, terms, terms->type->lanes / groups, &plan))
         return NULL;
     terms = shorten(r, &plan);
     terms = ir_resize(r->b, terms, MAX(bits, terms->type->bits), !plan.is_unsigned);
     const IrType *type = ir_with_lane(r->module, inst->type, terms->type->lane);
-    return ir_resize(r->b, ir_build(r->b, inst->op, type, &terms, 1), bits, false);
+    if (terms->type != type)
+        terms = ir_build(r->b, inst->op, type, &terms, 1);
+    return ir_resize(r->b, terms, bits, false);
 }
 
 /* Like terms, one for each field of a wider lane, are one term on all the fields. */

@@ -62,7 +62,7 @@ static const IrRuleRow rules[] = {
      "each lane adds one bit, so the lanes' mask is read as an integer"},
     {ON(IR_REDUCE_ADD), combine_summed_fields, "fields", "the terms are the fields of wider lanes"},
     {ON(IR_REDUCE_ADD), combine_split_sum},
-    {ON(IR_REDUCE_ADD, IR_SUM_GROUPS), combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
+    {ON(IR_REDUCE_ADD, IR_SUM_GROUPS, IR_ADD), combine_short_sum, "dot product", "neighbouring narrow terms are summed first"},
     {ON(IR_SUM_GROUPS, IR_OR_GROUPS), expand},
     {ON(IR_ADD), combine_merged, "merged sums", "two vectors are added and reduced once"},
     {ON_ANY, combine_permute_later},
