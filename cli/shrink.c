@@ -54,11 +54,8 @@ static void take_branch(IrValue *inst, Places *places) {
     if ((inst->op != IR_BRANCH && inst->op != IR_SWITCH) || places->choice >= block->succs.count ||
         !picks(places))
         return;
-    ir_remove(inst);
-    ir_insert(block, NULL, ir_new_inst(places->fn, IR_JUMP, inst->type, NULL, 0));
-    block->succs.items[0] = block->succs.items[places->choice];
-    block->succs.count = 1;
-    block->unlikely = 0;
+    ir_keep_edge(block, block->succs.items[places->choice]);
+    inst->flags = 0;
 }
 
 /* A block takes in the one that it jumps to, if nothing else leads there. */

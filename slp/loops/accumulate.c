@@ -31,7 +31,6 @@ typedef struct {
 
 typedef struct {
     const IrLoop *loop;
-    uint32_t latch;
     IrOp op;
     uint32_t flags;
     const IrType *type; /* Of the vector parts. */
@@ -167,7 +166,7 @@ static IrValue **vector_part(Accumulator *a, Web *web, const IrValue *value) {
  * the loop. The sums of the other fields then come for nothing. */
 static bool lift_field(Accumulator *a, Web *web, IrValue *phi) {
     IrValue *leaf = web->leaves.items[0], *field = reduced_vector(a, web, leaf);
-    const IrValue *next = phi->args[web->latch];
+    const IrValue *next = phi->args[web->loop->latch];
     uint32_t side = next->args[1] == phi;
     if (next->op != web->op || next->args[side] != phi || next->args[!side] != leaf ||
         field->op != IR_SHUFFLE || field->type->lane != phi->type ||
@@ -264,7 +263,7 @@ static void sum_up_for(Accumulator *a, const Web *web, IrValue *user, IrValue *m
 static void split_web(Accumulator *a, Web *web, IrValue *phi) {
     if (!lift_field(a, web, phi))
         lift_leaves(a, web, phi->type);
-    IrBuilder before = ir_builder_before(a->fn, phi->block->preds.items[!web->latch]->last);
+    IrBuilder before = ir_builder_before(a->fn, phi->block->preds.items[!web->loop->latch]->last);
     IrValue *start = ir_splat(&before, web->neutral, web->type->lanes);
     VEC_EACH (member, web->members)
         if (member->op == IR_PHI)
@@ -273,9 +272,9 @@ static void split_web(Accumulator *a, Web *web, IrValue *phi) {
     VEC_EACH (member, web->members) {
         IrValue *part = lift(a, web, member);
         if (member->op == IR_PHI) {
-            IrValue *next = lift(a, web, member->args[web->latch]);
-            part->args[!web->latch] = start;
-            part->args[web->latch] = next ? next : start;
+            IrValue *next = lift(a, web, member->args[web->loop->latch]);
+            part->args[!web->loop->latch] = start;
+            part->args[web->loop->latch] = next ? next : start;
         }
         for (uint32_t n = 0; part && n < ir_use_count(&a->uses, member); n++)
             if (!is_inside(a, web, ir_user(&a->uses, member, n)->block))
@@ -296,11 +295,11 @@ static void split_web(Accumulator *a, Web *web, IrValue *phi) {
                 ir_replace(member, ir_resolve(member->args[!n]));
 }
 
-static bool accumulate(Accumulator *a, const IrLoop *loop, uint32_t latch, IrValue *phi) {
+static bool accumulate(Accumulator *a, const IrLoop *loop, IrValue *phi) {
     const IrType *type = phi->type;
-    if (!is_number(type) || a->is_done[phi->id] || sum_op(phi->args[latch]) == IR_OP_COUNT)
+    if (!is_number(type) || a->is_done[phi->id] || sum_op(phi->args[loop->latch]) == IR_OP_COUNT)
         return false;
-    Web web = {loop, latch, sum_op(phi->args[latch]),
+    Web web = {loop, sum_op(phi->args[loop->latch]),
                .flags = ir_is_float(type) ? FLAGS_FAST & ~(uint32_t)FLAG_NINF : 0};
     if (!find_web(a, &web, phi))
         return false;
@@ -314,6 +313,14 @@ static bool accumulate(Accumulator *a, const IrLoop *loop, uint32_t latch, IrVal
     return true;
 }
 
+static bool has_reduction(const IrFunction *fn) {
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INST (inst, block)
+            if (ir_op_is(inst->op, OP_REDUCES))
+                return true;
+    return false;
+}
+
 /* Whether it has two predecessors, and none is newer than the analysis. */
 static bool is_entered_plainly(const Accumulator *a, const IrBlock *header) {
     const IrBlocks *preds = &header->preds;
@@ -321,6 +328,8 @@ static bool is_entered_plainly(const Accumulator *a, const IrBlock *header) {
 }
 
 void slp_accumulate_in_vectors(IrFunction *fn, uint32_t vector_bits) {
+    if (!has_reduction(fn))
+        return;
     Arena arena = {0};
     Accumulator a = {fn,
                      &arena,
@@ -337,9 +346,8 @@ void slp_accumulate_in_vectors(IrFunction *fn, uint32_t vector_bits) {
         const IrLoop *loop = a.cfg.info[block->id].loop;
         if (!loop || loop->header != block || loop->size > 1 || !is_entered_plainly(&a, block))
             continue;
-        uint32_t latch = ir_loop_contains(&a.cfg, loop, block->preds.items[1]);
         IR_EACH_PHI (phi, block)
-            changed |= accumulate(&a, loop, latch, phi);
+            changed |= accumulate(&a, loop, phi);
     }
     if (changed)
         ir_remove_dead_code(fn);

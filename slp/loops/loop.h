@@ -199,8 +199,7 @@ StrideGuesses slp_guess_strides(const IrCfg *cfg, const IrLoop *loop, IrBlocks b
 
 /* reload.c. The first gives a bit for each phi of the header that a load could replace. That takes
  * the code before the loop, so it is asked before outlining; the second replaces them after it. */
-uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
-                          IrAliases *aliases);
+uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrAliases *aliases);
 void slp_reload(IrFunction *fn, uint64_t phis);
 
 /* indices.c. The first undoes the forms in which clang hides that an index moves evenly. */

@@ -85,23 +85,22 @@ static bool overwrites(const Reloader *r, const Delay *delay, const IrValue *sto
 }
 
 /* The recursion ends at the load. */
-static bool can_reload(const Reloader *r, IrValue *phi, IrBlocks blocks) {
+static bool can_reload(const Reloader *r, IrValue *phi) {
     Delay delay;
     if (!find_delay(r, phi, &delay) || !starts_from_memory(r, phi, &delay))
         return false;
-    VEC_EACH (block, blocks)
+    VEC_EACH (block, r->loop->blocks)
         IR_EACH_INST (inst, block)
             if (inst->op == IR_STORE && overwrites(r, &delay, inst))
                 return false;
-    return delay.trips == 1 || can_reload(r, phi->args[r->loop->latch], blocks);
+    return delay.trips == 1 || can_reload(r, phi->args[r->loop->latch]);
 }
 
-uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrBlocks blocks,
-                          IrAliases *aliases) {
+uint64_t slp_find_reloads(const IrCfg *cfg, const IrLoop *loop, IrAliases *aliases) {
     Reloader r = {cfg, loop, aliases};
     uint64_t found = 0, bit = loop->has_latch;
     IR_EACH_PHI (phi, loop->header) {
-        found |= bit && can_reload(&r, phi, blocks) ? bit : 0;
+        found |= bit && can_reload(&r, phi) ? bit : 0;
         bit <<= 1;
     }
     return found;

@@ -171,7 +171,6 @@ static Span place_of(const SlpRecord *record, const IrCfg *cfg, const IrLoop *lo
 
 void slp_record_loops(SlpRecord *record, const IrCfg *cfg, LoopVerdicts verdicts) {
     Arena *arena = &record->arena;
-    const IrLoop **loops = NEW_ARRAY(arena, const IrLoop *, verdicts.count);
     record->loops.items = NEW_ARRAY(arena, SlpLoop, verdicts.count);
     record->loops.count = verdicts.count;
 
@@ -180,7 +179,6 @@ void slp_record_loops(SlpRecord *record, const IrCfg *cfg, LoopVerdicts verdicts
         const IrLoop *loop = cfg->info[block->id].loop;
         if (!loop)
             continue;
-        loops[loop->number] = loop;
         IR_EACH_INST (inst, block) {
             if (!inst->span.length)
                 continue;
@@ -191,7 +189,7 @@ void slp_record_loops(SlpRecord *record, const IrCfg *cfg, LoopVerdicts verdicts
     }
 
     VEC_EACH (verdict, verdicts) {
-        const IrLoop *loop = loops[verdict_index];
+        const IrLoop *loop = cfg->loops.items[verdict_index];
         SlpLoop *entry = &record->loops.items[verdict_index];
         *entry =
             (SlpLoop){place_of(record, cfg, loop, verdict.span), "left scalar",

@@ -202,7 +202,7 @@ static Search *try_loop(IrOutliner *outliner, const SlpOptions *options, Candida
     Search *search = slp_new_search(outline.fn, options, outliner->arena);
     search->region = outline.region;
     search->options.seeds_any_store = c->scatters;
-    c->reloads = slp_find_reloads(&outliner->cfg, c->loop, c->loop->blocks, outliner->aliases);
+    c->reloads = slp_find_reloads(&outliner->cfg, c->loop, outliner->aliases);
     search->result = search_loop(search, trips, c);
     if (!search->result) {
         if (options->record && c->verdict.cause == LOOP_NO_PACKS)

@@ -173,10 +173,7 @@ static void reduce_block(Reducer *r, IrBlock *block) {
 }
 
 void x86_prepare_loops(IrFunction *fn, const IrCfg *cfg) {
-    bool has_loop = false;
-    VEC_EACH (block, cfg->order)
-        has_loop |= cfg->info[block->id].loop != NULL;
-    if (!has_loop)
+    if (!cfg->loops.count)
         return;
 
     x86_shorten_recurrences(fn, cfg);

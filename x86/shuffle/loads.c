@@ -224,8 +224,7 @@ static const Tiling *compare_tilings(Planner *planner, const Goal *goals, uint32
 }
 
 static const Tiling *choose_tiling(Planner *planner, const Goal *goals, uint32_t count) {
-    void **slot = table_slot(planner->arena, &planner->tilings, hash_shape(planner, goals, count),
-                             NULL, NULL);
+    void **slot = table_at(planner->arena, &planner->tilings, hash_shape(planner, goals, count));
     if (!*slot)
         *slot = (void *)compare_tilings(planner, goals, count);
     return *slot;
